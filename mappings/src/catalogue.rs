@@ -1,6 +1,6 @@
 //! The diagnostic codes and their explanations.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -12,6 +12,7 @@ use strum::{Display, EnumIter, EnumString, IntoEnumIterator};
 #[strum(serialize_all = "kebab-case")]
 pub enum Code {
     FileError,
+    LeftOut,
     InvalidSettings,
     UnreadableEncoding,
     UnclosedComment,
@@ -29,6 +30,7 @@ pub enum Code {
     NotSupported,
     AlreadyOffloaded,
     ArmsDisagree,
+    AmbiguousDeclaration,
     NoRoom,
     PartlyFenced,
     CannotKeep,
@@ -111,6 +113,9 @@ pub struct Example {
     /// How to come by the file, if its text alone does not show that.
     pub setting: Option<String>,
     pub text: String,
+    /// The other files that it takes, by name.
+    #[serde(default)]
+    pub others: BTreeMap<String, String>,
 }
 
 fn translate_to_openmp() -> String {

@@ -11,6 +11,7 @@ fn every_example_gets_its_code() {
         let utf16 = || example.text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let bytes: Vec<u8> = if code == Code::UnreadableEncoding { utf16() } else { example.text.clone().into() };
         let scratch = Scratch::with([(&example.file, bytes)]);
+        example.others.iter().for_each(|(name, text)| scratch.write(name, text));
         scratch.write("old.toml", "openmp = 4.5");
         scratch.write("b.c", "void g(double *a) {\n#pragma acc update self(a[0:9])\n}\n");
         let file =

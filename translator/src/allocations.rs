@@ -1,31 +1,45 @@
 //! OpenACC allocates a declared allocatable on the device whenever the host does. OpenMP has to be told.
 
+use std::collections::{BTreeSet, HashSet};
 use std::slice::from_ref;
 
 use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_grammar::{Model, Span};
 use accomp_mappings::Code;
 
-use crate::Diagnostic;
-
+use crate::{Diagnostic, keep};
+use crate::file::is_preprocessed;
 use crate::host::symbols::Storage;
 use crate::host::tree::{Body, Expr, ExprKind, Procedure, Stmt, StmtKind};
-use crate::host::{Facts, Index, Shape, Variable};
+use crate::host::{Declared, Facts, Index, Shape, Variable};
 use crate::landmarks::{Landmarks, path_to};
 use crate::lower::beside::{one_line, surround};
 use crate::lower::{Changes, Context};
 use crate::print::{Line, NewClause, NewDirective, NewItem, Printer};
+use crate::regions::Located;
 
 /// Whether a Fortran file may allocate a declared array, even if it has no directive of its own.
 pub fn may_need_mirroring(bytes: &[u8], index: &Index) -> bool {
     index.may_allocate_declared(bytes)
 }
 
-/// Whether a variable gets device storage at each `allocate`.
+/// The keys of the variables whose allocations the generated lines of a `--keep` source repeat on the device.
+pub fn once_mirrored(bytes: &[u8]) -> BTreeSet<String> {
+    let text = if keep::has_marks(bytes) { String::from_utf8_lossy(bytes) } else { "".into() };
+    let generated = text.lines().filter(|line| keep::is_generated(line));
+    let code = generated.flat_map(|line| line.to_ascii_lowercase().split("$omp").nth(1).and_then(|it| it.split('!').next().map(str::to_owned)));
+    let code: String = code.collect::<String>().replace([' ', '\t', '&'], "");
+    let openings = ["targetenterdatamap(always,alloc:", "targetenterdatamap(always,to:", "targetexitdatamap(delete:"];
+    let lists = openings.iter().flat_map(|opening| code.split(opening).skip(1).filter_map(|rest| rest.split(')').next()));
+    lists.flat_map(|list| list.split(',')).map(str::to_owned).collect()
+}
+
+/// Whether a variable gets device storage at each `allocate`. If its module is out of sight now, the earlier answer
+/// stands, so that a refresh never takes a needed line away.
 pub fn is_mirrored(facts: &Facts, variable: &Variable) -> bool {
-    let is_dynamic = variable.symbol.as_ref().is_some_and(|it| it.attributes.allocatable || it.attributes.pointer);
-    let creates = |clause| !matches!(clause, ClauseKind::Present | ClauseKind::Deviceptr | ClauseKind::Link);
-    is_dynamic && facts.declared(variable).is_some_and(|(clause, _)| creates(clause))
+    let Some(symbol) = &variable.symbol else { return facts.index().0.was_mirrored(&variable.key) };
+    let creates = |it: Declared| !matches!(it.clause, ClauseKind::Present | ClauseKind::Deviceptr | ClauseKind::Link);
+    (symbol.attributes.allocatable || symbol.attributes.pointer) && facts.declared(variable).is_some_and(creates)
 }
 
 /// The changes for each statement that allocates or frees a declared variable, with their diagnostics.
@@ -69,16 +83,17 @@ impl Mirror<'_, '_> {
                 let variables = self.unmirrored(objects, Leaf::TargetEnterData);
                 let succeeded = option(objects, "stat").map(|stat| format!("{} == 0", one_line(self.facts, stat.span)));
                 let has_value = option(objects, "source").is_some();
-                let entry = (!variables.is_empty()).then(|| self.enter(&variables, has_value, succeeded));
-                self.surround("allocate", Vec::new(), entry.into_iter().collect());
+                let entries = self.guarded(&variables, |group| vec![enter(group, has_value, succeeded.clone())]);
+                self.surround("allocate", Vec::new(), entries);
             }
             StmtKind::Deallocate(objects) => {
                 let variables = self.unmirrored(objects, Leaf::TargetExitData);
-                let variables: Vec<&Variable> = variables.iter().collect();
                 // With `stat`, an object need not be allocated.
-                let may_fail = option(objects, "stat").is_some();
-                let groups = variables.chunks(if may_fail { 1 } else { variables.len().max(1) });
-                let exits = groups.map(|group| leave(self.printer, group, may_fail)).collect();
+                let (may_fail, printer) = (option(objects, "stat").is_some(), self.printer);
+                let exits = self.guarded(&variables, |group| {
+                    let parts = group.chunks(if may_fail { 1 } else { group.len() });
+                    parts.map(|part| leave(printer, part, may_fail)).collect()
+                });
                 self.surround("deallocate", exits, Vec::new());
             }
             StmtKind::Expression(Expr { kind: ExprKind::Assign { target, value, .. }, .. }) => {
@@ -97,11 +112,45 @@ impl Mirror<'_, '_> {
     fn move_alloc(&mut self, from: &Expr, to: &Expr) {
         let is_kept = mirrored(self.facts, from).is_some() && mirrored(self.facts, to).is_some();
         let leaving = if is_kept { vec![to.clone()] } else { vec![from.clone(), to.clone()] };
-        let exits =
-            self.unmirrored(&leaving, Leaf::TargetExitData).iter().map(|it| leave(self.printer, &[it], true)).collect();
+        let (left, printer) = (self.unmirrored(&leaving, Leaf::TargetExitData), self.printer);
+        let exits = self.guarded(&left, |group| group.iter().map(|it| leave(printer, &[it], true)).collect());
         let entered = self.unmirrored(from_ref(to), Leaf::TargetEnterData);
-        let entry = entered.first().map(|it| self.enter(&entered, !is_kept, Some(is_allocated(self.printer, it))));
-        self.surround("call", exits, entry.into_iter().collect());
+        let entries = self.guarded(&entered, |group| vec![enter(group, !is_kept, group.first().map(|it| is_allocated(printer, it)))]);
+        self.surround("call", exits, entries);
+    }
+
+    /// The lines for some variables, under the `#if` of their `declare` where another file has that under one.
+    fn guarded(&mut self, variables: &[Variable], lines: impl Fn(&[&Variable]) -> Vec<Line>) -> Vec<Line> {
+        let mut groups: Vec<(Option<String>, Vec<&Variable>)> = Vec::new();
+        for variable in variables {
+            let test = self.test_for(variable);
+            match groups.iter_mut().find(|(known, _)| *known == test) {
+                Some((_, group)) => group.push(variable),
+                None => groups.push((test, vec![variable])),
+            }
+        }
+        let guarded = |(test, group): (Option<String>, Vec<&Variable>)| {
+            let (start, end) = test.map(|test| (format!("#if {test}"), "#endif".to_owned())).unzip();
+            start.map(Line::Preprocessor).into_iter().chain(lines(&group)).chain(end.map(Line::Preprocessor))
+        };
+        groups.into_iter().flat_map(guarded).collect()
+    }
+
+    fn test_for(&mut self, variable: &Variable) -> Option<String> {
+        let (facts, span) = (self.facts, self.statement.span);
+        let condition = facts.declared(variable)?.condition?;
+        if is_preprocessed(facts.index().1, facts.source, facts.language, facts.scan())
+            && condition.can_be_repeated(facts.scan(), span.start)
+        {
+            return Some(condition.test);
+        }
+        let message = format!(
+            "`{}` is declared for the device only if `{}`, which is taken to hold in every offloading build",
+            variable.name, condition.test
+        );
+        let help = "if it need not hold, put the directive beside this statement under the same test";
+        self.diagnostics.push(Diagnostic::new(Code::ResidentData, span, message).with_help(help));
+        None
     }
 
     fn check_assignment(&mut self, target: &Expr, value: &Expr) {
@@ -129,20 +178,12 @@ impl Mirror<'_, '_> {
         }
         if let Some(&(body, position)) = path_to(&self.procedure.body, self.statement).last() {
             let gap = gap(body, position + usize::from(leaf == Leaf::TargetEnterData));
-            let done = Landmarks::of(self.facts).named(gap, leaf);
+            let done = moved_in(self.facts, gap, leaf);
             variables.retain(|variable| !done.contains(&variable.key));
         }
-        let causes = variables.iter().filter_map(|it| self.facts.declared(it)?.1).map(Span::at);
+        let causes = variables.iter().filter_map(|it| self.facts.declared(it)?.offset).map(Span::at);
         self.changes.cause = causes.chain(self.changes.cause).reduce(Span::to);
         variables
-    }
-
-    /// `always` refreshes the descriptor, which a variable in `declare target` has on the device from the start.
-    fn enter(&self, variables: &[Variable], has_value: bool, condition: Option<String>) -> Line {
-        let is_static = |it: &Variable| it.symbol.as_ref().is_some_and(|it| it.storage == Storage::Static);
-        let modifiers = ["always", if has_value { "to" } else { "alloc" }];
-        let modifiers = &modifiers[usize::from(!variables.iter().any(is_static))..];
-        transfer(Leaf::TargetEnterData, modifiers, &variables.iter().collect::<Vec<_>>(), condition)
     }
 
     fn surround(&mut self, keyword: &str, before: Vec<Line>, after: Vec<Line>) {
@@ -151,6 +192,26 @@ impl Mirror<'_, '_> {
             self.diagnostics.extend(outcome.err());
         }
     }
+}
+
+/// `always` refreshes the descriptor, which a variable in `declare target` has on the device from the start.
+fn enter(variables: &[&Variable], has_value: bool, condition: Option<String>) -> Line {
+    let is_static = |it: &&Variable| it.symbol.as_ref().is_none_or(|it| it.storage == Storage::Static);
+    let modifiers = ["always", if has_value { "to" } else { "alloc" }];
+    let modifiers = &modifiers[usize::from(!variables.iter().any(is_static))..];
+    transfer(Leaf::TargetEnterData, modifiers, variables, condition)
+}
+
+/// The keys of the variables that the OpenMP directives with this leaf name in `span`, under whichever `#if`.
+fn moved_in(facts: &Facts, span: Span, leaf: Leaf) -> HashSet<String> {
+    let all = facts.summary(&[], || {
+        let all = facts.scan().directives_in_all_arms(facts.source, facts.index().0.defines(), Model::Omp);
+        all.into_iter().map(|raw| Located::parse(raw, facts.language)).collect::<Vec<Located>>()
+    });
+    let later = &all[all.partition_point(|it| it.position().start < span.start)..];
+    let inside = later.iter().take_while(|it| it.position().start < span.end).filter(|it| it.syntax.has(leaf));
+    let variables = inside.flat_map(|it| &it.syntax.clauses).flat_map(|clause| clause.variables());
+    variables.map(|it| it.text.text.to_ascii_lowercase()).collect()
 }
 
 /// The directive that frees the device copies of variables. If they may have no storage, the first is tested.

@@ -1,10 +1,9 @@
 //! The file that is being translated.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use accomp_grammar::scan::Scan;
-use accomp_grammar::{Configuration, Defines, Language, Model, Span};
+use accomp_grammar::{Configuration, Language, Model, Span};
 
 use crate::fences::Fences;
 use crate::host::{Index, View};
@@ -39,35 +38,30 @@ impl<'a> File<'a> {
 
     /// The directives of one model in all arms, by position. One with an `#if` inside it comes once for each form.
     pub fn directives(&self, model: Model) -> Vec<Located> {
-        let spans = self.scan.directive_spans().filter(|it| it.0 == model);
-        let arms: BTreeSet<_> = spans.map(|(_, span)| self.scan.arm_at(span.start)).collect();
-        let goals: Vec<Vec<_>> = arms.into_iter().map(Vec::from_iter).collect();
-        let defines = Defines { preferred: self.index.defines().to_vec(), guard: Some(model.guard()) };
-        let configurations =
-            if goals.is_empty() { Vec::new() } else { Configuration::covering(self.scan, &defines, &goals) };
-        let mut all: Vec<_> = configurations.iter().flat_map(|it| self.scan.directives(self.source, it)).collect();
-        all.retain(|raw| raw.model == model);
-        all.sort_by_key(|raw| (raw.position(), raw.span));
-        all.dedup_by(|a, b| a.position() == b.position() && a.lines == b.lines);
+        let all = self.scan.directives_in_all_arms(self.source, self.index.defines(), model);
         all.into_iter().map(|raw| Located::parse(raw, self.language)).collect()
     }
 
     /// Whether the preprocessor runs on the file, so that it may be given `#if` lines.
     pub fn is_preprocessed(&self) -> bool {
-        let suffix = self.suffix();
-        !self.language.is_fortran()
-            || suffix.starts_with('F')
-            || suffix == "fpp" && !self.source.contains("#:")
-            || !self.scan.conditionals.is_empty()
+        is_preprocessed(self.path, self.source, self.language, self.scan)
     }
 
     /// Whether other files include it.
     pub fn is_header(&self) -> bool {
-        let suffix = self.suffix();
-        suffix.starts_with(['h', 'H', 'i']) || matches!(suffix, "cuh" | "tpp")
+        let suffix = suffix(self.path);
+        suffix.starts_with(['h', 'H', 'i']) || matches!(suffix, "cuh" | "tpp" | "tcc" | "txx")
     }
+}
 
-    fn suffix(&self) -> &str {
-        self.path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default()
-    }
+pub fn is_preprocessed(path: &Path, source: &str, language: Language, scan: &Scan) -> bool {
+    let suffix = suffix(path);
+    !language.is_fortran()
+        || suffix.starts_with('F')
+        || suffix == "fpp" && !source.contains("#:")
+        || !scan.conditionals.is_empty()
+}
+
+fn suffix(path: &Path) -> &str {
+    path.extension().and_then(|suffix| suffix.to_str()).unwrap_or_default()
 }

@@ -1,6 +1,5 @@
 //! Where a build's other directives stand, for the translations that reach beyond their own construct.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use accomp_grammar::scan::Placement;
@@ -44,12 +43,6 @@ impl Landmarks {
     pub fn within(&self, span: Span) -> &[Located] {
         let from = |offset: usize| self.directives.partition_point(|it| it.position().start < offset);
         self.directives.get(from(span.start)..from(span.end)).unwrap_or_default()
-    }
-
-    /// The keys of the variables that the directives with this leaf name in `span`.
-    pub fn named(&self, span: Span, leaf: Leaf) -> HashSet<String> {
-        let clauses = self.within(span).iter().filter(|it| it.syntax.has(leaf)).flat_map(|it| &it.syntax.clauses);
-        clauses.flat_map(|clause| clause.variables()).map(|it| it.text.text.to_ascii_lowercase()).collect()
     }
 }
 

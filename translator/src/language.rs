@@ -6,7 +6,7 @@ use accomp_grammar::Language;
 use accomp_grammar::scan::{STANDARD_FIXED_WIDTH, fortran_comment_start};
 
 /// Suffixes that C, C++ and both Fortran source forms use.
-const HEADER_SUFFIXES: [&str; 2] = ["h", "inc"];
+const HEADER_SUFFIXES: [&str; 3] = ["h", "inc", "inl"];
 /// Suffixes that are Fortran, in either form, unless the text says otherwise.
 const FORTRAN_SUFFIXES: [&str; 3] = ["fh", "fi", "fpp"];
 /// Words that start Fortran statements, and seldom a line of C that has no `;` or brace.

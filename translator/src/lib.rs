@@ -13,6 +13,7 @@ mod edit;
 mod fences;
 mod file;
 mod fmt;
+mod glance;
 mod guards;
 mod host;
 mod host_threads;
@@ -26,6 +27,7 @@ mod one_region;
 mod pipeline;
 mod plan;
 mod print;
+mod project;
 mod prototypes;
 mod raise;
 mod regions;
@@ -37,19 +39,20 @@ mod stage;
 mod stretches;
 mod verdict;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use accomp_grammar::{Language, Model, Span};
 use accomp_mappings::profile::Capabilities;
 pub use check::check;
 pub use diagnostic::{Diagnostic, Fix};
 pub use document::may_have_directives;
+pub use glance::{first_directive, included_names};
 pub use edit::Edit;
 pub use fmt::{Indent, LetterCase, Style, format};
 pub use host::{Index, Sources};
 pub use language::{detect_language, is_source_path};
 pub use one_region::{Counterpart, RegionTranslation, translate_region};
-pub use pipeline::translate;
+pub use project::translate;
 pub use verdict::{Counts, Outcome, Verdict};
 
 /// Trees are walked by recursion up to a fixed depth. A thread that translates needs this much stack.
@@ -112,6 +115,8 @@ pub struct Translation {
     pub verdicts: Vec<Verdict>,
     /// Files that the output needs in its own folder.
     pub support_files: Vec<SupportFile>,
+    /// The other files whose text bore on it.
+    pub files_read: Vec<PathBuf>,
 }
 
 impl Translation {

@@ -11,9 +11,9 @@ mod preprocessor;
 mod tests;
 mod tokens;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use crate::{Configuration, Language, LogicalText, Model, Span, Text};
+use crate::{Configuration, Defines, Language, LogicalText, Model, Span, Text};
 pub use fixed::{Columns, columns as fixed_columns, is_comment as is_fixed_comment};
 pub use fortran::{comment_start as fortran_comment_start, physical_lines};
 pub use tokens::{comments as c_comments, rest_of_line as c_rest_of_line, splices as c_continuations};
@@ -97,6 +97,20 @@ impl Scan {
         directives.extend(macros::directives(source, self, configuration));
         directives.sort_by_key(|raw| raw.position().start);
         directives
+    }
+
+    /// The directives of one model in all arms, by position. One with an `#if` inside it comes once for each form.
+    pub fn directives_in_all_arms(&self, source: &str, macros: &[(String, String)], model: Model) -> Vec<RawDirective> {
+        let spans = self.directive_spans().filter(|it| it.0 == model);
+        let arms: BTreeSet<_> = spans.map(|(_, span)| self.arm_at(span.start)).collect();
+        let goals: Vec<Vec<_>> = arms.into_iter().map(Vec::from_iter).collect();
+        let defines = Defines { preferred: macros.to_vec(), guard: Some(model.guard()) };
+        let configurations = if goals.is_empty() { Vec::new() } else { Configuration::covering(self, &defines, &goals) };
+        let mut all: Vec<_> = configurations.iter().flat_map(|it| self.directives(source, it)).collect();
+        all.retain(|raw| raw.model == model);
+        all.sort_by_key(|raw| (raw.position(), raw.span));
+        all.dedup_by(|a, b| a.position() == b.position() && a.lines == b.lines);
+        all
     }
 
     /// Every piece of a directive, in all arms and in source order: each line of a Fortran directive, a whole

@@ -12,8 +12,8 @@ pub mod tree;
 use accomp_grammar::scan::Scan;
 use accomp_grammar::{Configuration, Language, Model};
 
-pub use facts::{Elsewhere, Facts, Shape, Variable, scope_at};
-pub use index::{Index, Sources};
+pub use facts::{Declared, Elsewhere, Facts, Shape, Variable, scope_at};
+pub use index::{Choice, Index, Premises, Sources};
 pub use preprocess::{Kind, Lexer, Macros, blanked};
 use symbols::Scope;
 pub use syntax_tree::TIME_LIMIT;

@@ -10,7 +10,7 @@ use accomp_grammar::syntax::ClauseKind;
 
 use super::files::File;
 use super::{Callee, Facts, Origin, Table, Variable, scope_at, unqualified};
-use crate::host::index::{Global, Index, Marks};
+use crate::host::index::{Condition, Global, Index, Marks};
 use crate::host::symbols::{Class, Import, Scope, ScopeKind, Symbol};
 use crate::host::tree::Procedure;
 
@@ -20,6 +20,15 @@ pub enum Elsewhere {
     Marked,
     Unmarked,
     NotFound,
+}
+
+/// What the OpenACC `declare` in a variable's own scope says, or said before its file was translated.
+pub struct Declared {
+    pub clause: ClauseKind,
+    /// The place of the directive, if it is in this file.
+    pub offset: Option<usize>,
+    /// In another file, what makes only some builds see the directive.
+    pub condition: Option<Condition>,
 }
 
 impl<'a> Facts<'a> {
@@ -90,16 +99,31 @@ impl<'a> Facts<'a> {
         files
     }
 
-    /// The clause of the OpenACC `declare` that stands in the variable's own scope, with its offset if it is in this
-    /// file.
-    pub fn declared(&self, variable: &Variable) -> Option<(ClauseKind, Option<usize>)> {
+    pub fn declared(&self, variable: &Variable) -> Option<Declared> {
         let home = self.origin(variable.symbol.as_ref().filter(|_| variable.is_data())?)?;
         let file = home.place.file;
         self.with_marks(file, |marks| {
-            let mut named = [&marks.residents, &marks.locals].into_iter().filter_map(|it| it.get(&home.key)).flatten();
-            let found =
-                named.find(|it| it.model == Model::Acc && self.files.place_at(file, it.offset) == home.place)?;
-            Some((found.clause, (file == File::OWN).then_some(found.offset)))
+            let named = [&marks.residents, &marks.locals].into_iter().filter_map(|it| it.get(&home.key)).flatten();
+            let (acc, omp): (Vec<_>, Vec<_>) = named
+                .filter(|it| self.files.place_at(file, it.offset) == home.place)
+                .partition(|it| it.model == Model::Acc);
+            let was_translated = || {
+                file != File::OWN && !omp.is_empty() && !self.is_in_openmp() && !self.files.index.is_mapped_by_hand(&home.key)
+            };
+            let residents = if acc.is_empty() && was_translated() { omp } else { acc };
+            let first = residents.first()?;
+            let conditions: Option<Vec<_>> = residents.iter().map(|it| it.condition.as_ref()).collect();
+            let (offset, condition) = ((file == File::OWN).then_some(first.offset), conditions.map(|it| Condition::any(&it)));
+            Some(Declared { clause: first.clause, offset, condition })
+        })
+    }
+
+    /// Whether the file at hand has OpenMP's device directives and no OpenACC.
+    fn is_in_openmp(&self) -> bool {
+        *self.is_in_openmp.get_or_init(|| {
+            let spans = || self.scan().directive_spans();
+            spans().all(|(model, _)| model == Model::Omp)
+                && spans().any(|(_, span)| span.of(self.source).to_ascii_lowercase().contains("target"))
         })
     }
 
@@ -183,6 +207,7 @@ impl<'a> Facts<'a> {
             self.with_marks(file, |marks| {
                 callee.is_defined |= marks.defined.contains(key);
                 callee.has_parallel_loops |= marks.with_parallel_loops.contains(key);
+                callee.has_gang_loops |= marks.with_gang_loops.contains(key) && marks.routines.contains_key(key);
                 if let Some(clauses) = marks.routines.get(key) {
                     let known = callee.routine.get_or_insert_default();
                     let new: Vec<_> = clauses.iter().copied().filter(|clause| !known.contains(clause)).collect();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use accomp_grammar::{Language, Model};
 
 use super::{Memo, Origin, Table};
-use crate::host::index::{Global, Outline, normalised};
+use crate::host::index::{Choice, Global, Outline, normalised};
 use crate::host::symbols::{Scope, Symbol};
 use crate::host::{Index, View};
 
@@ -59,7 +59,7 @@ impl<'a> Files<'a> {
         }
         self.opened.get(key, || {
             let outline = self.index.outline(path, language, self.model)?;
-            self.index.note_needs(self.path, [path.to_owned()]);
+            self.index.note_read([path.to_owned()]);
             let mut outlines = self.outlines.borrow_mut();
             outlines.push(outline);
             Some(File(Some(outlines.len() - 1)))
@@ -75,7 +75,14 @@ impl<'a> Files<'a> {
         })
     }
 
-    /// The files that may define a global name, opened one by one, the nearest to `from` first.
+    /// The file other than `from` that defines a Fortran module.
+    pub fn module(&self, key: &str, from: File) -> Option<File> {
+        let outline = self.outline(from);
+        let (path, language) = self.index.module_file(key, outline.as_ref().map_or(self.path, |it| &it.path), self.model)?;
+        self.open(path, language)
+    }
+
+    /// The files that may define a global name, opened one by one, the likeliest for `from` first.
     pub fn definers(&self, global: Global, key: &str, from: File) -> impl Iterator<Item = File> {
         let outline = self.outline(from);
         let paths = self.index.definers(global, key, outline.as_ref().map_or(self.path, |it| &it.path));
@@ -110,6 +117,11 @@ impl<'a> Files<'a> {
     }
 
     pub fn declaration(&self, place: Place, table: Table, key: &str) -> Option<Origin> {
+        if let Some(outline) = self.outline(place.file).filter(|it| !it.contested.is_empty()) {
+            for &configuration in outline.contested.get(key).into_iter().flatten() {
+                self.index.note_choice(Choice::Arms { path: outline.path.clone(), configuration }, key);
+            }
+        }
         self.with_scope(place, |scope| {
             let is_declared = match table {
                 Table::Symbols => scope.symbols.contains_key(key),

@@ -7,7 +7,6 @@ use super::files::{File, Place};
 use super::libraries::Library;
 use super::types::plain_symbol;
 use super::{Facts, Memo, Origin, Table, Usage, Variable};
-use crate::host::index::Global;
 use crate::host::symbols::{Class, Import, Scope, ScopeKind, Signature, Storage, Symbol, Type};
 use crate::host::tree::{Procedure, ProcedureKind};
 
@@ -140,7 +139,7 @@ impl Facts<'_> {
             Some(Place { file, scope })
         };
         self.fortran.modules.get((from, key.to_owned()), || {
-            in_file(from).or_else(|| self.files.definers(Global::Module, key, from).find_map(in_file))
+            in_file(from).or_else(|| self.files.module(key, from).and_then(in_file))
         })
     }
 

@@ -28,7 +28,7 @@ use super::index::Marks;
 use super::symbols::{Class, Symbol};
 use super::tree::{Procedure, Stmt};
 use super::{Index, Macros, Program, View};
-pub use device::Elsewhere;
+pub use device::{Declared, Elsewhere};
 pub use files::scope_at;
 use files::{File, Files, Place};
 pub use usage::Usage;
@@ -43,6 +43,7 @@ pub struct Facts<'a> {
     hosts: Vec<Option<usize>>,
     macros: OnceCell<Macros>,
     marks: OnceCell<Marks>,
+    is_in_openmp: OnceCell<bool>,
     c: c::Caches,
     fortran: fortran::Caches,
     types: types::Caches,
@@ -148,6 +149,8 @@ pub struct Callee {
     pub routine: Option<Vec<accomp_grammar::syntax::ClauseKind>>,
     /// Its body holds an OpenACC `loop` that is not `seq`, or an OpenMP `parallel`, `distribute` or `for`.
     pub has_parallel_loops: bool,
+    /// Its body holds an OpenMP `distribute` that is combined with no `teams`.
+    pub has_gang_loops: bool,
     /// Its definition was found.
     pub is_defined: bool,
 }
@@ -163,6 +166,7 @@ impl<'a> Facts<'a> {
             hosts: hosts(&program.procedures),
             macros: OnceCell::new(),
             marks: OnceCell::new(),
+            is_in_openmp: OnceCell::new(),
             c: c::Caches::default(),
             fortran: fortran::Caches::default(),
             types: types::Caches::default(),

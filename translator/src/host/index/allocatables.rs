@@ -1,25 +1,33 @@
-//! Which files may allocate a module variable that OpenACC's `declare` names, guessed without parsing them.
+//! Which files may allocate or map a module variable that is declared for the device, guessed without parsing code.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use accomp_grammar::{Language, Model};
+use accomp_grammar::scan::{RawDirective, is_fixed_comment};
+use accomp_grammar::syntax::{Clause, ClauseKind, Directive, Leaf};
+use accomp_grammar::{Language, Model, parse};
 use memchr::memmem;
 
 use super::directory::{Global, lines_with};
-use super::outline::Scanned;
+use super::scanned::Scanned;
 use super::survey::Survey;
 use super::{Index, normalised};
 use crate::host::symbols::ScopeKind;
 
-/// For each file, the declared keys that it may allocate. For each key, those files.
-pub type Allocators = Survey<BTreeSet<String>, HashMap<String, Vec<usize>>>;
+#[derive(Default)]
+pub struct Handlers {
+    /// For each file, the declared keys that it may allocate. For each key, those files.
+    allocators: Survey<BTreeSet<String>, HashMap<String, Vec<usize>>>,
+    /// For each file, and then for all, the declared keys that directives give storage on the device.
+    mapped_by_hand: Survey<Vec<String>, HashSet<String>>,
+}
 
 impl Index<'_> {
     /// Whether a Fortran text declares an allocatable of its own, or may allocate, free or assign a module's.
     pub(crate) fn may_allocate_declared(&self, bytes: &[u8]) -> bool {
         let text = bytes.to_ascii_lowercase();
-        if declares(&text) && (allocates(&text) || has(&text, "allocatable")) {
+        let has_own = declares(&text, Model::Acc) && (allocates(&text) || has(&text, "allocatable"));
+        if has_own || !self.premises.once_mirrored.is_empty() {
             return true;
         }
         let mut assigned = memchr::memchr_iter(b'=', &text).filter_map(|at| last_word(text[..at].trim_ascii_end()));
@@ -28,14 +36,19 @@ impl Index<'_> {
             && if allocates(&text) { words(&text).any(is_declared) } else { assigned.any(is_declared) }
     }
 
-    /// Whether other files can see that a `declare` in a module names an allocatable or a pointer with this key.
-    pub(crate) fn is_declared(&self, key: &str) -> bool {
+    /// Whether an earlier `--keep` repeated the allocations of a variable of this name in the file at hand.
+    pub(crate) fn was_mirrored(&self, key: &str) -> bool {
+        self.premises.once_mirrored.contains(key)
+    }
+
+    /// Whether a module has an allocatable or a pointer with this key in `declare` or `declare target`.
+    fn is_declared(&self, key: &str) -> bool {
         let outlines = self.files_with(Global::Declared, key);
         outlines.filter_map(|(path, language)| self.outline(path, language, Model::Acc)).any(|outline| {
             let modules = outline.scopes.iter().filter(|it| matches!(it.kind, ScopeKind::Module(_)));
             let mut symbols = modules.filter_map(|module| module.symbols.get(key)).flatten();
-            symbols.any(|it| it.attributes.allocatable || it.attributes.pointer)
-                && outline.marks.residents.get(key).into_iter().flatten().any(|it| it.model == Model::Acc)
+            let is_dynamic = symbols.any(|it| it.attributes.allocatable || it.attributes.pointer);
+            (is_dynamic || outline.contested.contains_key(key)) && outline.marks.residents.contains_key(key)
         })
     }
 
@@ -45,9 +58,10 @@ impl Index<'_> {
     }
 
     /// The files other than `home` that may allocate a declared variable, and whether each is being translated.
+    /// Those that already repeat the allocation on the device count as translated.
     pub(crate) fn allocators(&self, key: &str, home: &Path) -> Vec<(&Path, bool)> {
         let files = self.sources.files();
-        let by_key = self.allocators.get(
+        let by_key = self.shared.handlers.allocators.get(
             self.sources,
             |path| self.allocated_in(path).unwrap_or_default(),
             |findings| {
@@ -60,7 +74,11 @@ impl Index<'_> {
         );
         let paths = by_key.get(key).into_iter().flatten().map(|&file| files[file].as_path());
         let others = paths.filter(|path| normalised(path) != normalised(home));
-        others.map(|path| (path, self.sources.is_translated(path))).collect()
+        let enters = |path: &Path| {
+            let text = self.sources.read(path).unwrap_or_default().to_ascii_lowercase();
+            has(&text, "target enter data") && lines_with(&text, &["$omp"]).into_iter().flat_map(words).any(|it| it == key.as_bytes())
+        };
+        others.map(|path| (path, self.sources.is_translated(path) || enters(path))).collect()
     }
 
     fn allocated_in(&self, path: &Path) -> Option<BTreeSet<String>> {
@@ -71,12 +89,39 @@ impl Index<'_> {
         Some(declared.map(|word| String::from_utf8_lossy(word).into_owned()).collect())
     }
 
-    /// The words of a module's `declare` directives. `text` is the file in lower case.
+    /// Whether any directive of the project enters or copies a declared variable of this name, other than right after
+    /// its allocation. If none does, its `declare target` can only be the translation of a `declare`.
+    pub(crate) fn is_mapped_by_hand(&self, key: &str) -> bool {
+        let keys = self.shared.handlers.mapped_by_hand.get(
+            self.sources,
+            |path| self.mapped_in(path).unwrap_or_default(),
+            |findings| findings.into_iter().flatten().cloned().collect(),
+        );
+        keys.contains(key)
+    }
+
+    fn mapped_in(&self, path: &Path) -> Option<Vec<String>> {
+        let (language, mut text) = self.read_if(path, true)?;
+        text.make_ascii_lowercase();
+        lines_with(&text, &["$acc", "$omp"]).into_iter().flat_map(words).find(|word| self.is_declared_word(word))?;
+        let file = Scanned::read(self, path, language, Model::Acc)?;
+        let mut keys = Vec::new();
+        for raw in file.directives() {
+            let Ok(directive) = parse(&raw.text, raw.model, language) else { continue };
+            let is_mirror = |clause: &Clause| clause.has_modifier("always") && follows_allocation(file.view().source, language, &raw);
+            let clauses = directive.clauses.iter().filter(|clause| gives_storage(&directive, clause) && !is_mirror(clause));
+            let names = clauses.flat_map(Clause::variables).map(|it| it.base.text.to_ascii_lowercase());
+            keys.extend(names.filter(|name| self.is_declared_word(name.as_bytes())));
+        }
+        Some(keys)
+    }
+
+    /// The words of a module's `declare` and `declare target` directives. `text` is the file in lower case.
     pub(super) fn declared_words(&self, path: &Path, language: Language, text: &[u8]) -> Vec<String> {
-        let file = (declares(text) && has(text, "module")).then(|| Scanned::read(self, path, language, Model::Acc));
-        let Some(view) = file.as_ref().and_then(|file| Some(file.as_ref()?.view())) else { return Vec::new() };
+        let has_any = (declares(text, Model::Acc) || declares(text, Model::Omp)) && has(text, "module");
+        let file = has_any.then(|| Scanned::read(self, path, language, Model::Acc)).flatten();
         let mut found = Vec::new();
-        for directive in view.scan.directives(view.source, view.configuration) {
+        for directive in file.iter().flat_map(Scanned::directives) {
             let text = directive.text.as_str().to_ascii_lowercase();
             let list = text.trim_start().starts_with("declare").then(|| text.split_once('(')).flatten();
             let names = words(list.unwrap_or_default().1.as_bytes());
@@ -84,6 +129,36 @@ impl Index<'_> {
         }
         found
     }
+}
+
+/// Whether a program may count on a clause to allocate its variables on the device. `present` becomes `map(alloc:)`.
+fn gives_storage(directive: &Directive, clause: &Clause) -> bool {
+    use ClauseKind::{Copy, Copyin, Copyout, Create, Map};
+    match clause.kind {
+        _ if [Leaf::Declare, Leaf::ExitData, Leaf::TargetExitData].into_iter().any(|leaf| directive.has(leaf)) => false,
+        Copy | Copyin | Copyout | Create => true,
+        Map => directive.has(Leaf::TargetEnterData) || !clause.has_modifier("alloc") && !clause.has_modifier("present"),
+        _ => false,
+    }
+}
+
+/// Whether the statement before a directive is an `allocate` or a `move_alloc`.
+fn follows_allocation(source: &str, language: Language, directive: &RawDirective) -> bool {
+    let is_fixed = language == Language::FixedFortran;
+    let is_remark = |line: &str| line.trim_start().starts_with(['!', '#']) || is_fixed && is_fixed_comment(line);
+    let before = source.get(..directive.span.start).unwrap_or_default();
+    let mut code = before.lines().rev().filter(|line| !line.trim().is_empty() && !is_remark(line)).peekable();
+    while let Some(line) = code.next() {
+        let continues = match is_fixed {
+            true => line.starts_with("     ") && !line.starts_with("      "),
+            false => code.peek().is_some_and(|earlier| earlier.split('!').any(|it| it.trim_end().ends_with('&'))),
+        };
+        let allocates = allocates(line.to_ascii_lowercase().as_bytes());
+        if allocates || !continues {
+            return allocates;
+        }
+    }
+    false
 }
 
 fn has(text: &[u8], word: &str) -> bool {
@@ -94,8 +169,9 @@ fn allocates(text: &[u8]) -> bool {
     has(text, "allocate") || has(text, "move_alloc")
 }
 
-fn declares(text: &[u8]) -> bool {
-    memmem::find_iter(text, b"$acc").any(|at| text[at + "$acc".len()..].trim_ascii_start().starts_with(b"declare"))
+fn declares(text: &[u8], model: Model) -> bool {
+    let sentinel = format!("${}", model.sentinel());
+    memmem::find_iter(text, &sentinel).any(|at| text[at + sentinel.len()..].trim_ascii_start().starts_with(b"declare"))
 }
 
 fn is_separator(byte: &u8) -> bool {

@@ -19,8 +19,10 @@ pub enum Global {
     Subprogram,
     /// A C or C++ function that is not `static`.
     Function,
-    /// A name in OpenACC's `declare`, in a file with a Fortran module.
+    /// A name in `declare` or `declare target`, in a file with a Fortran module.
     Declared,
+    /// A Fortran main program. Its key is empty.
+    Program,
 }
 
 /// The language and the global names of each file, for one family of languages.
@@ -45,7 +47,7 @@ impl Index<'_> {
             let declared = self.declared_words(path, language, &bytes).into_iter().map(|it| (Global::Declared, it));
             Some((language, fortran_globals(&bytes, language).into_iter().chain(declared).collect()))
         };
-        let survey = if is_fortran { &self.fortran_directory } else { &self.c_directory };
+        let survey = if is_fortran { &self.shared.fortran_directory } else { &self.shared.c_directory };
         survey.get(self.sources, globals, |findings| {
             let mut directory = Directory { definers: HashMap::new(), declared: [0; 256] };
             for (file, (language, globals)) in
@@ -111,7 +113,7 @@ fn fortran_globals(text: &[u8], language: Language) -> Vec<(Global, String)> {
     let mut globals = Vec::new();
     let mut interfaces = 0_usize;
     let is_comment = |line: &[u8]| language == Language::FixedFortran && matches!(line.first(), Some(b'c' | b'*'));
-    let lines = lines_with(text, &["module", "subroutine", "function", "interface"]);
+    let lines = lines_with(text, &["module", "subroutine", "function", "interface", "program"]);
     for line in lines.into_iter().filter(|line| !is_comment(line)).map(String::from_utf8_lossy) {
         let code = line.split(['!', '=', '"', '\'', ';']).next().unwrap_or_default();
         let is_separator = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '$');
@@ -120,6 +122,7 @@ fn fortran_globals(text: &[u8], language: Language) -> Vec<(Global, String)> {
             ["end", "interface", ..] | ["endinterface", ..] => interfaces = interfaces.saturating_sub(1),
             ["interface", ..] | ["abstract", "interface"] => interfaces += 1,
             ["module", name] | ["submodule", .., name] => globals.push((Global::Module, (*name).to_owned())),
+            ["program", _] => globals.push((Global::Program, String::new())),
             ["end", ..] => {}
             _ if interfaces > 0 => {}
             ["module", "procedure", name] => globals.push((Global::Subprogram, (*name).to_owned())),

@@ -6,9 +6,11 @@ use accomp_grammar::scan::Placement;
 use accomp_grammar::syntax::{Clause, ClauseKind, Directive, Item, Leaf};
 use accomp_grammar::{Language, Model, Span, parse};
 
+use super::Condition;
+use super::scanned::Scanned;
 use crate::fences::Fences;
 use crate::host::facts::{scope_at, unqualified};
-use crate::host::symbols::{Class, ScopeKind, Storage};
+use crate::host::symbols::{Class, Scope, ScopeKind, Storage};
 use crate::host::tree::{Procedure, ProcedureKind};
 use crate::host::{Program, View};
 
@@ -28,6 +30,8 @@ pub struct Marks {
     /// Where each procedure is first named by a `routine`.
     pub first_named: HashMap<String, usize>,
     pub with_parallel_loops: HashSet<String>,
+    /// Those with an OpenMP loop that is shared among teams, which is what remains of `routine gang`.
+    pub with_gang_loops: HashSet<String>,
     pub defined: HashSet<String>,
 }
 
@@ -38,6 +42,8 @@ pub struct Resident {
     pub model: Model,
     /// `Enter` where OpenMP needs no clause.
     pub clause: ClauseKind,
+    /// Known only for the modules of other files.
+    pub condition: Option<Condition>,
 }
 
 impl Marks {
@@ -46,7 +52,8 @@ impl Marks {
         let definitions = program.procedures.iter().filter(|it| it.kind == ProcedureKind::Function);
         let defined = definitions.map(|it| language.key(&it.name.text).into_owned()).collect();
         let marks = Self { defined, ..Self::default() };
-        let mut reader = Reader { language, program, declared: declared(language, program), ranges: Vec::new(), marks };
+        let (from, declared) = (view.model, declared(language, program));
+        let mut reader = Reader { language, from, program, declared, ranges: Vec::new(), marks };
         let fences = Fences::read(view.source, language, view.scan);
         for raw in view.scan.directives(view.source, view.configuration) {
             // What is fenced off is not translated, so nothing may be made to follow it.
@@ -66,6 +73,35 @@ impl Marks {
             }
         }
         reader.marks
+    }
+
+    /// Takes in what another configuration of the same file says.
+    pub(super) fn add(&mut self, other: Self) {
+        for (known, more) in [(&mut self.residents, other.residents), (&mut self.locals, other.locals)] {
+            for (key, mut residents) in more {
+                let known = known.entry(key).or_default();
+                residents.retain(|new| known.iter().all(|old| old.offset != new.offset));
+                known.extend(residents);
+            }
+        }
+        self.device_addresses.extend(other.device_addresses);
+        other.routines.into_iter().for_each(|(key, clauses)| self.add_routine(key, &clauses));
+        self.with_parallel_loops.extend(other.with_parallel_loops);
+        self.with_gang_loops.extend(other.with_gang_loops);
+        self.defined.extend(other.defined);
+    }
+
+    pub(super) fn find_conditions(&mut self, file: &Scanned, scopes: &[Scope]) {
+        for resident in self.residents.values_mut().flatten() {
+            let module = scopes.get(scope_at(scopes, resident.offset)).filter(|it| matches!(it.kind, ScopeKind::Module(_)));
+            resident.condition = module.and_then(|module| Condition::at(file, resident.offset, module.span.start));
+        }
+    }
+
+    fn add_routine(&mut self, key: String, clauses: &[ClauseKind]) {
+        let known = self.routines.entry(key).or_default();
+        let new: Vec<_> = clauses.iter().copied().filter(|clause| !known.contains(clause)).collect();
+        known.extend(new);
     }
 }
 
@@ -95,6 +131,8 @@ fn declared(language: Language, program: &Program) -> Vec<Declared> {
 
 struct Reader<'a> {
     language: Language,
+    /// The model that is translated away.
+    from: Model,
     program: &'a Program,
     declared: Vec<Declared>,
     /// The starts of the `declare target` ranges that are open.
@@ -108,7 +146,8 @@ impl Reader<'_> {
         let name = text.split('(').next().unwrap_or_default().replace([' ', '\t'], "").to_ascii_lowercase();
         let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
         has(&["routine", "declare"])
-            || has(&["loop", "do", "parallel", "distribute", "for"])
+            || name.starts_with("distribute")
+            || has(&["loop", "do", "parallel", "distribute", "for", "simd"])
                 && self.procedure_around(span.start).is_some_and(|key| !self.marks.with_parallel_loops.contains(&key))
     }
 
@@ -121,8 +160,12 @@ impl Reader<'_> {
             }
         } else if directive.has(Leaf::DeclareTarget) || directive.has(Leaf::BeginDeclareTarget) {
             self.declare_target(directive, span);
-        } else if is_parallel_loop(directive, model) {
-            self.marks.with_parallel_loops.extend(self.procedure_around(span.start));
+        } else if is_parallel_loop(directive, model, self.from) {
+            let procedure = self.procedure_around(span.start);
+            if directive.leaves.first() == Some(&Leaf::Distribute) {
+                self.marks.with_gang_loops.extend(procedure.clone());
+            }
+            self.marks.with_parallel_loops.extend(procedure);
         }
     }
 
@@ -139,9 +182,7 @@ impl Reader<'_> {
             } else {
                 self.marks.first_named.entry(key.clone()).or_insert(span.start);
             }
-            let known = self.marks.routines.entry(key).or_default();
-            let new: Vec<_> = clauses.iter().copied().filter(|clause| !known.contains(clause)).collect();
-            known.extend(new);
+            self.marks.add_routine(key, &clauses);
         }
     }
 
@@ -185,9 +226,9 @@ impl Reader<'_> {
         let scope = self.program.scopes.get(scope_at(&self.program.scopes, offset));
         if scope.is_some_and(|scope| !matches!(scope.kind, ScopeKind::Procedure { .. } | ScopeKind::Block)) {
             self.marks.device_addresses.extend((clause == ClauseKind::Deviceptr).then(|| key.clone()));
-            self.marks.residents.entry(key).or_default().push(Resident { offset, model, clause });
+            self.marks.residents.entry(key).or_default().push(Resident { offset, model, clause, condition: None });
         } else if model == Model::Acc {
-            self.marks.locals.entry(key).or_default().push(Resident { offset, model, clause });
+            self.marks.locals.entry(key).or_default().push(Resident { offset, model, clause, condition: None });
         }
     }
 
@@ -212,9 +253,11 @@ impl Reader<'_> {
     }
 }
 
-fn is_parallel_loop(directive: &Directive, model: Model) -> bool {
+fn is_parallel_loop(directive: &Directive, model: Model, from: Model) -> bool {
     match model {
         _ if directive.is_end => false,
+        // These become vector loops in OpenACC.
+        Model::Omp if from == Model::Omp && (directive.has(Leaf::Simd) || directive.has(Leaf::Loop)) => true,
         Model::Acc => directive.has(Leaf::Loop) && directive.clause(ClauseKind::Seq).is_none(),
         Model::Omp => [Leaf::Parallel, Leaf::Distribute, Leaf::For].into_iter().any(|leaf| directive.has(leaf)),
     }

@@ -1,15 +1,18 @@
 //! What other files declare, read on first use and shared between threads.
 //!
 //! Work on one file never waits for the same work on another: a header needs no other file, and an outline needs
-//! only headers. So imports that form a cycle cannot deadlock.
+//! only headers and the directory. So imports that form a cycle cannot deadlock.
 
 mod allocatables;
+mod choices;
+mod conditions;
 mod directory;
 mod marks;
 mod outline;
+mod scanned;
 mod survey;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -18,12 +21,13 @@ use accomp_grammar::scan::{Define, PreprocessorKind};
 use accomp_grammar::{Language, LogicalText, Model, Span, Text};
 
 use super::{Macros, View};
-use crate::keep;
+pub use choices::Choice;
+pub use conditions::Condition;
 use directory::Directories;
 pub use directory::Global;
 pub use marks::Marks;
 pub use outline::{Outline, spells_union};
-use outline::{Scanned, macro_lines};
+use scanned::Scanned;
 
 /// Includes that are nested deeper than this are not followed.
 const MAX_INCLUDE_DEPTH: usize = 200;
@@ -33,7 +37,7 @@ const TOKENS_A_MEGABYTE: usize = 300_000;
 
 /// The files around the ones being translated. The library does no I/O of its own.
 pub trait Sources: Sync {
-    /// Every source file of the tree and of the include folders, in a fixed order.
+    /// Every source file of the project and of the include folders, in a fixed order.
     fn files(&self) -> &[PathBuf];
     /// The file that `from` includes by this name.
     fn find_include(&self, from: &Path, name: &str) -> Option<PathBuf>;
@@ -41,6 +45,14 @@ pub trait Sources: Sync {
     /// Whether one of [`Self::files`] is translated in this run, and not only read.
     fn is_translated(&self, _path: &Path) -> bool {
         true
+    }
+    /// Of the files that define one name for `user`, only those with the lowest rank count.
+    fn rank(&self, _user: &Path, _definer: &Path) -> u8 {
+        0
+    }
+    /// What a message calls a file.
+    fn name(&self, path: &Path) -> String {
+        path.display().to_string()
     }
     /// Runs `work` here and, if cores stand idle, on those too.
     fn share(&self, work: &(dyn Fn() + Sync)) {
@@ -55,13 +67,35 @@ pub trait Sources: Sync {
 pub struct Index<'a> {
     sources: &'a dyn Sources,
     defines: Vec<(String, String)>,
+    shared: Arc<Shared>,
+    premises: Premises,
+    notes: Mutex<Notes>,
+}
+
+/// What holds whichever file is worked on.
+#[derive(Default)]
+struct Shared {
     headers: Cache<Reading, Arc<[MacroLine]>>,
-    outlines: Cache<Reading, Option<Arc<Outline>>>,
+    /// By the configuration whose declarations win, too.
+    outlines: Cache<(Reading, usize), Option<Arc<Outline>>>,
     fortran_directory: Directories,
     c_directory: Directories,
-    allocators: allocatables::Allocators,
-    /// For each file that is worked on, the others that were read for it.
-    needs: Mutex<HashMap<PathBuf, BTreeSet<PathBuf>>>,
+    handlers: allocatables::Handlers,
+}
+
+/// What the work on one file starts from.
+#[derive(Clone, Default)]
+pub struct Premises {
+    pub choice: Option<Choice>,
+    /// The variables whose allocations an earlier `--keep` repeated on the device, by key.
+    pub once_mirrored: BTreeSet<String>,
+}
+
+/// What the work on one file has drawn on.
+#[derive(Default)]
+struct Notes {
+    files_read: BTreeSet<PathBuf>,
+    other_choices: BTreeMap<Choice, String>,
 }
 
 /// A file, with the language that it is read as and the model whose guard is defined.
@@ -77,26 +111,26 @@ enum MacroLine {
 impl<'a> Index<'a> {
     /// `defines` are the names and values of macros from the command line.
     pub fn new(sources: &'a dyn Sources, defines: Vec<(String, String)>) -> Self {
-        Self {
-            sources,
-            defines,
-            headers: Cache::default(),
-            outlines: Cache::default(),
-            fortran_directory: Directories::default(),
-            c_directory: Directories::default(),
-            allocators: allocatables::Allocators::default(),
-            needs: Mutex::default(),
-        }
+        Self { sources, defines, shared: Arc::default(), premises: Premises::default(), notes: Mutex::default() }
     }
 
-    /// The other files whose text bore on the work on a file.
-    pub fn files_read_for(&self, path: &Path) -> Vec<PathBuf> {
-        let needs = self.needs.lock().unwrap_or_else(PoisonError::into_inner);
-        needs.get(path).into_iter().flatten().cloned().collect()
+    /// The same index, for one piece of work on one file.
+    pub(crate) fn with(&self, premises: Premises) -> Self {
+        let (defines, shared) = (self.defines.clone(), self.shared.clone());
+        Self { sources: self.sources, defines, shared, premises, notes: Mutex::default() }
     }
 
-    pub(super) fn note_needs(&self, path: &Path, others: impl IntoIterator<Item = PathBuf>) {
-        self.needs.lock().unwrap_or_else(PoisonError::into_inner).entry(path.to_owned()).or_default().extend(others);
+    /// The other files whose text has borne on the work.
+    pub(crate) fn files_read(&self) -> Vec<PathBuf> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner).files_read.iter().cloned().collect()
+    }
+
+    pub(super) fn note_read(&self, others: impl IntoIterator<Item = PathBuf>) {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner).files_read.extend(others);
+    }
+
+    pub(crate) fn name_of(&self, path: &Path) -> String {
+        self.sources.name(path)
     }
 
     /// Real code has four bytes or more for each token. A lower limit on size leaves this one as it is.
@@ -111,7 +145,7 @@ impl<'a> Index<'a> {
     /// The macros of the command line and of the headers that a view includes.
     pub(crate) fn macros(&self, path: &Path, view: View) -> Macros {
         let (macros, headers) = self.macros_and_headers(path, view);
-        self.note_needs(path, headers);
+        self.note_read(headers);
         macros
     }
 
@@ -135,10 +169,8 @@ impl<'a> Index<'a> {
             return;
         }
         let (language, model) = (includer.language, includer.model);
-        let lines = self.headers.get((normalised(path), language, model), || {
-            Scanned::read(self, path, language, model)
-                .map(|file| macro_lines(self, path, file.view()))
-                .unwrap_or_default()
+        let lines = self.shared.headers.get((normalised(path), language, model), || {
+            Scanned::read(self, path, language, model).map(|file| file.macro_lines(self, path)).unwrap_or_default()
         });
         for line in lines.iter() {
             match line {
@@ -149,27 +181,22 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// Another file, without the lines that `--keep` generated in it.
-    fn read(&self, path: &Path) -> Option<Vec<u8>> {
-        let bytes = self.sources.read(path)?;
-        Some(if keep::has_marks(&bytes) { keep::strip(&bytes, |_| false).bytes } else { bytes })
-    }
-
     pub(crate) fn find_include(&self, from: &Path, name: &str) -> Option<PathBuf> {
         self.sources.find_include(from, name)
     }
 
-    /// The declarations of a file in its plain configuration.
     pub(super) fn outline(&self, path: &Path, language: Language, model: Model) -> Option<Arc<Outline>> {
-        self.outlines
-            .get((normalised(path), language, model), || Outline::read(self, path, language, model).map(Arc::new))
+        let path = normalised(path);
+        let first = self.chosen_configuration(&path);
+        let read = || Outline::read(self, &path, language, model, first).map(Arc::new);
+        self.shared.outlines.get(((path.clone(), language, model), first), read)
     }
 
-    /// The other files that seem to define a global name, the nearest to `from` first.
+    /// The other files that seem to define a global name, the likeliest for `from` first.
     pub(super) fn definers(&self, global: Global, key: &str, from: &Path) -> Vec<(&Path, Language)> {
         let from = normalised(from);
         let mut files: Vec<_> = self.files_with(global, key).filter(|(path, _)| normalised(path) != from).collect();
-        files.sort_by_cached_key(|(path, _)| distance(&from, &normalised(path)));
+        files.sort_by_cached_key(|(path, _)| (self.sources.rank(&from, path), distance(&from, &normalised(path))));
         files
     }
 }

@@ -1,16 +1,26 @@
-//! Reads a file that is not being translated.
+//! The declarations of a file that is not being translated, from all the arms of its `#if`s.
 
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Mutex, PoisonError};
 
-use accomp_grammar::scan::{PreprocessorKind, Scan, scan};
-use accomp_grammar::{Configuration, Defines, Language, Model};
+use accomp_grammar::scan::ArmId;
+use accomp_grammar::{Configuration, Language, Model, Span};
 
-use super::{Index, MacroLine, Marks};
+use super::scanned::Scanned;
+use super::{Global, Index, Marks};
 use crate::host::preprocess::Lexer;
-use crate::host::symbols::Scope;
-use crate::host::{self, Detail, View};
-use crate::source::decode;
+use crate::host::symbols::{Import, Scope, ScopeKind, Symbol, Type};
+use crate::host::{self, Detail, Program, View};
+
+/// Real files need two or three to show every arm.
+const MAX_CONFIGURATIONS: usize = 16;
+
+/// Parsing takes hundreds of times a file's size in memory, so files larger than this take turns.
+const LARGE_FILE: usize = 256 << 10;
+static TURN_OF_A_LARGE_FILE: Mutex<()> = Mutex::new(());
 
 /// A file without its statements.
 pub struct Outline {
@@ -19,58 +29,143 @@ pub struct Outline {
     pub scopes: Vec<Scope>,
     pub marks: Marks,
     pub has_unions: bool,
+    /// For each key, the configurations that declare it in another way than `scopes` has it.
+    pub contested: HashMap<String, BTreeSet<usize>>,
 }
 
 impl Outline {
-    pub(super) fn read(index: &Index, path: &Path, language: Language, model: Model) -> Option<Self> {
+    /// Where configurations disagree, the one numbered `first` wins. The plain configuration is number 0.
+    pub(super) fn read(index: &Index, path: &Path, language: Language, model: Model, first: usize) -> Option<Self> {
         let file = Scanned::read(index, path, language, model)?;
-        let (macros, _) = index.macros_and_headers(path, file.view());
-        let program = host::parse(file.view(), &macros, Detail::Declarations, index.most_tokens()).ok()?;
-        let marks = Marks::new(file.view(), &program);
-        Some(Self {
-            path: path.to_owned(),
-            language,
-            scopes: program.scopes,
-            marks,
-            has_unions: spells_union(file.view()),
-        })
+        let parse = |configuration: &Configuration| {
+            let view = View { configuration, ..file.view() };
+            let (macros, _) = index.macros_and_headers(path, view);
+            let is_large = view.source.len() > LARGE_FILE;
+            let _turn = is_large.then(|| TURN_OF_A_LARGE_FILE.lock().unwrap_or_else(PoisonError::into_inner));
+            let program = host::parse(view, &macros, Detail::Declarations, index.most_tokens()).ok()?;
+            Some((Marks::new(view, &program), program))
+        };
+        let plain = parse(file.view().configuration)?;
+        let others = other_configurations(&file, &plain.1);
+        let parsed = std::iter::once(plain).chain(others.iter().filter_map(parse));
+        let mut parsed: Vec<_> = parsed.map(|(marks, program)| (marks, program.scopes)).enumerate().collect();
+
+        let (_, (marks, scopes)) = parsed.remove(first.min(parsed.len() - 1));
+        let (path, has_unions) = (path.to_owned(), spells_union(file.view()));
+        let mut outline = Self { path, language, scopes, marks, has_unions, contested: HashMap::new() };
+        for (number, (marks, scopes)) in parsed {
+            outline.marks.add(marks);
+            outline.add_scopes(index, number, scopes);
+        }
+        outline.marks.find_conditions(&file, &outline.scopes);
+        Some(outline)
+    }
+
+    fn add_scopes(&mut self, index: &Index, number: usize, scopes: Vec<Scope>) {
+        let identity = |scope: &Scope| match &scope.kind {
+            ScopeKind::Module(name) => (None, discriminant(&scope.kind), name.clone()),
+            kind => (Some(scope.span.start), discriminant(kind), String::new()),
+        };
+        let known: HashMap<_, usize> = self.scopes.iter().map(identity).zip(0..).collect();
+        let mut places: Vec<usize> = Vec::new();
+        for mut scope in scopes {
+            // A library that only other builds use would cast doubt on every name that is not declared.
+            scope.imports.retain(|import| match import {
+                Import::Include { name } => index.find_include(&self.path, &name.text).is_some(),
+                Import::Use { module, .. } => {
+                    index.files_with(Global::Module, &self.language.key(&module.text)).next().is_some()
+                }
+            });
+            match known.get(&identity(&scope)) {
+                Some(&place) => {
+                    places.push(place);
+                    self.add_declarations(place, number, scope);
+                }
+                None => {
+                    scope.parent = scope.parent.and_then(|parent| places.get(parent).copied());
+                    places.push(self.scopes.len());
+                    self.scopes.push(scope);
+                }
+            }
+        }
+        self.sort_scopes();
+    }
+
+    fn add_declarations(&mut self, place: usize, number: usize, other: Scope) {
+        let scope = &mut self.scopes[place];
+        for (key, symbols) in other.symbols {
+            match scope.symbols.entry(key) {
+                Entry::Vacant(vacant) => drop(vacant.insert(symbols)),
+                Entry::Occupied(known) => {
+                    let agree = known.get().first().zip(symbols.first()).is_none_or(|(a, b)| are_alike(a, b));
+                    if !agree || scope.span.start != other.span.start {
+                        self.contested.entry(known.key().clone()).or_default().insert(number);
+                    }
+                }
+            }
+        }
+        for (key, definition) in other.types {
+            scope.types.entry(key).or_insert(definition);
+        }
+        for (key, is_private) in other.exports.listed {
+            scope.exports.listed.entry(key).or_insert(is_private);
+        }
+        let known: BTreeSet<Span> = scope.imports.iter().map(name_span).collect();
+        scope.imports.extend(other.imports.into_iter().filter(|import| !known.contains(&name_span(import))));
+    }
+
+    fn sort_scopes(&mut self) {
+        let mut numbered: Vec<(usize, Scope)> = self.scopes.drain(..).enumerate().collect();
+        numbered.sort_by_key(|(_, scope)| scope.span.start);
+        let places: HashMap<usize, usize> = numbered.iter().map(|(old, _)| *old).zip(0..).collect();
+        let moved = |(_, scope): (usize, Scope)| Scope {
+            parent: scope.parent.and_then(|parent| places.get(&parent).copied()),
+            ..scope
+        };
+        self.scopes = numbered.into_iter().map(moved).collect();
     }
 }
 
-/// A file in its plain configuration.
-pub(super) struct Scanned {
-    source: String,
-    language: Language,
-    scan: Scan,
-    configuration: Configuration,
-    model: Model,
+/// Those that show the arms which the plain configuration hides, and which other files can learn from.
+fn other_configurations(file: &Scanned, plain: &Program) -> Vec<Configuration> {
+    let View { source, scan, configuration, language, .. } = file.view();
+    let with_directives: BTreeSet<ArmId> =
+        scan.directive_spans().filter_map(|(_, span)| scan.arm_at(span.start)).collect();
+    let declares = |body: Span| {
+        let before = &plain.procedures[..plain.procedures.partition_point(|it| it.span.start < body.start)];
+        let is_declaration = |line: &str| match line.trim_start().strip_prefix('#') {
+            Some(rest) => rest.trim_start().starts_with("include"),
+            None if language.is_fortran() => !line.trim().is_empty(),
+            None => line.contains(';'),
+        };
+        !before.last().is_some_and(|it| it.span.contains(body)) && body.of(source).lines().any(is_declaration)
+    };
+    let arms = scan.conditionals.iter().enumerate().flat_map(|(conditional, it)| {
+        it.arms.iter().enumerate().map(move |(arm, it)| (ArmId { conditional, arm }, it.body))
+    });
+    let hidden = arms.filter(|(arm, body)| !configuration.takes(*arm) && (with_directives.contains(arm) || declares(*body)));
+    let goals: Vec<Vec<ArmId>> = hidden.map(|(arm, _)| vec![arm]).filter(|goal| file.can_be_built(goal)).collect();
+    if goals.is_empty() {
+        return Vec::new();
+    }
+    Configuration::covering(scan, &file.defines, &goals).into_iter().take(MAX_CONFIGURATIONS).collect()
 }
 
-impl Scanned {
-    pub fn read(index: &Index, path: &Path, language: Language, model: Model) -> Option<Self> {
-        let (source, _) = decode(&index.read(path)?);
-        let scan = scan(&source, language);
-        let defines = Defines { preferred: index.defines.clone(), guard: Some(model.guard()) };
-        let configuration = Configuration::plain(&scan, &defines);
-        Some(Self { source, language, scan, configuration, model })
-    }
-
-    pub fn view(&self) -> View<'_> {
-        let Self { source, scan, configuration, .. } = self;
-        View { source, language: self.language, scan, configuration, model: self.model }
-    }
+/// Whether directives treat two declarations of one name alike. Their bounds and values may differ.
+fn are_alike(one: &Symbol, other: &Symbol) -> bool {
+    let traits = |symbol: &Symbol| {
+        let rank = if let Type::Array { dimensions, .. } = &symbol.ty { dimensions.len() } else { 0 };
+        let flags = [symbol.attributes.allocatable, symbol.attributes.pointer, symbol.attributes.constant];
+        (discriminant(&symbol.class), discriminant(&symbol.ty), rank, flags)
+    };
+    traits(one) == traits(other) && one.type_text == other.type_text
 }
 
-pub(super) fn macro_lines(index: &Index, path: &Path, view: View) -> Arc<[MacroLine]> {
-    let active = view.scan.preprocessor.iter().filter(|line| view.configuration.is_active(line.span.start));
-    active
-        .filter_map(|line| match &line.kind {
-            PreprocessorKind::Include { name, .. } => index.find_include(path, &name.text).map(MacroLine::Include),
-            PreprocessorKind::Define(define) => Some(MacroLine::Define(Arc::new(define.clone()))),
-            PreprocessorKind::Undefine(name) => Some(MacroLine::Undefine(name.text.clone())),
-            _ => None,
-        })
-        .collect()
+fn name_span(import: &Import) -> Span {
+    match import {
+        Import::Include { name } => name.span,
+        Import::Use { module, .. } => module.span,
+    }
 }
 
 pub fn spells_union(view: View) -> bool {

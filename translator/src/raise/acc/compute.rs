@@ -140,10 +140,8 @@ impl<'a> Raiser<'_, 'a> {
             std::ptr::eq(statements, inner.site.statements)
         };
         let calls_gang_routine = Effects::of(self.facts, region.statements).calls.iter().any(|call| {
-            self.facts
-                .callee(&call.text, call.span.start)
-                .routine
-                .is_some_and(|clauses| clauses.contains(&ClauseKind::Gang))
+            let callee = self.facts.callee(&call.text, call.span.start);
+            callee.has_gang_loops || callee.routine.is_some_and(|clauses| clauses.contains(&ClauseKind::Gang))
         });
         let wants_gangs =
             calls_gang_routine || outer.iter().any(|inner| !only_shares_lanes(inner) || is_whole_region(inner));

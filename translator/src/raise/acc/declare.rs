@@ -56,7 +56,7 @@ impl<'a> Raiser<'_, 'a> {
         for Resident { item, .. } in &variables {
             self.check_can_reside(item, clauses.offset)?;
             if is_mirrored(self.facts, &item.variable) {
-                self.check_allocators(item);
+                self.check_allocators(item)?;
             }
         }
         self.check_declared(variables.iter().map(|it| &it.item).filter(|it| !it.text().starts_with('/')), construct);
@@ -113,36 +113,30 @@ impl<'a> Raiser<'_, 'a> {
     }
 
     /// Each `allocate` of a module's variable needs a directive, in whatever file it is.
-    fn check_allocators(&mut self, item: &Item) {
+    fn check_allocators(&mut self, item: &Item) -> Raised<()> {
         let (index, path) = self.facts.index();
-        let variable = &item.variable;
+        let (variable, name, span) = (&item.variable, item.text(), item.designator.text.span);
         let others = index.allocators(&variable.key, path);
-        let is_hidden =
-            !index.is_declared(&variable.key) && self.facts.scan().arm_at(item.designator.text.span.start).is_some();
         let is_allocated_here =
             || self.facts.program.procedures.iter().any(|it| allocates(self.facts, &it.body.statements, variable));
-        let name = item.text();
-        let (message, help) = if is_hidden {
-            (
-                format!(
-                    "other files do not see this directive, so their allocations of `{name}` are not repeated on the device"
-                ),
-                "pass the macros of its `#if` with `-D`",
-            )
-        } else if let Some((other, _)) = others.iter().find(|(_, is_translated)| !is_translated) {
-            (
-                format!("{} may allocate `{name}`, and is not translated in this run", other.display()),
-                "translate a module and its users in one run",
-            )
+        let (message, help) = if let Some((other, _)) = others.iter().find(|(_, is_translated)| !is_translated) {
+            let message = format!("{} may allocate `{name}`, and is not translated in this run", index.name_of(other));
+            if !self.options.keeps_source && index.is_mapped_by_hand(&variable.key) {
+                let help = format!(
+                    "translate both files in one run: other directives map `{name}` too, so a later run could not tell \
+                     that OpenACC declared it"
+                );
+                return Err(Diagnostic::new(Code::AmbiguousDeclaration, span, message).with_help(help));
+            }
+            (message, "translate that file too")
         } else if others.is_empty() && !is_allocated_here() {
-            (
-                format!("no allocation of `{name}` was found; each needs a `target enter data` after it"),
-                "translate a module and its users in one run",
-            )
+            let message = format!("no allocation of `{name}` was found; each needs a `target enter data` after it");
+            (message, "put an `accomp.toml` in the folder that holds the module and all its users")
         } else {
-            return;
+            return Ok(());
         };
-        self.diagnostics.push(Diagnostic::new(Code::ResidentData, item.designator.text.span, message).with_help(help));
+        self.diagnostics.push(Diagnostic::new(Code::ResidentData, span, message).with_help(help));
+        Ok(())
     }
 
     /// A global device address reaches the device only through a construct's clause.

@@ -234,12 +234,14 @@ fn host_constructs<'c, 'a>(constructs: &'c [Construct<'a>]) -> Vec<&'c Construct
     outside_regions.flat_map(|it| if is_offloading(it) { host_constructs(&it.children) } else { vec![it] }).collect()
 }
 
-/// The most that a procedure in another file may need, short of gangs.
+/// The most that a procedure in another file may need, which is the same before and after that file is translated.
 fn foreign_level(facts: &Facts, call: &Text) -> Level {
     let callee = facts.callee(&call.text, call.span.start);
     let has = |kind| callee.routine.as_ref().is_some_and(|clauses| clauses.contains(&kind));
-    let stated =
-        [(ClauseKind::Gang, Level::Gang), (ClauseKind::Worker, Level::Worker), (ClauseKind::Vector, Level::Vector)];
-    let guessed = if callee.has_parallel_loops { Level::Worker } else { Level::Seq };
-    stated.into_iter().find(|&(kind, _)| has(kind)).map_or(guessed, |(_, level)| level)
+    match () {
+        () if callee.has_gang_loops || has(ClauseKind::Gang) => Level::Gang,
+        () if callee.has_parallel_loops || has(ClauseKind::Worker) => Level::Worker,
+        () if has(ClauseKind::Vector) => Level::Vector,
+        () => Level::Seq,
+    }
 }

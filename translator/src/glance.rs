@@ -1,0 +1,53 @@
+//! What the lines of a file show at a glance, before its language is known.
+
+use accomp_grammar::{Model, Span};
+
+use crate::source::may_mention;
+
+/// The first line that holds a directive of OpenACC, or a device directive of OpenMP.
+pub fn first_directive(text: &str, model: Model) -> Option<Span> {
+    if !may_mention(text.as_bytes(), model.sentinel()) {
+        return None;
+    }
+    let mut start = 0;
+    text.split_inclusive('\n').find_map(|line| {
+        let span = Span::new(start + line.len() - line.trim_start().len(), start + line.trim_end().len());
+        start += line.len();
+        is_directive(line, model).then_some(span)
+    })
+}
+
+fn is_directive(line: &str, model: Model) -> bool {
+    let words = line.trim_start();
+    let fortran = || words.strip_prefix("!$").or_else(|| line.strip_prefix(['c', 'C', '*'])?.strip_prefix('$'));
+    let pragma = || Some(words.strip_prefix('#')?.trim_start().strip_prefix("pragma")?.trim_start());
+    let operator = || Some(words.split_once("_Pragma")?.1.trim_start_matches([' ', '(', '"']));
+    let Some(rest) = fortran().or_else(pragma).or_else(operator) else { return false };
+    let rest = rest.to_ascii_lowercase();
+    let rest = rest.strip_prefix(model.sentinel()).filter(|rest| rest.starts_with([' ', '\t']));
+    rest.is_some_and(|rest| model == Model::Acc || ["target", "teams", "distribute"].iter().any(|it| rest.contains(it)))
+}
+
+/// The names in the `#include` and `include` lines of a text, under whichever `#if`.
+pub fn included_names(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter_map(|line| {
+        let line = line.trim_start();
+        let line = line.strip_prefix("#:").or_else(|| line.strip_prefix('#')).unwrap_or(line).trim_start();
+        let (_, rest) = line.split_at_checked("include".len()).filter(|(word, _)| word.eq_ignore_ascii_case("include"))?;
+        rest.trim_start().strip_prefix(['"', '\'', '<'])?.split(['"', '\'', '>']).next()
+    })
+}
+
+#[test]
+fn directives_and_includes_are_seen_in_any_language() {
+    for line in ["  # pragma acc loop", "C$ACC LOOP", "\t!$acc loop", "#define L _Pragma(\"acc loop\")"] {
+        let text = format!("first\r\n{line}\r\n");
+        assert_eq!(first_directive(&text, Model::Acc).map(|span| span.of(&text)), Some(line.trim()));
+    }
+    for line in ["// #pragma acc loop", "!!$acc loop", "!$ acc = 1", "use #pragma acc loop", "#pragma access"] {
+        assert_eq!(first_directive(line, Model::Acc), None, "{line}");
+    }
+    assert!(first_directive("!$omp parallel do", Model::Omp).is_none() && first_directive("!$omp target", Model::Omp).is_some());
+    let text = "# include <a.inl>\n      INCLUDE 'b/c'\n// #include \"no\"\ninclude = 1\n";
+    assert_eq!(Vec::from_iter(included_names(text)), ["a.inl", "b/c"]);
+}

@@ -1,0 +1,78 @@
+//! Where other files offer more than one answer: two files define a module, or two `#if` arms declare a name.
+//!
+//! A translation takes the likeliest answer and notes the others. Whoever asked for it can then try each of those.
+
+use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
+
+use accomp_grammar::{Language, Model};
+
+use super::{Global, Index, distance, normalised};
+use crate::host::symbols::ScopeKind;
+
+/// An answer other than the likeliest.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Choice {
+    /// The module comes from `path`, and not from `instead_of`.
+    Module { key: String, path: PathBuf, instead_of: PathBuf },
+    /// The declarations of one configuration of a file's `#if`s win over those of the others.
+    Arms { path: PathBuf, configuration: usize },
+}
+
+impl Index<'_> {
+    /// The choices that were passed over, each with a name that it would bear on.
+    pub(crate) fn other_choices(&self) -> Vec<(Choice, String)> {
+        let notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        notes.other_choices.iter().map(|(choice, name)| (choice.clone(), name.clone())).collect()
+    }
+
+    pub(in crate::host) fn note_choice(&self, choice: Choice, name: &str) {
+        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        notes.other_choices.entry(choice).or_insert_with(|| name.to_owned());
+    }
+
+    /// The configuration of a file whose declarations win.
+    pub(super) fn chosen_configuration(&self, file: &Path) -> usize {
+        match &self.premises.choice {
+            Some(Choice::Arms { path, configuration }) if path == file => *configuration,
+            _ => 0,
+        }
+    }
+
+    /// The file other than `user` that defines a Fortran module for it.
+    pub(in crate::host) fn module_file(&self, key: &str, user: &Path, model: Model) -> Option<(&Path, Language)> {
+        let defines = |&(path, language): &(&Path, Language)| {
+            let is_it = |kind: &ScopeKind| matches!(kind, ScopeKind::Module(name) if name == key);
+            self.outline(path, language, model).is_some_and(|it| it.scopes.iter().any(|scope| is_it(&scope.kind)))
+        };
+        let mut files = self.definers(Global::Module, key, user).into_iter();
+        let first = files.find(defines)?;
+        let rank = self.sources.rank(user, first.0);
+        let is_rival = |file: &(&Path, Language)| {
+            self.sources.rank(user, file.0) == rank && !self.serves_another(file.0, user, first.0) && defines(file)
+        };
+        let mut chosen = first;
+        for rival in files.filter(is_rival) {
+            if matches!(&self.premises.choice, Some(Choice::Module { key: name, path, .. }) if name == key && path == rival.0) {
+                chosen = rival;
+            }
+            self.note_choice(Choice::Module { key: key.to_owned(), path: rival.0.into(), instead_of: first.0.into() }, key);
+        }
+        Some(chosen)
+    }
+
+    /// A tree may hold several programs, or several variants of one. The branch that holds `definer` is taken for one
+    /// of those if `nearest` is nearer to `user`, and the branch has a main program or a file with the user's name.
+    fn serves_another(&self, definer: &Path, user: &Path, nearest: &Path) -> bool {
+        let [definer, user, nearest] = [definer, user, nearest].map(normalised);
+        let steps_up = distance(&user, &definer).0;
+        if steps_up <= distance(&user, &nearest).0 {
+            return false;
+        }
+        let branch: PathBuf = definer.components().take(user.components().count() - steps_up + 1).collect();
+        let is_namesake = |file: &&PathBuf| file.file_name() == user.file_name();
+        let programs = self.files_with(Global::Program, "").map(|(path, _)| path);
+        let namesakes = self.sources.files().iter().filter(is_namesake).map(PathBuf::as_path);
+        programs.chain(namesakes).any(|file| file.starts_with(&branch))
+    }
+}
