@@ -9,12 +9,12 @@ use accomp_mappings::{Code, build_flags};
 use accomp_translator::{Memory, Model, Span, decode, is_source_path};
 
 use crate::batch::Batch;
-use crate::files::{self, paths, walk};
+use crate::files::{self, paths};
 use crate::output::{Message, Report};
-use crate::settings::{Excludes, Settings};
+use crate::settings::Settings;
 
 /// `changed` has the settings of each file that changed, and whether it is Fortran.
-pub fn give(batch: &Batch, excludes: &Excludes, changed: &[(&Settings, bool)], report: &mut Report) {
+pub fn give(batch: &Batch, changed: &[(&Settings, bool)], report: &mut Report) {
     let mut kinds = changed.to_vec();
     kinds.sort_by_key(|&(settings, is_fortran)| (std::ptr::from_ref(settings).addr(), is_fortran));
     kinds.dedup_by(|a, b| std::ptr::eq(a.0, b.0) && a.1 == b.1);
@@ -25,9 +25,7 @@ pub fn give(batch: &Batch, excludes: &Excludes, changed: &[(&Settings, bool)], r
     // Under `--keep`, the old flags still build the program.
     let migrated = changed.iter().find_map(|(settings, _)| settings.to.filter(|_| !settings.keeps_source));
     if let Some(to) = migrated {
-        report
-            .messages
-            .extend(build_files(batch.named(), excludes).iter().flat_map(|path| old_flags(path, to.other())));
+        report.messages.extend(build_files(batch).iter().flat_map(|path| old_flags(path, to.other())));
     }
 }
 
@@ -44,16 +42,12 @@ fn new_flags(settings: &Settings, is_fortran: bool) -> Option<String> {
 }
 
 /// Those under the named folders, and beside the named files.
-fn build_files(named: &[PathBuf], excludes: &Excludes) -> BTreeSet<PathBuf> {
-    let (folders, files): (BTreeSet<_>, BTreeSet<_>) =
-        named.iter().map(PathBuf::as_path).partition(|path| path.is_dir());
-    let beside: BTreeSet<&Path> = files.into_iter().map(paths::folder_of).collect();
-    let tree = |folder: &Path| {
-        let (excludes, root) = (excludes.clone(), folder.to_owned());
-        walk::tree(folder, None, is_build_file, move |path, is_folder| excludes.skips_found(&root, path, is_folder))
-    };
-    let trees = folders.into_iter().flat_map(tree).flatten();
-    trees.chain(beside.into_iter().flat_map(|folder| walk::level(folder, is_build_file))).collect()
+fn build_files(batch: &Batch) -> BTreeSet<PathBuf> {
+    let folders: BTreeSet<&Path> =
+        batch.named().iter().filter(|path| !path.is_dir()).map(|it| paths::folder_of(it)).collect();
+    let beside = folders.into_iter().flat_map(files::level).map(|(path, _)| paths::tidy(&path));
+    let inputs = batch.inputs().files.iter().map(|input| input.path().to_owned());
+    beside.chain(inputs).chain(batch.other_files().iter().cloned()).filter(|path| is_build_file(path)).collect()
 }
 
 fn is_build_file(path: &Path) -> bool {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 use crate::Error;
+use crate::batch::Purpose;
 use crate::settings::values::{self, Async, LanguageName, MemoryName, Target};
 use crate::settings::{Settings, profile};
 
@@ -69,6 +70,10 @@ pub struct TranslationArgs {
     #[arg(long = "async", value_name = "MODE", help_heading = "Translation")]
     queued_work: Option<Async>,
 
+    /// Write one copy of each support file, in DIR [default: one in each folder that needs it]
+    #[arg(long, value_name = "DIR", help_heading = "Translation")]
+    support_dir: Option<PathBuf>,
+
     #[command(flatten)]
     layout: LayoutArgs,
 }
@@ -120,6 +125,13 @@ pub enum OutputFormat {
     Sarif,
 }
 
+impl RewriteArgs {
+    pub fn purpose(&self) -> Purpose<'_> {
+        let out_dir = self.out_dir.as_deref();
+        Purpose { translates: false, writes_in_place: !self.diff && !self.check && out_dir.is_none(), out_dir }
+    }
+}
+
 impl InputArgs {
     pub fn reads_stdin(&self) -> bool {
         self.paths.iter().any(|path| path == Path::new("-"))
@@ -159,6 +171,7 @@ impl TranslationArgs {
             settings.to = self.to.map(Into::into).or(settings.to);
             profile.iter().for_each(|profile| settings.choose_profile(profile));
             settings.queued_work = self.queued_work.map_or(settings.queued_work, Into::into);
+            settings.support_folder = self.support_dir.clone().or(settings.support_folder.take());
             self.memory.apply(settings);
             self.layout.apply(settings);
         })

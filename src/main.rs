@@ -12,6 +12,8 @@ mod files;
 mod lsp;
 mod output;
 mod progress;
+mod project;
+mod selection;
 mod settings;
 mod suggest;
 mod survey;

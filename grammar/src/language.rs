@@ -19,7 +19,8 @@ impl Language {
         }
         match suffix.to_ascii_lowercase().as_str() {
             "c" => Some(Self::C),
-            "cc" | "cpp" | "cxx" | "c++" | "cu" | "hh" | "hpp" | "hxx" | "h++" | "cuh" | "tpp" | "ipp" | "tcc" | "txx" | "icc" | "ixx" => Some(Self::Cpp),
+            "cc" | "cpp" | "cxx" | "c++" | "cu" | "hh" | "hpp" | "hxx" | "h++" | "cuh" | "tpp" | "ipp" | "tcc"
+            | "txx" | "icc" | "ixx" => Some(Self::Cpp),
             "f90" | "f95" | "f03" | "f08" | "f18" | "h90" | "cuf" | "fypp" => Some(Self::FreeFortran),
             "f" | "for" | "ftn" | "f77" => Some(Self::FixedFortran),
             _ => None,

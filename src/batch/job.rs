@@ -3,23 +3,20 @@
 use std::borrow::Cow;
 use std::io;
 use std::path::Path;
-use std::sync::Mutex;
 
 use accomp_mappings::Code;
 use accomp_translator::{self as translator, Index, Language, Options};
 
-use super::{Batch, Done, panics};
+use super::{Batch, Done, Scope, panics};
 use crate::files::{self, Input};
 use crate::output::Message;
 use crate::settings::Settings;
 
-/// Work on a file takes up to a hundred times its size in memory, so those larger than this take turns.
-const LARGE_FILE: usize = 2 << 20;
-static TURN_OF_A_LARGE_FILE: Mutex<()> = Mutex::new(());
-
 /// All that a command needs to work on one file.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
+    /// The file as the user knows it. `input` has its real path.
+    pub name: &'a Path,
     pub input: translator::Input<'a>,
     pub index: &'a Index<'a>,
     pub settings: &'a Settings,
@@ -42,12 +39,12 @@ impl Batch {
     pub(super) fn attempt<'i, T>(
         &self,
         input: &'i Input,
-        settings: &'i Settings,
+        scope: &'i Scope,
         index: &Index,
         work: impl Fn(Job) -> T,
     ) -> (Option<Done<'i, T>>, Option<Message>) {
-        let path = input.path();
-        let mut done = Done { input, settings, language: None, result: None };
+        let (path, settings) = (input.path(), &*scope.settings);
+        let mut done = Done { input, settings, project: &scope.files, language: None, result: None };
         let bytes = match self.contents(path, settings.max_file_size) {
             Ok(Contents::Bytes(bytes)) => bytes,
             Ok(Contents::TooLarge { may_have_directives }) => {
@@ -55,10 +52,11 @@ impl Batch {
             }
             Err(error) => return (None, Some(Message::cannot("read", path, &error))),
         };
-        let _turn = (bytes.len() > LARGE_FILE).then(|| TURN_OF_A_LARGE_FILE.lock());
+        let _turn = self.turns.wait(bytes.len());
         let worked = panics::catch(|| {
             let language = self.language_of(input, &bytes, settings)?;
-            Some((language, work(Job { input: translator::Input { path, language, bytes: &bytes }, index, settings })))
+            let input = translator::Input { path: &input.home, language, bytes: &bytes };
+            Some((language, work(Job { name: path, input, index, settings })))
         });
         let problem = match worked {
             Ok(None) if input.is_named => Some(self.unknown_language(input)),
@@ -88,7 +86,8 @@ impl Batch {
         if input.is_named && self.stated_language.is_some() {
             return self.stated_language;
         }
-        match input.names().find_map(|name| translator::detect_language(&name.path, bytes)) {
+        let mut paths = [&input.home].into_iter().chain(input.names().map(|name| &name.path));
+        match paths.find_map(|path| translator::detect_language(path, bytes)).or(input.language) {
             Some(found) => settings.language.filter(|set| set.is_fortran() == found.is_fortran()).or(Some(found)),
             None => settings.language.filter(|_| input.is_named),
         }

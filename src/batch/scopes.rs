@@ -1,75 +1,96 @@
-//! The settings of each file of a run.
+//! The settings and the project of each file of a run.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::files::Inputs;
+use crate::files::paths;
 use crate::output::Message;
-use crate::settings::{Discovery, Settings};
+use crate::project::{ProjectFiles, Projects, Search};
+use crate::settings::{Discovery, Excludes, Settings};
 
-#[derive(Default)]
-pub struct Scopes {
-    /// For each input, its place in `settings`. None if its `accomp.toml` is faulty.
-    positions: Vec<Option<usize>>,
-    /// One for each `accomp.toml` or the lack of one, with its place in `searches`.
-    settings: Vec<(Settings, usize)>,
-    searches: Vec<Search>,
-    problems: Vec<Message>,
+#[derive(Clone)]
+pub struct Scope {
+    pub settings: Arc<Settings>,
+    pub files: Arc<ProjectFiles>,
 }
 
-/// The settings that an index depends on. Files that agree in them share one.
-#[derive(PartialEq, Eq)]
-pub struct Search {
-    pub include_folders: Vec<PathBuf>,
-    pub defines: Vec<(String, String)>,
-    pub max_file_size: usize,
+pub struct Scopes<'a> {
+    discovery: &'a Discovery,
+    projects: &'a Arc<Projects>,
+    excludes: &'a Arc<Excludes>,
+    /// Puts the command's flags over the settings of an `accomp.toml`.
+    flags: &'a (dyn Fn(&mut Settings) + Sync),
+    by_folder: HashMap<PathBuf, Option<Scope>>,
+    /// By the folder of the `accomp.toml`. None if that file is faulty.
+    settings: HashMap<Option<PathBuf>, Option<Arc<Settings>>>,
+    pub project_files: Vec<Arc<ProjectFiles>>,
+    pub problems: Vec<Message>,
 }
 
-impl Scopes {
-    pub fn of(inputs: &Inputs, discovery: &Discovery, flags: impl Fn(&mut Settings)) -> Self {
-        let (mut scopes, mut by_folder) = (Self::default(), HashMap::new());
-        for input in &inputs.files {
-            let found = discovery.nearest(input.path());
-            let folder = found.as_ref().map(|found| found.folder.clone());
-            let position = *by_folder.entry(folder).or_insert_with(|| match found.as_ref().map(|found| &found.file) {
-                None => Some(scopes.add(Settings::default(), &flags)),
-                Some(Ok(file)) => Some(scopes.add(file.settings.clone(), &flags)),
-                Some(Err(problems)) => {
-                    scopes.problems.extend_from_slice(problems);
-                    None
-                }
-            });
-            scopes.positions.push(position);
+impl<'a> Scopes<'a> {
+    pub fn new(
+        discovery: &'a Discovery,
+        projects: &'a Arc<Projects>,
+        excludes: &'a Arc<Excludes>,
+        flags: &'a (dyn Fn(&mut Settings) + Sync),
+    ) -> Self {
+        let (by_folder, settings, project_files, problems) = Default::default();
+        Self { discovery, projects, excludes, flags, by_folder, settings, project_files, problems }
+    }
+
+    /// `file` is a real path. None if its `accomp.toml` is faulty.
+    pub fn of(&mut self, file: &Path) -> Option<Scope> {
+        let folder = paths::folder_of(file);
+        if let Some(known) = self.by_folder.get(folder) {
+            return known.clone();
         }
-        scopes
+        let scope = self.settings_of(file).map(|settings| Scope { files: self.files_of(file, &settings), settings });
+        self.by_folder.insert(folder.to_owned(), scope.clone());
+        scope
     }
 
-    /// The settings of the input at a position, and the place of its search.
-    pub fn of_input(&self, position: usize) -> Option<(&Settings, usize)> {
-        let (settings, search) = self.settings.get((*self.positions.get(position)?)?)?;
-        Some((settings, *search))
+    fn settings_of(&mut self, file: &Path) -> Option<Arc<Settings>> {
+        let found = self.discovery.nearest(file);
+        let entry = self.settings.entry(found.as_ref().map(|found| found.folder.clone()));
+        let settings = entry.or_insert_with(|| {
+            let mut settings = match found.as_ref().map(|found| &found.file) {
+                None => Settings::default(),
+                Some(Ok(file)) => file.settings.clone(),
+                Some(Err(problems)) => {
+                    self.problems.extend_from_slice(problems);
+                    return None;
+                }
+            };
+            (self.flags)(&mut settings);
+            for folder in settings.include_folders.iter().filter(|folder| !folder.is_dir()) {
+                if self.problems.iter().all(|known| known.path != *folder) {
+                    self.problems.push(missing(folder));
+                }
+            }
+            Some(Arc::new(settings))
+        });
+        settings.clone()
     }
 
-    pub fn searches(&self) -> &[Search] {
-        &self.searches
-    }
-
-    pub fn problems(&self) -> &[Message] {
-        &self.problems
-    }
-
-    fn add(&mut self, mut settings: Settings, flags: impl Fn(&mut Settings)) -> usize {
-        flags(&mut settings);
+    fn files_of(&mut self, file: &Path, settings: &Settings) -> Arc<ProjectFiles> {
         let search = Search {
-            include_folders: settings.include_folders.clone(),
+            tree: self.projects.tree_of(file),
+            include_folders: settings.include_folders.iter().map(|folder| paths::real(folder)).collect(),
             defines: settings.defines.clone(),
             max_file_size: settings.max_file_size,
         };
-        let search = self.searches.iter().position(|known| *known == search).unwrap_or_else(|| {
-            self.searches.push(search);
-            self.searches.len() - 1
-        });
-        self.settings.push((settings, search));
-        self.settings.len() - 1
+        let known = self.project_files.iter().find(|known| known.search == search).cloned();
+        known.unwrap_or_else(|| {
+            let files = ProjectFiles::new(search, self.projects.clone(), self.excludes.clone());
+            self.project_files.push_mut(Arc::new(files)).clone()
+        })
     }
+}
+
+/// It is no error, since the build may have yet to make the folder.
+fn missing(folder: &Path) -> Message {
+    let reason = if folder.exists() { "is no folder" } else { "does not exist" };
+    Message::file_warning(folder, format!("the include folder `{}` {reason}", folder.display()))
+        .help("correct the path after `-I`, or under `include` in accomp.toml")
 }

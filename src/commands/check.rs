@@ -3,7 +3,7 @@
 use accomp_translator::check;
 
 use crate::args::{InputArgs, MemoryArgs, OutputArgs};
-use crate::batch::Batch;
+use crate::batch::{Batch, Purpose};
 use crate::output::{Message, Stdout, counted};
 use crate::{Error, Status};
 
@@ -18,10 +18,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
-    let batch = Batch::open(&args.input, None, |settings| args.memory.apply(settings))?;
+    let batch = Batch::open(&args.input, Purpose::default(), |settings| args.memory.apply(settings))?;
     let (done, mut report) = batch.run(|job| {
         let checked = check(job.input, job.settings.memory, job.index);
-        Message::locate(job.input.path, &checked.text, checked.diagnostics)
+        Message::locate(job.name, &checked.text, checked.diagnostics)
     })?;
     let findings: Vec<Message> = done.into_iter().flat_map(|file| file.result).flatten().collect();
     let summary = format!("{} in {}", counted(findings.len(), "defect"), counted(report.files, "file"));

@@ -41,7 +41,11 @@ fn explanation(code: Code) -> String {
     let example = &entry.example;
     let setting = example.setting.as_ref().map(|setting| format!(", {setting}")).unwrap_or_default();
     text += &format!("Example ({}{setting}), under `accomp {}`:\n\n", example.file, example.command);
-    text.extend(example.text.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n"));
-    text += "\n";
+    text += &indented(&example.text);
+    text.extend(example.others.iter().map(|(name, other)| format!("With {name}:\n\n{}", indented(other))));
     text + &format!("help: {}\n", entry.help)
+}
+
+fn indented(text: &str) -> String {
+    text.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n").collect::<String>() + "\n"
 }

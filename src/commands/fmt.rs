@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
-    let batch = Batch::open(&args.input, args.rewrite.out_dir.as_deref(), |settings| {
+    let batch = Batch::open(&args.input, args.rewrite.purpose(), |settings| {
         args.layout.apply(settings);
         settings.case = args.case.map(Into::into).or(settings.case);
         settings.indent = args.indent.map(Into::into).or(settings.indent);

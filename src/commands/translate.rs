@@ -3,8 +3,7 @@
 use accomp_translator::translate;
 
 use crate::args::{InputArgs, OutputArgs, RewriteArgs, TranslationArgs};
-use crate::batch::Batch;
-use crate::settings::Excludes;
+use crate::batch::{Batch, Purpose};
 use crate::{Error, Status, advice, deliver};
 
 #[derive(Debug, clap::Args)]
@@ -30,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status, Error> {
     let flags = args.translation.resolve()?;
-    let batch = Batch::open(&args.input, args.rewrite.out_dir.as_deref(), |settings| {
+    let batch = Batch::open(&args.input, Purpose { translates: true, ..args.rewrite.purpose() }, |settings| {
         flags(settings);
         settings.keeps_source = (settings.keeps_source || args.keep) && !args.no_keep;
     })?;
@@ -40,8 +39,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         None => Default::default(),
     })?;
     if !args.rewrite.check && batch.buffer().is_none() {
-        let excludes = Excludes::new(&args.input.exclude, args.input.force_exclude, Default::default())?;
-        advice::give(&batch, &excludes, &rewritten.changed, &mut rewritten.report);
+        advice::give(&batch, &rewritten.changed, &mut rewritten.report);
     }
     let summary = format!("{}; {}", rewritten.summary(), rewritten.report.directive_summary());
     Ok(rewritten.finish(&args.output, &summary)?)

@@ -1,17 +1,23 @@
 //! Puts each result where it belongs.
 
 use std::collections::HashMap;
-use std::io::ErrorKind;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use accomp_translator::SupportFile;
 use rayon::prelude::*;
 
 use super::Rewrite;
+use super::mirror::Mirror;
 use super::needs::Needs;
-use crate::files::write::{self, Draft};
-use crate::files::{self, Input, Inputs, paths};
+use super::spool::{Spool, Texts};
+use super::support::Provider;
+use crate::files::write::{Displaced, Draft};
+use crate::files::{self, Input, Inputs, drafts, paths};
 use crate::output::{Message, Report};
+
+/// An editor that opened a file just before it was replaced has begun to write by then.
+const TIME_FOR_A_SAVE: Duration = Duration::from_millis(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Destination<'a> {
@@ -24,86 +30,103 @@ pub enum Destination<'a> {
 
 /// A file that changed or would change.
 pub struct Change {
-    pub path: PathBuf,
-    /// None for a new file.
-    pub old: Option<Vec<u8>>,
-    pub new: Vec<u8>,
+    /// Its name, and then those of its hard links.
+    pub paths: Vec<PathBuf>,
+    pub texts: Texts,
+    pub is_new: bool,
 }
 
 pub struct Delivery<'a> {
     destination: Destination<'a>,
     inputs: &'a Inputs,
-    report: Report,
+    spool: &'a Spool,
+    support: Provider<'a>,
+    mirror: Option<Mirror<'a>>,
     changes: Vec<Change>,
-    /// The places of the support files that have been seen to.
-    support_files: HashMap<PathBuf, SupportFile>,
-    /// The paths under `--out-dir` that are taken, each with its source.
-    mirrored: HashMap<PathBuf, &'a Path>,
 }
 
+type Files<'a> = [(&'a Input, Rewrite)];
+
 impl<'a> Delivery<'a> {
-    pub fn new(destination: Destination<'a>, inputs: &'a Inputs, report: Report) -> Self {
-        Self { destination, inputs, report, changes: vec![], support_files: HashMap::new(), mirrored: HashMap::new() }
+    pub fn new(destination: Destination<'a>, inputs: &'a Inputs, spool: &'a Spool) -> io::Result<Self> {
+        let folder = if let Destination::Folder(folder) = destination { Some(folder) } else { None };
+        let mirror = folder.map(|folder| Mirror::open(folder, inputs)).transpose()?;
+        Ok(Self { destination, inputs, spool, support: Provider::new(destination, spool), mirror, changes: Vec::new() })
     }
 
     /// The messages come in the order of the files, whatever order those are written in.
-    pub fn deliver(mut self, mut files: Vec<(&'a Input, Rewrite)>) -> (Report, Vec<Change>) {
+    pub fn deliver(mut self, files: Vec<(&'a Input, Rewrite)>, mut report: Report) -> (Report, Vec<Change>) {
         self.remove_stale_drafts(&files);
-        let mut failures: Vec<Option<Message>> = vec![None; files.len()];
-        if self.destination == Destination::InPlace {
-            self.replace(&mut files, &mut failures);
-        } else {
-            for ((input, file), failure) in files.iter_mut().zip(&mut failures) {
-                *failure = self.store(input, file, None).err();
-            }
-        }
+        let failures = match self.destination {
+            Destination::InPlace => self.replace(&files),
+            _ => files.iter().map(|(input, file)| self.store(input, file).err()).collect(),
+        };
         for ((_, file), failure) in files.into_iter().zip(failures) {
-            self.report.messages.extend(file.messages.into_iter().chain(failure));
-            self.report.count(file.counts);
+            report.messages.extend(file.messages.into_iter().chain(failure));
+            report.count(file.counts);
         }
-        let added = self.changes.iter().filter(|change| change.old.is_none()).count();
-        (Report { changed: self.changes.len(), added, ..self.report }, self.changes)
+        report.messages.extend(self.mirror.and_then(|mirror| mirror.finish().err()));
+        let added = self.changes.iter().filter(|change| change.is_new).count();
+        (Report { changed: self.changes.len(), added, ..report }, self.changes)
     }
 
-    fn remove_stale_drafts(&self, files: &[(&Input, Rewrite)]) {
-        let mut targets = Vec::new();
-        for (name, file) in files.iter().flat_map(|(input, file)| input.names().map(move |name| (name, file))) {
-            let target = match self.destination {
-                Destination::InPlace => name.path.clone(),
-                Destination::Folder(folder) => folder.join(&name.relative),
-                Destination::Stdout | Destination::Preview => return,
+    fn remove_stale_drafts(&self, files: &Files) {
+        let targets = files.iter().flat_map(|(input, file)| {
+            let own: Vec<PathBuf> = match self.destination {
+                Destination::InPlace => [input.home.clone()].into_iter().chain(input.hard_links.clone()).collect(),
+                Destination::Folder(folder) => input.names().map(|name| folder.join(&name.relative)).collect(),
+                Destination::Stdout | Destination::Preview => return Vec::new(),
             };
-            targets.extend(file.support_files.iter().map(|support| target.with_file_name(&support.name)));
-            targets.push(target);
-        }
-        write::remove_stale_drafts(targets.into_iter());
+            [own, self.support_paths(input, file).into_iter().map(|(_, path)| path).collect()].concat()
+        });
+        drafts::remove_stale(targets);
     }
 
     /// Every draft is on the disk before any source is replaced, so most failures are known by then.
-    fn replace(&mut self, files: &mut [(&'a Input, Rewrite)], failures: &mut [Option<Message>]) {
-        let draft = |(input, file): &(&Input, Rewrite)| {
-            let draft = file.change.as_ref().map(|(old, new)| Draft::new(input.path(), old, new));
-            draft.transpose().map_err(|error| Message::cannot("write", input.path(), &error))
+    fn replace(&mut self, files: &Files<'a>) -> Vec<Option<Message>> {
+        let spool = self.spool;
+        let cannot_write = |file: usize, error: io::Error| Message::cannot("write", files[file].0.path(), &error);
+        let draft = |(position, (input, file)): (usize, &(&Input, Rewrite))| {
+            let draft =
+                file.change.map(|texts| spool.get(texts).and_then(|[old, new]| Draft::new(input.path(), &old, &new)));
+            draft.transpose().map_err(|error| cannot_write(position, error))
         };
-        let mut drafts: Vec<_> = files.par_iter().map(draft).collect();
+        let mut drafts: Vec<_> = files.par_iter().enumerate().map(draft).collect();
         let mut needs = self.needs(files);
         (0..files.len()).filter(|&file| drafts[file].is_err()).for_each(|file| needs.hold_back_for(file));
+
+        let (mut failures, mut replaced) = (vec![None; files.len()], Vec::new());
         for position in needs.users_first() {
-            let holder = needs.holder(position).map(|holder| files[holder].0);
-            let (input, file) = &mut files[position];
-            let stored = std::mem::replace(&mut drafts[position], Ok(None)).and_then(|draft| match holder {
-                Some(holder) => Err(held_back(input, holder)),
-                None => self.store(input, file, draft),
+            let (input, file) = &files[position];
+            let committed = std::mem::replace(&mut drafts[position], Ok(None)).and_then(|draft| {
+                needs.holder(position).map_or(Ok(()), |holder| Err(held_back(input, files[holder].0)))?;
+                self.provide_support(input, file)?;
+                let commit =
+                    |(draft, texts): (Draft, Texts)| spool.get(texts).and_then(|[old, new]| draft.commit(&old, &new));
+                draft.zip(file.change).map(commit).transpose().map_err(|error| cannot_write(position, error))
             });
-            if let Err(failure) = stored {
-                failures[position] = Some(failure);
-                needs.hold_back_for(position);
+            match committed {
+                Ok(displaced) => replaced.extend(displaced.map(|displaced| (position, displaced))),
+                Err(failure) => {
+                    failures[position] = Some(failure);
+                    needs.hold_back_for(position);
+                }
             }
         }
+        if !replaced.is_empty() {
+            std::thread::sleep(TIME_FOR_A_SAVE);
+        }
+        for (position, displaced) in replaced {
+            match displaced.map_or(Ok(()), Displaced::confirm) {
+                Ok(()) => self.note_change(files[position].0, &files[position].1),
+                Err(error) => failures[position] = Some(cannot_write(position, error)),
+            }
+        }
+        failures
     }
 
     /// Only the files that change have needs, or can fail to meet them.
-    fn needs(&self, files: &[(&Input, Rewrite)]) -> Needs {
+    fn needs(&self, files: &Files) -> Needs {
         let changing = files.iter().enumerate().filter(|(_, (_, file))| file.change.is_some());
         let positions: HashMap<&Path, usize> = changing.map(|(at, (input, _))| (input.path(), at)).collect();
         let position = |path: &PathBuf| positions.get(self.inputs.named(path)?.path()).copied();
@@ -111,102 +134,66 @@ impl<'a> Delivery<'a> {
         Needs::new(files.iter().map(|(_, file)| needs_of(file)).collect())
     }
 
-    /// Support files come first: without them, the result would not build.
-    fn store(&mut self, input: &'a Input, file: &mut Rewrite, draft: Option<Draft>) -> Result<(), Message> {
-        let (source, targets) = (input.path(), self.targets(input)?);
-        for target in &targets {
-            for support in &file.support_files {
-                self.provide(support, &target.with_file_name(&support.name), source)?;
+    /// Delivers a result anywhere but in place.
+    fn store(&mut self, input: &'a Input, file: &Rewrite) -> Result<(), Message> {
+        let provided = match self.mirror.take() {
+            Some(mut mirror) => {
+                let mirrored = self.mirror(&mut mirror, input, file);
+                self.mirror = Some(mirror);
+                mirrored
             }
-        }
-        match (self.destination, &file.change) {
-            (Destination::InPlace, Some((old, new))) if let Some(draft) = draft => {
-                draft.commit(old, new).map_err(|error| Message::cannot("write", source, &error))?;
-            }
-            (Destination::Folder(_), Some((_, new))) => {
-                targets.iter().try_for_each(|target| self.mirror(source, target, new))?;
-            }
-            (Destination::Folder(_), None) => {
-                let same = files::read(source).map_err(|error| Message::cannot("read", source, &error))?;
-                targets.iter().try_for_each(|target| self.mirror(source, target, &same))?;
-            }
-            _ => {}
-        }
-        self.changes.extend(file.change.take().map(|(old, new)| Change {
-            path: source.to_owned(),
-            old: Some(old),
-            new,
-        }));
-        Ok(())
-    }
-
-    /// The paths at which a file's result will be found.
-    fn targets(&mut self, input: &'a Input) -> Result<Vec<PathBuf>, Message> {
-        let targets = input.names().map(|name| match self.destination {
-            Destination::Folder(folder) => self.claim(folder.join(&name.relative), input.path()),
-            _ => Ok(name.path.clone()),
-        });
-        targets.collect()
-    }
-
-    fn claim(&mut self, target: PathBuf, source: &'a Path) -> Result<PathBuf, Message> {
-        let refusal = |reason: &str| {
-            Message::file_error(source, format!("cannot write the result to `{}`: {reason}", target.display()))
+            None => self.provide_support(input, file),
         };
-        if self.inputs.contains(&target) {
-            return Err(refusal("that is one of the sources").help("give `--out-dir` a folder that holds no sources"));
+        // A filter prints its translation even without the support file.
+        if provided.is_ok() || self.destination == Destination::Stdout {
+            self.note_change(input, file);
         }
-        match *self.mirrored.entry(target.clone()).or_insert(source) {
-            first if first == source => Ok(target),
-            first => Err(refusal(&format!("the result of `{}` goes there", first.display()))
-                .help("name a folder that holds both files, or translate them to different folders")),
-        }
+        provided
     }
 
-    fn mirror(&self, source: &Path, target: &Path, bytes: &[u8]) -> Result<(), Message> {
-        if self.support_files.get(&paths::place(target)).is_some_and(|support| support.text.as_bytes() != bytes) {
-            let text = format!("cannot write the result to `{}`: a support file has that name", target.display());
-            return Err(Message::file_error(source, text).help("rename or remove this file, then run again"));
+    fn mirror(&mut self, mirror: &mut Mirror<'a>, input: &'a Input, file: &Rewrite) -> Result<(), Message> {
+        let source = input.path();
+        let result = file.change.map_or_else(|| files::read(source), |texts| self.spool.get(texts).map(|[_, new]| new));
+        let result = result.map_err(|error| Message::cannot("read", source, &error))?;
+        for name in input.names() {
+            let target = mirror.claim(input, name, &result)?;
+            if self.support.at(&target).is_some_and(|support| !support.is_current(&result)) {
+                let text = format!("cannot write the result to `{}`: a support file has that name", target.display());
+                return Err(Message::file_error(source, text).help("rename or remove this file, then run again"));
+            }
         }
-        write::mirror(source, target, bytes).map_err(|error| Message::cannot("write", target, &error))
+        self.provide_support(input, file)?;
+        input.names().try_for_each(|name| mirror.write(input, name, &result))
     }
 
-    fn provide(&mut self, support: &SupportFile, path: &Path, user: &Path) -> Result<(), Message> {
-        let place = paths::place(path);
-        if self.support_files.contains_key(&place) {
-            return Ok(());
+    /// Support files come first: without them, the result would not build.
+    fn provide_support(&mut self, input: &Input, file: &Rewrite) -> Result<(), Message> {
+        for (support, path) in self.support_paths(input, file) {
+            self.changes.extend(self.support.provide(&file.support_files[support], &path, input.path())?);
         }
-        let needs = format!("the translation needs the support file `{}`", path.display());
-        let refusal = |reason: &str| Message::file_error(user, format!("not written: {needs}, {reason}"));
-        match files::read(path) {
-            Ok(present) if is_same_text(&present, &support.text) => {}
-            _ if self.destination == Destination::Stdout => self.report.messages.push(
-                Message::file_warning(user, format!("{needs}, which was not written"))
-                    .help("translate the file in place or with `--out-dir`, or apply its `--diff`"),
-            ),
-            Ok(old) if support.replaces.iter().any(|text| is_same_text(&old, text)) => {
-                let new = support.text.as_bytes().to_vec();
-                if self.destination != Destination::Preview {
-                    Draft::new(path, &old, &new)
-                        .and_then(|draft| draft.commit(&old, &new))
-                        .map_err(|error| refusal(&format!("which cannot be written: {error}")))?;
-                }
-                self.changes.push(Change { path: path.to_owned(), old: Some(old), new });
-            }
-            Ok(_) => {
-                return Err(refusal("but a different file has that name").help("move that file away, then run again"));
-            }
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                let new = support.text.as_bytes().to_vec();
-                if self.destination != Destination::Preview {
-                    write::create(path, &new).map_err(|error| refusal(&format!("which cannot be written: {error}")))?;
-                }
-                self.changes.push(Change { path: path.to_owned(), old: None, new });
-            }
-            Err(error) => return Err(refusal(&format!("which cannot be read: {error}"))),
-        }
-        self.support_files.insert(place, support.clone());
         Ok(())
+    }
+
+    /// Each support file of a result, by its position, with each path at which a compiler will look for it.
+    fn support_paths(&self, input: &Input, file: &Rewrite) -> Vec<(usize, PathBuf)> {
+        let folders: Vec<PathBuf> = match (&file.support_folder, self.destination) {
+            _ if file.support_files.is_empty() => Vec::new(),
+            (Some(folder), _) => vec![paths::shown(folder)],
+            (None, Destination::Folder(out)) => {
+                input.names().map(|it| out.join(&it.relative).with_file_name("")).collect()
+            }
+            (None, _) => input.places().iter().map(|place| place.with_file_name("")).collect(),
+        };
+        let names = || file.support_files.iter().map(|support| &support.name).enumerate();
+        folders.iter().flat_map(|folder| names().map(|(position, name)| (position, folder.join(name)))).collect()
+    }
+
+    fn note_change(&mut self, input: &Input, file: &Rewrite) {
+        self.changes.extend(file.change.map(|texts| {
+            let real = paths::real(input.path());
+            let links = input.hard_links.iter().filter(|link| **link != real).cloned();
+            Change { paths: [input.path().to_owned()].into_iter().chain(links).collect(), texts, is_new: false }
+        }));
     }
 }
 
@@ -214,9 +201,4 @@ fn held_back(input: &Input, holder: &Input) -> Message {
     let holder = holder.path().display();
     Message::file_error(input.path(), format!("not written: `{holder}` is translated from this file's old text too"))
         .help(format!("make sure that `{holder}` can be written, then run again"))
-}
-
-/// A checkout may have changed the line endings.
-fn is_same_text(bytes: &[u8], text: &str) -> bool {
-    str::from_utf8(bytes).is_ok_and(|present| present.lines().eq(text.lines()))
 }

@@ -2,9 +2,13 @@
 
 mod delivery;
 mod diff;
+mod mirror;
 mod needs;
 mod preview;
+mod retirement;
 mod signals;
+mod spool;
+mod support;
 #[cfg(test)]
 mod tests;
 
@@ -20,15 +24,18 @@ use crate::settings::Settings;
 use crate::{Status, terminal};
 use delivery::{Delivery, Destination};
 pub use diff::line_diff;
+use spool::{Spool, Texts};
 
 /// What is kept of the work on a file until it is delivered.
 #[derive(Default)]
 struct Rewrite {
     /// The old and the new contents, if they differ.
-    change: Option<(Vec<u8>, Vec<u8>)>,
+    change: Option<Texts>,
     counts: Counts,
     messages: Vec<Message>,
     support_files: Vec<SupportFile>,
+    /// From `--support-dir`.
+    support_folder: Option<PathBuf>,
     /// The other files that were read for it.
     needs: Vec<PathBuf>,
 }
@@ -49,7 +56,9 @@ pub fn rewrite<'b>(
     work: impl Fn(Job) -> Translation + Sync,
 ) -> io::Result<Rewritten<'b>> {
     // The index reads other files on demand, so none is written until the work on all is done.
-    let (done, report) = batch.run(|job| Rewrite::of(job, work(job)))?;
+    let spool = Spool::default();
+    let (mut done, report) = batch.run(|job| Rewrite::of(batch, job, work(job), &spool))?;
+    retirement::spare_used_modules(batch, &mut done, &spool);
     let destination = match &args.out_dir {
         Some(folder) => Destination::Folder(folder),
         None if args.diff || args.check => Destination::Preview,
@@ -59,23 +68,26 @@ pub fn rewrite<'b>(
     let changed = done.iter().filter(|file| file.result.as_ref().is_some_and(|it| it.change.is_some()));
     let changed = changed.map(|file| (file.settings, file.language.is_some_and(Language::is_fortran))).collect();
     let files = done.into_iter().map(|file| (file.input, file.result.unwrap_or_default())).collect();
-    let delivery = Delivery::new(destination, batch.inputs(), report);
+    let delivery = Delivery::new(destination, batch.inputs(), &spool)?;
     let (mut report, changes) = match destination {
-        Destination::InPlace => batch.threads()?.install(|| signals::deferred(|| delivery.deliver(files))),
-        Destination::Folder(_) => signals::deferred(|| delivery.deliver(files)),
-        Destination::Stdout | Destination::Preview => delivery.deliver(files),
+        Destination::InPlace => batch.threads()?.install(|| signals::deferred(|| delivery.deliver(files, report))),
+        Destination::Folder(_) => signals::deferred(|| delivery.deliver(files, report)),
+        Destination::Stdout | Destination::Preview => delivery.deliver(files, report),
     };
 
     if args.check && !args.diff {
-        report.notes.extend(changes.iter().map(|change| format!("`{}` would change", change.path.display())));
+        report.notes.extend(
+            changes.iter().filter_map(|it| it.paths.first()).map(|it| format!("`{}` would change", it.display())),
+        );
     }
     let stdout = match (destination, batch.buffer()) {
         _ if args.diff => {
-            report.notes.extend(preview::print_diff(&changes)?);
+            report.notes.extend(preview::print_diff(&changes, &spool)?);
             Stdout::Taken
         }
         (Destination::Stdout, Some(unchanged)) => {
-            terminal::print(changes.first().map_or(unchanged, |change| &change.new))?;
+            let texts = changes.first().map(|change| spool.get(change.texts)).transpose()?;
+            terminal::print(texts.as_ref().map_or(unchanged, |[_, new]| new))?;
             Stdout::Taken
         }
         _ => Stdout::Free,
@@ -94,20 +106,38 @@ pub fn try_support_files(batch: &Batch, files: &[SupportFile]) -> Result<(), Mes
 }
 
 fn provide(batch: &Batch, files: &[SupportFile], destination: Destination) -> Result<(), Message> {
-    let rewrite = || Rewrite { support_files: files.to_vec(), ..Rewrite::default() };
-    let users = batch.inputs().files.iter().map(|input| (input, rewrite())).collect();
-    let (mut report, _) = Delivery::new(destination, batch.inputs(), Report::default()).deliver(users);
-    report.messages.pop().map_or(Ok(()), Err)
+    let spool = Spool::default();
+    for input in &batch.inputs().files {
+        let rewrite = Rewrite {
+            support_files: files.to_vec(),
+            support_folder: batch.support_folder(&input.home),
+            ..Rewrite::default()
+        };
+        let delivery = Delivery::new(destination, batch.inputs(), &spool)
+            .map_err(|error| Message::cannot("write", input.path(), &error))?;
+        delivery.deliver(vec![(input, rewrite)], Report::default()).0.messages.pop().map_or(Ok(()), Err)?;
+    }
+    Ok(())
 }
 
 impl Rewrite {
-    fn of(job: Job, translation: Translation) -> Self {
+    fn of(batch: &Batch, job: Job, translation: Translation, spool: &Spool) -> Self {
+        let change = match translation.output.as_ref().map(|new| spool.put(job.input.bytes, new)).transpose() {
+            Ok(change) => change,
+            Err(error) => {
+                let text = format!("cannot hold the result in the folder for temporary files: {error}");
+                let message =
+                    Message::file_error(job.name, text).help("set `TMPDIR` to a folder with room, then run again");
+                return Self { messages: vec![message], needs: translation.files_read, ..Self::default() };
+            }
+        };
         Self {
             counts: translation.counts(),
-            change: translation.output.map(|new| (job.input.bytes.to_vec(), new)),
-            messages: Message::locate(job.input.path, &translation.text, translation.diagnostics),
+            change,
+            messages: Message::locate(job.name, &translation.text, translation.diagnostics),
+            support_folder: translation.support_files.first().and_then(|_| batch.support_folder(job.input.path)),
             support_files: translation.support_files,
-            needs: job.index.files_read_for(job.input.path),
+            needs: translation.files_read,
         }
     }
 }

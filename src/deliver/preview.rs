@@ -5,22 +5,35 @@ use std::path::{Path, PathBuf};
 
 use super::delivery::Change;
 use super::diff::{Diff, Reader};
+use super::spool::Spool;
 use crate::files::paths;
+use crate::project::checkout_of;
 use crate::terminal;
 
 /// Prints the diff. Returns a note if it does not apply in the working folder.
-pub fn print_diff(changes: &[Change]) -> io::Result<Option<String>> {
+pub fn print_diff(changes: &[Change], spool: &Spool) -> io::Result<Option<String>> {
     // Programs that apply a diff refuse links, absolute paths and `..`.
-    let files: Vec<PathBuf> = changes.iter().map(|change| paths::real(&change.path)).collect();
-    let here = paths::real(Path::new("."));
-    let base = files.iter().fold(here.clone(), |base, file| paths::common_start(&base, file));
+    let files = changes.iter().flat_map(|change| change.paths.iter().map(move |path| (paths::real(path), change)));
+    let files: Vec<(PathBuf, &Change)> = files.collect();
+    let here = paths::working_folder();
+    let base = files.iter().fold(here.clone(), |base, (file, _)| paths::common_start(&base, file));
+    let top = checkout_of(&base).filter(|top| files.iter().any(|(file, _)| misleads_git(top, &base, file)));
+    let base = top.unwrap_or(&base);
 
     let colored = terminal::is_colored(&io::stdout());
     let reader = if colored || io::stdout().is_terminal() { Reader::Person { colored } } else { Reader::Program };
-    let mut diff = Diff::new(reader);
-    for (change, file) in changes.iter().zip(&files) {
-        diff.add(file.strip_prefix(&base).unwrap_or(file), change.old.as_deref(), &change.new);
+    for (file, change) in &files {
+        let (mut diff, [old, new]) = (Diff::new(reader), spool.get(change.texts)?);
+        diff.add(&paths::from(base, file), (!change.is_new).then_some(&old), &new);
+        terminal::print(diff.as_bytes())?;
     }
-    terminal::print(diff.as_bytes())?;
     Ok((base != here).then(|| format!("apply the diff in `{}`", base.display())))
+}
+
+/// In a subfolder, `git apply` takes a path that begins with that subfolder's own for one that starts at the top.
+fn misleads_git(top: &Path, base: &Path, file: &Path) -> bool {
+    let (subfolder, path) = (paths::from(top, base), paths::from(base, file));
+    let is_in_subfolder = |side: &str| Path::new(side).join(&path).starts_with(&subfolder);
+    top != base
+        && (is_in_subfolder("") || subfolder.iter().count() > 1 && (is_in_subfolder("a") || is_in_subfolder("b")))
 }

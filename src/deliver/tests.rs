@@ -3,15 +3,16 @@
 use std::fs;
 use std::path::Path;
 
-use accomp_translator::{SupportFile, is_source_path};
+use accomp_translator::SupportFile;
 use tempfile::TempDir;
 
 use super::Rewrite;
 use super::delivery::{Delivery, Destination};
 use super::diff::{Diff, Reader};
+use super::spool::Spool;
 use crate::Status;
 use crate::files::write::Draft;
-use crate::files::{Inputs, walk};
+use crate::files::{Input, Inputs, Name, paths};
 use crate::output::{self, Report};
 
 const SUPPORT: &str = "support\n";
@@ -29,14 +30,16 @@ fn read(root: &Path, name: &str) -> Option<String> {
 
 /// Delivers `.c` files that were read as "old", and became "new" with a need of the support file.
 fn deliver(root: &Path, destination: Destination) -> Report {
-    let (inputs, _) = Inputs::find(&[root.to_owned()], |root| {
-        walk::tree(root, None, is_source_path, |path, _| path.ends_with("support.h"))
-    });
-    let support = SupportFile { name: "support.h".into(), text: SUPPORT.into(), replaces: Vec::new() };
-    let change = Some((b"old".into(), b"new".into()));
-    let rewrite = || Rewrite { change: change.clone(), support_files: vec![support.clone()], ..Rewrite::default() };
+    let mut inputs = Inputs::default();
+    for name in ["a.c", "b.c", "sub/c.c"].into_iter().filter(|name| root.join(name).exists()) {
+        let name = Name { path: root.join(name), relative: name.into() };
+        inputs.add(Input::new(name.clone(), paths::real(&name.path), false)).unwrap();
+    }
+    let (spool, support) = (Spool::default(), SupportFile::new("support.h", SUPPORT));
+    let change = Some(spool.put(b"old", b"new").unwrap());
+    let rewrite = || Rewrite { change, support_files: vec![support.clone()], ..Rewrite::default() };
     let files = inputs.files.iter().map(|input| (input, rewrite())).collect();
-    Delivery::new(destination, &inputs, Report::default()).deliver(files).0
+    Delivery::new(destination, &inputs, &spool).unwrap().deliver(files, Report::default()).0
 }
 
 fn only_message(report: &Report) -> String {
@@ -74,14 +77,6 @@ fn a_different_file_with_a_support_files_name_stays_and_so_does_the_source() {
 }
 
 #[test]
-fn a_filter_warns_of_a_support_file() {
-    let root = folder(&[("a.c", "old")]);
-    let report = deliver(root.path(), Destination::Stdout);
-    assert!(only_message(&report).contains("support.h`, which was not written"));
-    assert_eq!((report.changed, report.status(), read(root.path(), "support.h")), (1, Status::Done, None));
-}
-
-#[test]
 fn a_support_file_is_a_new_file_in_a_diff() {
     let mut diff = Diff::new(Reader::Program);
     diff.add(Path::new("sub/support.h"), None, b"one\ntwo\n");
@@ -104,4 +99,18 @@ fn a_file_that_changes_after_its_draft_is_written_is_refused_too() {
     fs::write(root.path().join("a.c"), "odd").unwrap();
     assert!(draft.commit(b"old", b"new").is_err());
     assert_eq!((read(root.path(), "a.c").unwrap().as_str(), fs::read_dir(root.path()).unwrap().count()), ("odd", 2));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_save_into_the_old_file_after_it_was_replaced_is_put_back() {
+    use std::io::Write;
+    let root = folder(&[("a.c", "old")]);
+    let path = root.path().join("a.c");
+    let mut editor = fs::File::options().write(true).open(&path).unwrap();
+    let displaced = Draft::new(&path, b"old", b"new").unwrap().commit(b"old", b"new").unwrap().unwrap();
+    assert_eq!(read(root.path(), "a.c").unwrap(), "new");
+    editor.write_all(b"saved").unwrap();
+    assert!(displaced.confirm().is_err());
+    assert_eq!((read(root.path(), "a.c").unwrap().as_str(), fs::read_dir(root.path()).unwrap().count()), ("saved", 2));
 }

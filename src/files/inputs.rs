@@ -1,11 +1,12 @@
-//! The files that the paths of the command line stand for.
+//! The files that a run works on.
 
 use std::collections::HashMap;
+use std::io;
 use std::path::{Path, PathBuf};
 
+use accomp_translator::Language;
+
 use super::paths::{self, Identity};
-use super::walk::Listing;
-use crate::output::Message;
 
 /// One file, however many names it has.
 #[derive(Debug)]
@@ -13,11 +14,17 @@ pub struct Input {
     pub name: Name,
     /// The links to it that were found.
     pub aliases: Vec<Name>,
+    /// The path that decides its project, its settings and its includes, whichever name it was reached by.
+    pub home: PathBuf,
+    /// Its hard links in the project, also those that the run was not given.
+    pub hard_links: Vec<PathBuf>,
     /// It stands on the command line, and was not just found in a folder.
     pub is_named: bool,
+    /// That of a source which includes it, where its own name tells none.
+    pub language: Option<Language>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Name {
     pub path: PathBuf,
     /// Where it goes under `--out-dir`.
@@ -31,12 +38,29 @@ pub struct Inputs {
 }
 
 impl Input {
+    pub fn new(name: Name, home: PathBuf, is_named: bool) -> Self {
+        Self { name, aliases: Vec::new(), home, hard_links: Vec::new(), is_named, language: None }
+    }
+
     pub fn path(&self) -> &Path {
         &self.name.path
     }
 
     pub fn names(&self) -> impl Iterator<Item = &Name> {
         std::iter::once(&self.name).chain(&self.aliases)
+    }
+
+    /// Each path at which a compiler may find the file, once.
+    pub fn places(&self) -> Vec<PathBuf> {
+        let mut places: Vec<PathBuf> = self.names().map(|name| name.path.clone()).collect();
+        let mut known: Vec<PathBuf> = places.iter().map(|path| paths::place(path)).collect();
+        for other in [&self.home].into_iter().chain(&self.hard_links) {
+            if !known.contains(other) {
+                known.push(other.clone());
+                places.push(paths::shown(other));
+            }
+        }
+        places
     }
 
     fn add_name(&mut self, mut name: Name) {
@@ -51,33 +75,19 @@ impl Input {
 }
 
 impl Name {
-    fn of_file(path: &Path) -> Self {
+    pub fn of_file(path: &Path) -> Self {
         Self { path: paths::tidy(path), relative: path.file_name().unwrap_or_default().into() }
     }
 
-    fn in_folder(path: PathBuf, folder: &Path) -> Self {
-        Self { relative: path.strip_prefix(paths::tidy(folder)).unwrap_or(&path).to_owned(), path }
+    pub fn join(&self, entry: impl AsRef<Path>) -> Self {
+        Self { path: self.path.join(&entry), relative: self.relative.join(&entry) }
     }
 }
 
 impl Inputs {
-    /// The files in the order of the arguments, and what there is to say about the paths that gave none.
-    pub fn find(arguments: &[PathBuf], list: impl Fn(&Path) -> Listing) -> (Self, Vec<Message>) {
-        let (mut inputs, mut messages) = (Self::default(), Vec::new());
-        for argument in arguments {
-            if argument.is_dir() {
-                messages.extend(inputs.add_folder(argument, list(argument)));
-            } else {
-                messages.extend(inputs.add(Name::of_file(argument), true).err());
-            }
-        }
-        (inputs, messages)
-    }
-
-    /// Files whose contents come from standard input or an editor, and which need not exist.
-    pub fn unsaved(names: &[PathBuf]) -> Self {
-        let file = |name: &PathBuf| Input { name: Name::of_file(name), aliases: Vec::new(), is_named: true };
-        Self { files: names.iter().map(file).collect(), positions: HashMap::new() }
+    /// A file whose contents come from standard input or an editor, and which need not exist.
+    pub fn unsaved(path: &Path) -> Self {
+        Self { files: vec![Input::new(Name::of_file(path), paths::real(path), true)], positions: HashMap::new() }
     }
 
     /// Whether the path is a name of any input.
@@ -87,30 +97,24 @@ impl Inputs {
 
     /// The input that has this name, among others.
     pub fn named(&self, path: &Path) -> Option<&Input> {
-        self.files.get(*self.positions.get(&Identity::of(path).ok()?)?)
+        self.files.get(self.position(path)?)
     }
 
-    fn add_folder(&mut self, folder: &Path, found: Listing) -> Vec<Message> {
-        if found.is_empty() {
-            let help = "hidden files, and those that `.gitignore` or `--exclude` match, are skipped unless named";
-            return vec![Message::file_warning(folder, "found no C, C++ or Fortran files in the folder").help(help)];
-        }
-        let problems = found.into_iter().filter_map(|file| match file {
-            Ok(path) => self.add(Name::in_folder(path, folder), false).err(),
-            Err(part) => Some(Message::file_error(&part.path, format!("cannot read the folder: {}", part.reason))),
-        });
-        problems.collect()
+    pub fn position(&self, path: &Path) -> Option<usize> {
+        let unsaved = || self.files.first().filter(|only| only.home == path).map(|_| 0);
+        Identity::of(path).ok().and_then(|identity| self.positions.get(&identity).copied()).or_else(unsaved)
     }
 
-    fn add(&mut self, name: Name, is_named: bool) -> Result<(), Message> {
-        let identity = Identity::of(&name.path).map_err(|error| Message::cannot("read", &name.path, &error))?;
-        let position = *self.positions.entry(identity).or_insert(self.files.len());
+    /// A file that is known already gains a name.
+    pub fn add(&mut self, input: Input) -> io::Result<()> {
+        let position = *self.positions.entry(Identity::of(input.path())?).or_insert(self.files.len());
         match self.files.get_mut(position) {
             Some(known) => {
-                known.is_named |= is_named;
-                known.add_name(name);
+                known.is_named |= input.is_named;
+                known.home = known.home.clone().min(input.home);
+                known.add_name(input.name);
             }
-            None => self.files.push(Input { name, aliases: Vec::new(), is_named }),
+            None => self.files.push(input),
         }
         Ok(())
     }

@@ -1,25 +1,30 @@
-//! Finding, reading and writing source files.
+//! Reading and writing source files.
 
+mod access;
+pub mod drafts;
 mod inputs;
-mod neighbours;
 pub mod paths;
-#[cfg(test)]
-mod tests;
-pub mod walk;
+mod results;
 pub mod write;
 
-use std::fs::{self, File};
+use std::fs::{self, File, FileType};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub use inputs::{Input, Inputs};
-pub use neighbours::Neighbours;
+pub use inputs::{Input, Inputs, Name};
+pub use results::Results;
 
 /// How much of a file that is too large is held at a time, and how many such parts are searched.
 const PART: usize = 1 << 20;
 const MOST_PARTS: usize = 256;
 /// A word that one part cuts is whole in the next.
 const OVERLAP: usize = 16;
+
+/// The files and links directly in a folder.
+pub fn level(folder: &Path) -> impl Iterator<Item = (PathBuf, FileType)> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Some((entry.path(), entry.file_type().ok().filter(|kind| !kind.is_dir())?)))
+}
 
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(read_at_most(path, usize::MAX)?.unwrap_or_default())

@@ -1,21 +1,33 @@
 //! Writes a file whole or not at all: first as a draft beside it, which then takes its place.
 
-use std::collections::{HashMap, HashSet};
-use std::fs::{self, File, Metadata};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use tempfile::{NamedTempFile, TempPath};
 
-use super::paths;
+use super::access::{self, Readers};
+use super::{drafts, paths};
 
 /// The new contents of a file, safely on the disk. Unless it is committed, it is removed.
 pub struct Draft {
     draft: TempPath,
+    /// For a file that is written where it lies. With both texts, the next run can mend a write that was broken off.
+    old_text: Option<TempPath>,
     /// Without symbolic links, so that they are written through.
     path: PathBuf,
 }
+
+/// The old file, which has changed places with its draft. An editor that had just opened it may still save into it.
+pub struct Displaced {
+    old: TempPath,
+    path: PathBuf,
+    stamps: [Stamp; 2],
+}
+
+/// Any write changes it.
+type Stamp = (u64, SystemTime);
 
 impl Draft {
     /// All that is likely to fail does so here, while the file is as it was.
@@ -25,133 +37,138 @@ impl Draft {
         if fs::metadata(&path)?.permissions().readonly() {
             return Err(io::Error::other("it is read-only"));
         }
-        let file = File::options().write(true).open(&path)?;
-        ensure_unchanged(&path, old)?;
-        let (mut draft, metadata) = (empty_draft(&path)?, file.metadata()?);
-        // These come before the contents, which are then never open to more readers than the file is.
-        platform::copy_owner_and_attributes(&file, &metadata, draft.as_file());
-        draft.as_file().set_permissions(metadata.permissions())?;
-        draft.as_file_mut().write_all(new)?;
+        File::options().write(true).open(&path)?;
+        ensure_holds(&path, old)?;
+        let draft = filled(drafts::private(&path)?, new)?;
+        // A rename would part the file from its hard links, or give it other readers.
+        let is_in_place = paths::has_hard_links(&path) || access::copy(&path, draft.as_file()).is_err();
         draft.as_file().sync_all()?;
-        Ok(Self { draft: draft.into_temp_path(), path })
+        let old_text = is_in_place.then(|| keep_old_text(&path, draft.path(), old)).transpose()?;
+        Ok(Self { draft: draft.into_temp_path(), old_text, path })
     }
 
     /// Gives the file the contents `new`, if it still holds `old`. Its mode, its owner and the links to it stay.
-    pub fn commit(self, old: &[u8], new: &[u8]) -> io::Result<()> {
-        ensure_unchanged(&self.path, old)?;
-        if !platform::has_hard_links(&fs::metadata(&self.path)?) {
-            return Ok(self.draft.persist(&self.path)?);
+    pub fn commit(self, old: &[u8], new: &[u8]) -> io::Result<Option<Displaced>> {
+        if self.old_text.is_some() {
+            return self.overwrite(old, new).map(|()| None);
         }
-        // A rename would part the file from its hard links, so it is written where it lies.
+        let (old_stamp, new_stamp) = (stamp(&self.path)?, stamp(&self.draft)?);
+        ensure_holds(&self.path, old)?;
+        if exchange(&self.draft, &self.path).is_err() {
+            self.draft.persist(&self.path)?;
+            return Ok(None);
+        }
+        // A save between the check and the exchange is still there to be seen, and to be put back.
+        let displaced = Displaced { old: self.draft, path: self.path, stamps: [old_stamp, new_stamp] };
+        match ensure_holds(&displaced.old, old) {
+            Ok(()) => Ok(Some(displaced)),
+            Err(_) => Err(displaced.put_back()),
+        }
+    }
+
+    fn overwrite(self, old: &[u8], new: &[u8]) -> io::Result<()> {
         let mut file = File::options().write(true).open(&self.path)?;
+        ensure_holds(&self.path, old)?;
         overwrite(&mut file, new).or_else(|error| match overwrite(&mut file, old) {
             Ok(()) => Err(error),
             Err(_) => {
+                self.old_text.map(TempPath::keep).transpose()?;
                 let kept = self.draft.keep()?;
-                Err(io::Error::other(format!("{error}; it is damaged, and `{}` has its new text", kept.display())))
+                Err(io::Error::other(format!(
+                    "{error}; it is damaged, and the next run mends it from `{}`",
+                    kept.display()
+                )))
             }
         })
     }
 }
 
-/// Writes a file that must not exist yet, with the mode that any new file gets.
-pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let draft = draft_in_new_folder(path, bytes)?;
-    draft.as_file().sync_all()?;
-    draft.persist_noclobber(path)?;
-    Ok(())
-}
-
-/// Writes the counterpart of `source` at `path`, over what an earlier run left there.
-pub fn mirror(source: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if super::read(path).is_ok_and(|present| present == bytes) {
-        return Ok(());
+impl Displaced {
+    /// Removes the old file, unless it has been saved into. Then it gets its place back.
+    pub fn confirm(self) -> io::Result<()> {
+        if stamp(&self.old).is_ok_and(|now| now != self.stamps[0]) { Err(self.put_back()) } else { Ok(()) }
     }
-    let draft = draft_in_new_folder(path, bytes)?;
-    draft.as_file().set_permissions(fs::metadata(source)?.permissions())?;
-    draft.persist(path)?;
-    Ok(())
-}
 
-/// Removes the drafts of these files that a killed run has left. Those of other files may be another run's.
-pub fn remove_stale_drafts(files: impl Iterator<Item = PathBuf>) {
-    let mut prefixes: HashMap<PathBuf, HashSet<String>> = HashMap::new();
-    for file in files.map(|file| if file.is_symlink() { paths::real(&file) } else { file }) {
-        prefixes.entry(paths::folder_of(&file).to_owned()).or_default().insert(draft_prefix(&file));
-    }
-    for (folder, prefixes) in prefixes {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            if name.to_str().and_then(|name| name.rsplit_once('-')).is_some_and(|(start, _)| prefixes.contains(start)) {
-                let _ = fs::remove_file(entry.path());
+    fn put_back(self) -> io::Error {
+        let mut swapped = exchange(&self.old, &self.path);
+        // A still later save went into the new file, and that is the one to keep.
+        if swapped.is_ok() && stamp(&self.old).is_ok_and(|now| now != self.stamps[1]) {
+            swapped = exchange(&self.old, &self.path);
+        }
+        match swapped {
+            Ok(()) => changed(),
+            Err(error) => {
+                let kept = self.old.keep().unwrap_or_default();
+                io::Error::other(format!("{error}; a save made meanwhile is in `{}`", kept.display()))
             }
         }
     }
 }
 
-/// It has a hash of the file's name, since the name itself may leave no room for more.
-fn draft_prefix(path: &Path) -> String {
-    let mut hasher = DefaultHasher::new();
-    path.file_name().hash(&mut hasher);
-    format!(".accomp-{:016x}", hasher.finish())
-}
-
-fn empty_draft(path: &Path) -> io::Result<NamedTempFile> {
-    let prefix = draft_prefix(path) + "-";
-    tempfile::Builder::new().prefix(&prefix).make_in(paths::folder_of(path), |name| File::create_new(name))
-}
-
-fn draft_in_new_folder(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+/// Writes a file that must not exist yet, with the mode that any new file gets.
+pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::create_dir_all(paths::folder_of(path))?;
-    let mut draft = empty_draft(path)?;
-    draft.as_file_mut().write_all(bytes)?;
-    Ok(draft)
+    let draft = filled(drafts::ordinary(path)?, bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist_noclobber(path)?;
+    Ok(())
 }
 
-fn ensure_unchanged(path: &Path, old: &[u8]) -> io::Result<()> {
-    let is_same = super::read_at_most(path, old.len())?.is_some_and(|present| present == old);
-    if is_same { Ok(()) } else { Err(io::Error::other("it changed after it was read")) }
+/// Writes, over whatever is at `path`, a file that shows the text of others and so must have no more readers than they.
+pub fn derived(path: &Path, bytes: &[u8], sources: &[PathBuf], mode_of: Option<&Path>) -> io::Result<()> {
+    fs::create_dir_all(paths::folder_of(path))?;
+    let usual = match mode_of {
+        Some(model) => fs::metadata(model)?,
+        None => drafts::ordinary(path)?.as_file().metadata()?,
+    };
+    let draft = filled(drafts::private(path)?, bytes)?;
+    Readers::of_all(sources, &paths::place(path)).grant(draft.as_file(), usual.permissions())?;
+    draft.persist(path)?;
+    Ok(())
 }
 
-fn overwrite(file: &mut File, bytes: &[u8]) -> io::Result<()> {
+pub(super) fn overwrite(file: &mut File, bytes: &[u8]) -> io::Result<()> {
     file.rewind()?;
     file.write_all(bytes)?;
     file.set_len(bytes.len() as u64)?;
     file.sync_all()
 }
 
-#[cfg(unix)]
-mod platform {
-    use std::os::unix::fs::{MetadataExt, fchown};
-
-    use xattr::FileExt;
-
-    use super::{File, Metadata};
-
-    pub fn has_hard_links(metadata: &Metadata) -> bool {
-        metadata.nlink() > 1
-    }
-
-    /// As far as the system allows. Only the superuser may give a file away, but a member of its group may keep the
-    /// group. Access control lists are among the extended attributes.
-    pub fn copy_owner_and_attributes(from: &File, metadata: &Metadata, to: &File) {
-        let (owner, group) = (Some(metadata.uid()), Some(metadata.gid()));
-        let _ = fchown(to, owner, group).or_else(|_| fchown(to, None, group));
-        for name in from.list_xattr().into_iter().flatten() {
-            if let Ok(Some(value)) = from.get_xattr(&name) {
-                let _ = to.set_xattr(&name, &value);
-            }
-        }
-    }
+fn filled(mut draft: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    draft.as_file_mut().write_all(bytes)?;
+    Ok(draft)
 }
 
-#[cfg(not(unix))]
-mod platform {
-    use super::{File, Metadata};
+/// It gets its name last, so that the name vouches for both texts being whole.
+fn keep_old_text(path: &Path, draft: &Path, old: &[u8]) -> io::Result<TempPath> {
+    let (copy, name) = (filled(drafts::private(path)?, old)?, drafts::old_text_of(draft));
+    copy.as_file().sync_all()?;
+    copy.persist(&name)?;
+    TempPath::try_from_path(name)
+}
 
-    pub fn has_hard_links(_: &Metadata) -> bool {
-        false
-    }
+fn ensure_holds(path: &Path, old: &[u8]) -> io::Result<()> {
+    let is_same = super::read_at_most(path, old.len())?.is_some_and(|present| present == old);
+    if is_same { Ok(()) } else { Err(changed()) }
+}
 
-    pub fn copy_owner_and_attributes(_: &File, _: &Metadata, _: &File) {}
+fn changed() -> io::Error {
+    io::Error::other("it changed after it was read")
+}
+
+fn stamp(path: &Path) -> io::Result<Stamp> {
+    let metadata = fs::metadata(path)?;
+    Ok((metadata.len(), metadata.modified()?))
+}
+
+/// Swaps two files in one step. Network file systems cannot.
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn exchange(one: &Path, other: &Path) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    Ok(renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?)
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn exchange(_: &Path, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }

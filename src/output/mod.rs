@@ -19,7 +19,7 @@ use locate::Location;
 pub use message::Message;
 pub use text::{counted, diagnostic, sentence};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
     pub messages: Vec<Message>,
     /// Remarks on the run as a whole, for a person.

@@ -41,10 +41,8 @@ impl Discovery {
     }
 }
 
-/// A broken link counts, so that settings are never lost in silence.
 fn look_in(folder: &Path) -> Option<Arc<Found>> {
-    let path = folder.join(file::NAME);
-    path.symlink_metadata().ok()?;
-    let shown = path.strip_prefix(paths::real(Path::new("."))).unwrap_or(&path);
+    let path = super::are_in(folder).then(|| folder.join(file::NAME))?;
+    let shown = path.strip_prefix(paths::working_folder()).unwrap_or(&path);
     Some(Arc::new(Found { folder: folder.to_owned(), file: SettingsFile::read(shown) }))
 }

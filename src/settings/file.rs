@@ -13,7 +13,7 @@ use super::Settings;
 use super::exclude::Patterns;
 use super::profile;
 use super::values::{self, Async, CaseName, IndentName, LanguageName, MemoryName, Target};
-use crate::files;
+use crate::files::paths;
 use crate::output::Message;
 use crate::suggest::did_you_mean;
 use accomp_mappings::profile::Layer;
@@ -35,6 +35,7 @@ const KEYS: &[(&str, Setter)] = &[
     ("include", |file, value| value.list(Value::path).map(|folders| file.settings.include_folders = folders)),
     ("define", |file, value| value.list(|item| item.parsed(values::define)).map(|all| file.settings.defines = all)),
     ("exclude", |file, value| value.patterns().map(|patterns| file.excludes = patterns)),
+    ("support-dir", |file, value| value.path().map(|folder| file.settings.support_folder = Some(folder))),
     ("force-exclude", |file, value| value.boolean().map(|forced| file.forces_excludes = forced)),
 ];
 
@@ -68,9 +69,7 @@ struct Value<'a> {
 impl SettingsFile {
     /// Fails with all that is wrong in the file.
     pub fn read(path: &Path) -> Result<Self, Vec<Message>> {
-        let bytes = files::read(path).map_err(|error| vec![Message::cannot("read", path, &error)])?;
-        let text = String::from_utf8_lossy(&bytes);
-        let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+        let text = &super::read_text(path).map_err(|error| vec![Message::cannot("read", path, &error)])?;
         let message = |problem| match problem {
             Problem::Here { span, text: said, help } => {
                 Message::new(Code::InvalidSettings, path, said).help(help).at(text, Span::new(span.start, span.end))
@@ -189,7 +188,7 @@ impl<'a> Value<'a> {
 
     /// Each pattern is tried alone first, so that an error points at it.
     fn patterns(&self) -> Result<Patterns, Problem> {
-        let patterns = self.list(|item| item.parsed(|text| Patterns::new(&[text]).map(|_| text.to_owned())))?;
-        Patterns::new(&patterns).map_err(|reason| self.invalid(reason))
+        let patterns = self.list(|item| item.parsed(|text| Patterns::new(&[text], &[]).map(|_| text.to_owned())))?;
+        Patterns::new(&patterns, &[paths::real(&self.folder.join("."))]).map_err(|reason| self.invalid(reason))
     }
 }

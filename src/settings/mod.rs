@@ -6,11 +6,15 @@ mod file;
 pub mod profile;
 pub mod values;
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use accomp_mappings::profile::{Layer, Profile};
-use accomp_translator::{Indent, Language, LetterCase, Memory, Model, Options, QueuedWork, Style};
+use accomp_translator::{
+    Indent, Language, LetterCase, Memory, Model, Options, QueuedWork, Style, decode, wide_encoding,
+};
 
+use crate::files;
 pub use discovery::Discovery;
 pub use exclude::Excludes;
 
@@ -35,6 +39,22 @@ pub struct Settings {
     pub language: Option<Language>,
     pub include_folders: Vec<PathBuf>,
     pub defines: Vec<(String, String)>,
+    /// The one place of the support files. Without it, they lie beside their users.
+    pub support_folder: Option<PathBuf>,
+}
+
+/// Whether a folder has an `accomp.toml`. A broken link counts, so that settings are never lost in silence.
+pub fn are_in(folder: &Path) -> bool {
+    folder.join(file::NAME).symlink_metadata().is_ok()
+}
+
+/// The text of a file of settings. Bytes that are not UTF-8 can stand in a comment.
+fn read_text(path: &Path) -> io::Result<String> {
+    let bytes = files::read(path)?;
+    match wide_encoding(&bytes) {
+        Some(encoding) => Err(io::Error::other(format!("it is in {encoding}; save it as UTF-8"))),
+        None => Ok(decode(&bytes)),
+    }
 }
 
 impl Default for Settings {
@@ -53,6 +73,7 @@ impl Default for Settings {
             language: None,
             include_folders: Vec::new(),
             defines: Vec::new(),
+            support_folder: None,
         }
     }
 }

@@ -6,7 +6,6 @@ use accomp_mappings::Code;
 use accomp_mappings::profile::{Flaw, Layer, Profile};
 use accomp_translator::Span;
 
-use crate::files;
 use crate::output::Message;
 use crate::suggest::did_you_mean;
 
@@ -31,11 +30,10 @@ fn load_within(name: &str, folder: &Path, budget: usize) -> Result<Profile, Fail
     let budget =
         budget.checked_sub(1).ok_or_else(|| Failure::NotFound("profiles extend each other in a cycle".into()))?;
     let path = folder.join(name);
-    let bytes = files::read(&path).map_err(|error| {
+    let text = super::read_text(&path).map_err(|error| {
         let (guess, names) = (did_you_mean(name, Profile::names()), Vec::from_iter(Profile::names()).join(", "));
         Failure::NotFound(format!("{guess}expected one of {names}, or a TOML file; `{}`: {error}", path.display()))
     })?;
-    let text = accomp_translator::decode(&bytes);
     let invalid = |Flaw { span, message }| {
         let message = Message::new(Code::InvalidSettings, &path, message).at(&text, Span::new(span.start, span.end));
         Failure::Invalid(Box::new(message))

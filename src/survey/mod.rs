@@ -17,10 +17,12 @@ pub use table::table;
 pub use tally::Tally;
 
 /// A source file that a migration concerns.
+#[derive(Clone)]
 pub struct File {
     pub path: PathBuf,
     pub to: Model,
-    /// The text that the verdicts point into.
+    pub changes: bool,
+    /// The text that the verdicts point into. Only a page needs the texts.
     pub old: String,
     /// None if the file would not change.
     pub new: Option<String>,
@@ -30,15 +32,16 @@ pub struct File {
 
 impl File {
     /// None if there is nothing to say about the file.
-    pub fn of(job: Job, to: Model, translation: Translation) -> Option<Self> {
+    pub fn of(job: Job, to: Model, translation: Translation, is_shown: bool) -> Option<Self> {
         let Translation { output, diagnostics, text, verdicts, .. } = translation;
         (output.is_some() || !diagnostics.is_empty() || !verdicts.is_empty()).then(|| Self {
-            path: job.input.path.to_owned(),
+            path: job.name.to_owned(),
             to,
-            old: decode(job.input.bytes),
-            new: output.map(|bytes| decode(&bytes)),
+            changes: output.is_some(),
+            old: if is_shown { decode(job.input.bytes) } else { String::new() },
+            new: output.filter(|_| is_shown).map(|bytes| decode(&bytes)),
             verdicts,
-            messages: Message::locate(job.input.path, &text, diagnostics),
+            messages: Message::locate(job.name, &text, diagnostics),
         })
     }
 

@@ -25,11 +25,13 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Every file under a folder.
+/// Every file under a folder, but for git's own.
 pub fn files_under(root: &Path) -> Files {
     let (mut files, mut pending) = (Files::new(), entries(root));
     while let Some(path) = pending.pop() {
-        if path.is_dir() {
+        if path.ends_with(".git") {
+            continue;
+        } else if path.is_dir() {
             pending.extend(entries(&path));
         } else {
             let name = path.strip_prefix(root).unwrap().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
@@ -110,6 +112,11 @@ impl Scratch {
         run(self.command(ACCOMP).args(args.split_whitespace()))
     }
 
+    #[track_caller]
+    pub fn git(&self, args: &str) {
+        run(self.command("git").env_remove("GIT_INDEX_FILE").args(args.split_whitespace())).exits(0);
+    }
+
     pub fn translation(&self, args: &str) -> Command {
         let mut command = self.command(ACCOMP);
         command.args(["translate", "--to", "omp"]).args(args.split_whitespace());
@@ -142,6 +149,12 @@ impl Outcome {
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         assert!(self.stderr.contains(text), "`{text}` is not in:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, text: &str) -> Self {
+        assert!(!self.stderr.contains(text), "`{text}` is in:\n{}", self.stderr);
         self
     }
 

@@ -7,7 +7,6 @@ use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_grammar::{Model, Span};
 use accomp_mappings::Code;
 
-use crate::{Diagnostic, keep};
 use crate::file::is_preprocessed;
 use crate::host::symbols::Storage;
 use crate::host::tree::{Body, Expr, ExprKind, Procedure, Stmt, StmtKind};
@@ -17,6 +16,7 @@ use crate::lower::beside::{one_line, surround};
 use crate::lower::{Changes, Context};
 use crate::print::{Line, NewClause, NewDirective, NewItem, Printer};
 use crate::regions::Located;
+use crate::{Diagnostic, keep};
 
 /// Whether a Fortran file may allocate a declared array, even if it has no directive of its own.
 pub fn may_need_mirroring(bytes: &[u8], index: &Index) -> bool {
@@ -27,10 +27,13 @@ pub fn may_need_mirroring(bytes: &[u8], index: &Index) -> bool {
 pub fn once_mirrored(bytes: &[u8]) -> BTreeSet<String> {
     let text = if keep::has_marks(bytes) { String::from_utf8_lossy(bytes) } else { "".into() };
     let generated = text.lines().filter(|line| keep::is_generated(line));
-    let code = generated.flat_map(|line| line.to_ascii_lowercase().split("$omp").nth(1).and_then(|it| it.split('!').next().map(str::to_owned)));
+    let code = generated.flat_map(|line| {
+        line.to_ascii_lowercase().split("$omp").nth(1).and_then(|it| it.split('!').next().map(str::to_owned))
+    });
     let code: String = code.collect::<String>().replace([' ', '\t', '&'], "");
     let openings = ["targetenterdatamap(always,alloc:", "targetenterdatamap(always,to:", "targetexitdatamap(delete:"];
-    let lists = openings.iter().flat_map(|opening| code.split(opening).skip(1).filter_map(|rest| rest.split(')').next()));
+    let lists =
+        openings.iter().flat_map(|opening| code.split(opening).skip(1).filter_map(|rest| rest.split(')').next()));
     lists.flat_map(|list| list.split(',')).map(str::to_owned).collect()
 }
 
@@ -115,7 +118,8 @@ impl Mirror<'_, '_> {
         let (left, printer) = (self.unmirrored(&leaving, Leaf::TargetExitData), self.printer);
         let exits = self.guarded(&left, |group| group.iter().map(|it| leave(printer, &[it], true)).collect());
         let entered = self.unmirrored(from_ref(to), Leaf::TargetEnterData);
-        let entries = self.guarded(&entered, |group| vec![enter(group, !is_kept, group.first().map(|it| is_allocated(printer, it)))]);
+        let entries = self
+            .guarded(&entered, |group| vec![enter(group, !is_kept, group.first().map(|it| is_allocated(printer, it)))]);
         self.surround("call", exits, entries);
     }
 

@@ -1,7 +1,10 @@
 //! What the lines of a file show at a glance, before its language is known.
 
+use std::path::Path;
+
 use accomp_grammar::{Model, Span};
 
+use crate::keep;
 use crate::source::may_mention;
 
 /// The first line that holds a directive of OpenACC, or a device directive of OpenMP.
@@ -33,9 +36,28 @@ pub fn included_names(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter_map(|line| {
         let line = line.trim_start();
         let line = line.strip_prefix("#:").or_else(|| line.strip_prefix('#')).unwrap_or(line).trim_start();
-        let (_, rest) = line.split_at_checked("include".len()).filter(|(word, _)| word.eq_ignore_ascii_case("include"))?;
+        let (_, rest) =
+            line.split_at_checked("include".len()).filter(|(word, _)| word.eq_ignore_ascii_case("include"))?;
         rest.trim_start().strip_prefix(['"', '\'', '<'])?.split(['"', '\'', '>']).next()
     })
+}
+
+/// Whether a Fortran source may need a support module. The one that `--keep` writes serves marked lines, and stands in
+/// for OpenACC's own module.
+pub fn uses_support_file(module: &Path, bytes: &[u8]) -> bool {
+    let stem = module.file_stem().unwrap_or_default().to_string_lossy();
+    let text = String::from_utf8_lossy(bytes).to_ascii_lowercase();
+    let uses = |name: &str| text.lines().any(|line| line.contains(name) && !line.trim_start().starts_with(['#', '/']));
+    let uses_openacc = |line: &str| {
+        let words: Vec<&str> = line.split([' ', '\t', ',', ':', '!']).filter(|word| !word.is_empty()).take(3).collect();
+        words.first() == Some(&"use") && words.iter().any(|word| word.starts_with("openacc") || *word == "accel_lib")
+    };
+    match stem.strip_suffix("_kept") {
+        Some(name) => {
+            keep::has_marks(bytes) && uses(name) || name == "accomp_support" && text.lines().any(uses_openacc)
+        }
+        None => uses(&stem),
+    }
 }
 
 #[test]
@@ -47,7 +69,10 @@ fn directives_and_includes_are_seen_in_any_language() {
     for line in ["// #pragma acc loop", "!!$acc loop", "!$ acc = 1", "use #pragma acc loop", "#pragma access"] {
         assert_eq!(first_directive(line, Model::Acc), None, "{line}");
     }
-    assert!(first_directive("!$omp parallel do", Model::Omp).is_none() && first_directive("!$omp target", Model::Omp).is_some());
+    assert!(
+        first_directive("!$omp parallel do", Model::Omp).is_none()
+            && first_directive("!$omp target", Model::Omp).is_some()
+    );
     let text = "# include <a.inl>\n      INCLUDE 'b/c'\n// #include \"no\"\ninclude = 1\n";
     assert_eq!(Vec::from_iter(included_names(text)), ["a.inl", "b/c"]);
 }

@@ -46,13 +46,15 @@ use accomp_mappings::profile::Capabilities;
 pub use check::check;
 pub use diagnostic::{Diagnostic, Fix};
 pub use document::may_have_directives;
-pub use glance::{first_directive, included_names};
 pub use edit::Edit;
 pub use fmt::{Indent, LetterCase, Style, format};
+pub use glance::{first_directive, included_names, uses_support_file};
 pub use host::{Index, Sources};
 pub use language::{detect_language, is_source_path};
 pub use one_region::{Counterpart, RegionTranslation, translate_region};
 pub use project::translate;
+pub use runtime::is_support_file;
+pub use source::wide_encoding;
 pub use verdict::{Counts, Outcome, Verdict};
 
 /// Trees are walked by recursion up to a fixed depth. A thread that translates needs this much stack.

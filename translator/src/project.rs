@@ -20,7 +20,8 @@ pub fn whichever_choice(input: Input, index: &Index, translate: impl Fn(&Index) 
     // With `-D`, the user has said which arms are built.
     let is_open = |choice: &Choice| matches!(choice, Choice::Module { .. }) || index.defines().is_empty();
     let matters = |choice: &Choice| {
-        translate(&index.with(Premises { choice: Some(choice.clone()), ..premises.clone() })).output != translation.output
+        translate(&index.with(Premises { choice: Some(choice.clone()), ..premises.clone() })).output
+            != translation.output
     };
     match likeliest.other_choices().into_iter().find(|(choice, _)| is_open(choice) && matters(choice)) {
         Some((choice, name)) => refusal(input, index, &choice, &name, translation),
@@ -34,12 +35,14 @@ fn refusal(input: Input, index: &Index, choice: &Choice, name: &str, mut transla
     let error = match choice {
         Choice::Module { path, instead_of, .. } => {
             let (one, other) = (index.name_of(instead_of), index.name_of(path));
-            let message = format!("both `{one}` and `{other}` define the module `{name}`, and each gives another translation");
+            let message =
+                format!("both `{one}` and `{other}` define the module `{name}`, and each gives another translation");
             Diagnostic::new(Code::AmbiguousDeclaration, span, message)
         }
         Choice::Arms { path, .. } => {
             let file = index.name_of(path);
-            let message = format!("the `#if` arms of `{file}` declare `{name}` in ways that give different translations");
+            let message =
+                format!("the `#if` arms of `{file}` declare `{name}` in ways that give different translations");
             Diagnostic::new(Code::AmbiguousDeclaration, span, message)
                 .with_help("give the macros of your build with `-D`; once any is given, the others count as undefined")
         }

@@ -61,3 +61,21 @@ fn in_colour_it_holds_no_control_characters_of_the_file() {
     assert!(diff.contains("\x1b[31m-#pragma acc") && diff.contains("\x1b[32m+#pragma omp"), "{diff:?}");
     assert!(!diff.contains("\x1b[2J"));
 }
+
+#[test]
+fn git_applies_it_to_the_right_file_in_a_subfolder_of_a_checkout() {
+    for (folder, file) in [("model", "a.c"), ("model", "model/a.c"), ("x/y", "x/y/a.c"), ("a", "a.c"), ("a/b", "b/a.c")]
+    {
+        let decoys = ["a.c".to_owned(), format!("{folder}/a.c"), format!("{folder}/{folder}/a.c")];
+        let (scratch, wanted) = (Scratch::with(decoys.iter().map(|name| (name, ACC))), format!("{folder}/{file}"));
+        scratch.write(&wanted, ACC);
+        scratch.git("init -q");
+        let diff =
+            run(scratch.translation(&format!("--diff {file}")).current_dir(scratch.path(folder))).exits(0).stdout;
+        let mut git = scratch.command("git");
+        run_with(git.arg("apply").current_dir(scratch.path(folder)), &diff, std::time::Duration::from_secs(60))
+            .exits(0);
+        let changed = scratch.files().into_iter().filter(|(_, bytes)| bytes != ACC.as_bytes()).map(|(name, _)| name);
+        assert_eq!(Vec::from_iter(changed), [wanted]);
+    }
+}

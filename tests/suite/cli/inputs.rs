@@ -5,7 +5,7 @@ use crate::common::{Scratch, run};
 fn found(scratch: &Scratch, args: &str) -> Vec<String> {
     let out = Scratch::new();
     run(scratch.translation(args).arg("--out-dir").arg(out.root())).exits(0);
-    out.names()
+    out.names().into_iter().filter(|name| name != RECORD).collect()
 }
 
 fn tree(names: &[&str]) -> Scratch {
@@ -23,7 +23,8 @@ fn folders_honour_gitignore_outside_a_checkout() {
 
 #[test]
 fn a_gitignore_above_a_checkout_does_not_count() {
-    let scratch = tree(&["project/.git/HEAD", "project/a.c", "project/b.c"]);
+    let scratch = tree(&["project/a.c", "project/b.c"]);
+    scratch.git("init -q project");
     scratch.write(".gitignore", "*\n");
     scratch.write("project/.gitignore", "b.c\n");
     assert_eq!(found(&scratch, "project"), ["a.c"]);
@@ -105,4 +106,93 @@ fn declarations_are_found_beside_a_file_and_in_include_folders() {
         scratch.translate(args).exits(0);
         assert!(!scratch.read("src/a.f90").contains("limit"), "{args}");
     }
+}
+
+#[test]
+fn in_a_checkout_git_decides_what_is_ignored() {
+    let scratch = tree(&["a.c", "core/k.c", "build_grid.c", ".kept/t.c", "vendor/v.c", "build_new.c", ".cache/c.c"]);
+    scratch.git("init -q");
+    scratch.git("add core build_grid.c .kept");
+    scratch.write(".gitignore", "core\nbuild*\n*.{o,c}\n");
+    scratch.write(".git/mine", "vendor/\n");
+    scratch.git(&format!("config core.excludesFile {}", scratch.path(".git/mine").display()));
+    assert_eq!(found(&scratch, "."), [".kept/t.c", "a.c", "build_grid.c", "core/k.c"]);
+    assert_eq!(found(&scratch, "vendor"), ["v.c"]);
+}
+
+#[test]
+fn a_checkout_inside_another_folder_is_asked_for_itself() {
+    for outer in [None, Some("init -q")] {
+        let scratch = tree(&["a.c", "lib/tracked.c", "lib/made.c"]);
+        outer.into_iter().for_each(|args| scratch.git(args));
+        scratch.git("init -q lib");
+        scratch.git("-C lib add tracked.c");
+        scratch.write("lib/.gitignore", "*.c\n");
+        assert_eq!(found(&scratch, "."), ["a.c", "lib/tracked.c"]);
+    }
+}
+
+#[test]
+fn exclude_holds_however_the_path_is_spelt() {
+    let scratch = Scratch::with([("build/log", ""), ("src/a.c", ACC), ("src/vendor/v.c", ACC)]);
+    let absolute = scratch.path("src").display().to_string();
+    let folders = ["../src", "../build/../src/", &absolute];
+    let patterns = folders
+        .iter()
+        .flat_map(|folder| ["/vendor", "/vendor/", "/ven*", "/vendor/*.c"].map(|it| folder.to_string() + it));
+    for pattern in patterns.chain(["vendor".to_owned(), "**/v.c".to_owned()]) {
+        for paths in folders.into_iter().chain(["--force-exclude ../src/a.c ../src/vendor/v.c"]) {
+            let mut command = scratch.translation(&format!("--check --exclude {pattern} {paths}"));
+            run(command.current_dir(scratch.path("build"))).exits(1).says("a.c").never_says("v.c");
+        }
+    }
+}
+
+#[test]
+fn a_file_with_directives_that_is_left_out_is_named_unless_it_is_excluded() {
+    let left_out = ["gen/a.c", ".old/b.f90", "c.c.in"];
+    let scratch = Scratch::with(left_out.into_iter().zip([ACC, FORTRAN_ACC, ACC]));
+    for (name, text) in
+        [(".gitignore", "gen\n"), ("gen/plain.c", PLAIN), ("gen/done.c", OMP), ("README.md", ACC), ("d.c", ACC)]
+    {
+        scratch.write(name, text);
+    }
+    let report = scratch.translate("--output-format json .").exits(0).json();
+    let named = report["diagnostics"].as_array().unwrap().iter().filter(|it| it["code"] == "left-out");
+    assert_eq!(Vec::from_iter(named.map(|it| it["file"].as_str().unwrap())), [".old/b.f90", "c.c.in", "gen/a.c"]);
+    scratch.translate("--exclude gen --exclude .old --exclude *.in .").exits(0).never_says("left-out");
+}
+
+#[test]
+fn included_files_are_translated_with_their_includers() {
+    let fixed = |text: &str| format!("c${text}(a)\n");
+    let files = [
+        ("src/a.cpp", "#include \"k.inl\"\n#include \"parts/k.body\"\n#include \"own.h\"\n".to_owned()),
+        ("src/k.inl", ACC.to_owned()),
+        ("src/own.h", ACC.to_owned()),
+        ("src/parts/k.body", ACC.to_owned()),
+        ("src/b.f", "      subroutine f(a)\n      real a(9)\n      include 'UPDATE'\n      end\n".to_owned()),
+        ("src/UPDATE", fixed("acc update self")),
+    ];
+    for paths in [".", "src/a.cpp src/b.f", "src/k.inl src/parts/k.body src/UPDATE"] {
+        let scratch = Scratch::with(files.clone());
+        scratch.translate(paths).exits(0).never_says("left-out");
+        assert_eq!(["src/k.inl", "src/parts/k.body"].map(|name| scratch.read(name)), [OMP, OMP], "{paths}");
+        assert_eq!(scratch.read("src/UPDATE"), fixed("omp target update from"), "{paths}");
+        assert_eq!(scratch.read("src/own.h") == OMP, paths == ".", "{paths}");
+    }
+}
+
+#[test]
+fn a_missing_include_folder_is_reported() {
+    let scratch = Scratch::with([("a.c", ACC), ("accomp.toml", "include = [\"modlues\"]\n")]);
+    scratch.translate("-I nowhere .").exits(0).says("`modlues` does not exist").says("`nowhere` does not exist");
+}
+
+#[test]
+fn settings_in_a_wide_encoding_are_refused_with_the_cause() {
+    let wide = |text: &str| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+    Scratch::with([("a.c", ACC.into()), ("accomp.toml", wide("keep = true"))]).translate(".").exits(2).says("UTF-16");
+    let scratch = Scratch::with([("a.c", ACC.into()), ("mine.toml", wide("openmp = 5.0"))]);
+    scratch.translate("--profile mine.toml .").exits(2).says("UTF-16");
 }

@@ -1,14 +1,21 @@
 //! The command line, as a user meets it.
 
+#[cfg(unix)]
+mod access;
 mod diagnostics;
 mod diff;
 mod inputs;
+#[cfg(unix)]
+mod links;
+mod naming;
 mod out_dir;
+mod project;
 mod report;
 mod sarif;
 mod saved;
 mod settings;
 mod streams;
+mod support_files;
 mod usage;
 #[cfg(unix)]
 mod writing;
@@ -19,4 +26,6 @@ const FORTRAN_ACC: &str = "subroutine f(a)\n  real :: a(9)\n  !$acc update self(
 const FORTRAN_OMP: &str = "subroutine f(a)\n  real :: a(9)\n  !$omp target update from(a)\nend subroutine\n";
 /// The clause at line 2, column 20 is misspelt.
 const MALFORMED: &str = "void g(double *a, int n) {\n#pragma acc update devcie(a[0:n])\n}\n";
+/// What `--out-dir` notes its results in.
+const RECORD: &str = ".accomp-results.json";
 const PLAIN: &str = "int plain;\n";

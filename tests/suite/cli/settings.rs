@@ -23,6 +23,8 @@ fn effect(settings: &str, flags: &str) -> String {
         ("src/a.c", KERNEL),
         ("named/c.c", ACC),
         ("lib/state.h", "#define ALL for (i = 0; i < n; i++)\n"),
+        // Only an include folder settles which of the two is meant.
+        ("old/state.h", ""),
     ]);
     let outcome = scratch.translate(&format!("--diff {flags} src named/c.c"));
     assert_ne!(outcome.status, Some(2), "{}", outcome.stderr);

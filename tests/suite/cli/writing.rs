@@ -76,7 +76,7 @@ fn a_file_with_several_names_is_translated_once_and_mirrored_under_each() {
     scratch.translate("--out-dir out src").exits(0).says("of 1 file ");
     assert_eq!(
         crate::common::files_under(&scratch.path("out")).into_keys().collect::<Vec<_>>(),
-        ["link.c", "real.c", "twin.c"]
+        [RECORD, "link.c", "real.c", "twin.c"]
     );
     assert_eq!(fs::metadata(scratch.path("out/link.c")).unwrap().mode() & 0o777, 0o640);
 }
@@ -219,4 +219,47 @@ fn after_a_signal_the_next_run_finishes_the_job() {
         }
         assert_eq!(scratch.files(), new);
     }
+}
+
+/// A hard-linked file as a kill in the middle of its write leaves it, with what an unbroken run makes of it.
+fn torn_file() -> (Scratch, Vec<u8>) {
+    let old = Files::from_iter((0..100).map(|number| (format!("{number}.c"), ACC.into())));
+    loop {
+        let scratch = Scratch::with(&old);
+        old.keys().for_each(|name| fs::hard_link(scratch.path(name), scratch.path(format!("{name}.twin.c"))).unwrap());
+        let old_texts = || {
+            crate::common::entries(scratch.root()).iter().filter(|it| it.extension() == Some("old".as_ref())).count()
+        };
+        let mut child = scratch.translation("-j1 .").stderr(Stdio::null()).spawn().unwrap();
+        while child.try_wait().unwrap().is_none() && old_texts() < 2 {}
+        child.kill().unwrap();
+        child.wait().unwrap();
+        // With one thread, the first file is the first to get its drafts.
+        if old_texts() >= 2 && scratch.read("0.c") == ACC {
+            let mixed = [&OMP.as_bytes()[..50], &ACC.as_bytes()[50..]].concat();
+            scratch.write("0.c", &mixed);
+            return (scratch, mixed);
+        }
+    }
+}
+
+#[test]
+fn a_torn_hard_linked_file_is_finished_from_its_draft() {
+    let (scratch, mixed) = torn_file();
+    scratch.translate("--diff 0.c").exits(2).says("broken off");
+    assert_eq!(scratch.files()["0.c"], mixed);
+    scratch.translate("0.c.twin.c .").exits(0);
+    assert!(scratch.files().into_iter().all(|(name, bytes)| name.ends_with(".c") && bytes == OMP.as_bytes()));
+    assert_eq!(fs::metadata(scratch.path("0.c")).unwrap().nlink(), 2);
+}
+
+#[test]
+fn a_torn_file_that_was_edited_since_keeps_the_edit_and_its_draft() {
+    let (scratch, mixed) = torn_file();
+    let edited = [b"// mine\n", mixed.as_slice()].concat();
+    scratch.write("0.c", &edited);
+    scratch.translate(".").exits(2).says("edited since");
+    let files = scratch.files();
+    assert_eq!(files["0.c"], edited);
+    assert!(files.iter().any(|(name, bytes)| name.starts_with(".accomp-") && bytes == OMP.as_bytes()));
 }

@@ -108,12 +108,16 @@ impl<'a> Facts<'a> {
                 .filter(|it| self.files.place_at(file, it.offset) == home.place)
                 .partition(|it| it.model == Model::Acc);
             let was_translated = || {
-                file != File::OWN && !omp.is_empty() && !self.is_in_openmp() && !self.files.index.is_mapped_by_hand(&home.key)
+                file != File::OWN
+                    && !omp.is_empty()
+                    && !self.is_in_openmp()
+                    && !self.files.index.is_mapped_by_hand(&home.key)
             };
             let residents = if acc.is_empty() && was_translated() { omp } else { acc };
             let first = residents.first()?;
             let conditions: Option<Vec<_>> = residents.iter().map(|it| it.condition.as_ref()).collect();
-            let (offset, condition) = ((file == File::OWN).then_some(first.offset), conditions.map(|it| Condition::any(&it)));
+            let (offset, condition) =
+                ((file == File::OWN).then_some(first.offset), conditions.map(|it| Condition::any(&it)));
             Some(Declared { clause: first.clause, offset, condition })
         })
     }
@@ -173,6 +177,7 @@ impl<'a> Facts<'a> {
             for key in &self.marked_keys(&key, home.as_ref()) {
                 self.describe(key, home.as_ref().map(|home| home.place.file), &mut callee);
             }
+            callee.has_gang_loops &= callee.routine.is_some();
             if let Some(clauses) = callee.routine.as_ref().filter(|clauses| clauses.contains(&ClauseKind::Seq)) {
                 let is_level =
                     |it: &ClauseKind| matches!(it, ClauseKind::Gang | ClauseKind::Worker | ClauseKind::Vector);
@@ -207,7 +212,7 @@ impl<'a> Facts<'a> {
             self.with_marks(file, |marks| {
                 callee.is_defined |= marks.defined.contains(key);
                 callee.has_parallel_loops |= marks.with_parallel_loops.contains(key);
-                callee.has_gang_loops |= marks.with_gang_loops.contains(key) && marks.routines.contains_key(key);
+                callee.has_gang_loops |= marks.with_gang_loops.contains(key);
                 if let Some(clauses) = marks.routines.get(key) {
                     let known = callee.routine.get_or_insert_default();
                     let new: Vec<_> = clauses.iter().copied().filter(|clause| !known.contains(clause)).collect();

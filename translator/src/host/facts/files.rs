@@ -78,7 +78,8 @@ impl<'a> Files<'a> {
     /// The file other than `from` that defines a Fortran module.
     pub fn module(&self, key: &str, from: File) -> Option<File> {
         let outline = self.outline(from);
-        let (path, language) = self.index.module_file(key, outline.as_ref().map_or(self.path, |it| &it.path), self.model)?;
+        let (path, language) =
+            self.index.module_file(key, outline.as_ref().map_or(self.path, |it| &it.path), self.model)?;
         self.open(path, language)
     }
 

@@ -138,9 +138,9 @@ impl Facts<'_> {
             let scope = self.files.with_scopes(file, |scopes| scopes.iter().position(|scope| is_it(&scope.kind)))?;
             Some(Place { file, scope })
         };
-        self.fortran.modules.get((from, key.to_owned()), || {
-            in_file(from).or_else(|| self.files.module(key, from).and_then(in_file))
-        })
+        self.fortran
+            .modules
+            .get((from, key.to_owned()), || in_file(from).or_else(|| self.files.module(key, from).and_then(in_file)))
     }
 
     /// The symbol of a name that nothing declares, where that is certain.

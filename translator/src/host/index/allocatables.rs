@@ -76,7 +76,8 @@ impl Index<'_> {
         let others = paths.filter(|path| normalised(path) != normalised(home));
         let enters = |path: &Path| {
             let text = self.sources.read(path).unwrap_or_default().to_ascii_lowercase();
-            has(&text, "target enter data") && lines_with(&text, &["$omp"]).into_iter().flat_map(words).any(|it| it == key.as_bytes())
+            has(&text, "target enter data")
+                && lines_with(&text, &["$omp"]).into_iter().flat_map(words).any(|it| it == key.as_bytes())
         };
         others.map(|path| (path, self.sources.is_translated(path) || enters(path))).collect()
     }
@@ -108,8 +109,11 @@ impl Index<'_> {
         let mut keys = Vec::new();
         for raw in file.directives() {
             let Ok(directive) = parse(&raw.text, raw.model, language) else { continue };
-            let is_mirror = |clause: &Clause| clause.has_modifier("always") && follows_allocation(file.view().source, language, &raw);
-            let clauses = directive.clauses.iter().filter(|clause| gives_storage(&directive, clause) && !is_mirror(clause));
+            let is_mirror = |clause: &Clause| {
+                clause.has_modifier("always") && follows_allocation(file.view().source, language, &raw)
+            };
+            let clauses =
+                directive.clauses.iter().filter(|clause| gives_storage(&directive, clause) && !is_mirror(clause));
             let names = clauses.flat_map(Clause::variables).map(|it| it.base.text.to_ascii_lowercase());
             keys.extend(names.filter(|name| self.is_declared_word(name.as_bytes())));
         }

@@ -53,10 +53,14 @@ impl Index<'_> {
         };
         let mut chosen = first;
         for rival in files.filter(is_rival) {
-            if matches!(&self.premises.choice, Some(Choice::Module { key: name, path, .. }) if name == key && path == rival.0) {
+            if matches!(&self.premises.choice, Some(Choice::Module { key: name, path, .. }) if name == key && path == rival.0)
+            {
                 chosen = rival;
             }
-            self.note_choice(Choice::Module { key: key.to_owned(), path: rival.0.into(), instead_of: first.0.into() }, key);
+            self.note_choice(
+                Choice::Module { key: key.to_owned(), path: rival.0.into(), instead_of: first.0.into() },
+                key,
+            );
         }
         Some(chosen)
     }

@@ -32,7 +32,8 @@ impl Condition {
         let test = Some(joined(&terms, " && ")).filter(|test| !test.is_empty())?;
 
         let is_local = test.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').any(|name| {
-            scan.changes_of_macro(name, offset).len() > 0 || [Model::Acc, Model::Omp].iter().any(|it| it.guard() == name)
+            scan.changes_of_macro(name, offset).len() > 0
+                || [Model::Acc, Model::Omp].iter().any(|it| it.guard() == name)
         });
         Some(Self { test, includes: includes(scan, offset).map(str::to_owned).collect(), is_local })
     }

@@ -93,7 +93,8 @@ impl Marks {
 
     pub(super) fn find_conditions(&mut self, file: &Scanned, scopes: &[Scope]) {
         for resident in self.residents.values_mut().flatten() {
-            let module = scopes.get(scope_at(scopes, resident.offset)).filter(|it| matches!(it.kind, ScopeKind::Module(_)));
+            let module =
+                scopes.get(scope_at(scopes, resident.offset)).filter(|it| matches!(it.kind, ScopeKind::Module(_)));
             resident.condition = module.and_then(|module| Condition::at(file, resident.offset, module.span.start));
         }
     }

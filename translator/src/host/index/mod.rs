@@ -62,6 +62,10 @@ pub trait Sources: Sync {
     fn max_file_size(&self) -> usize {
         DEFAULT_MAX_FILE_SIZE
     }
+    /// The folder of the support files as `user` names it, with forward slashes. Without one, they lie beside it.
+    fn support_folder(&self, _user: &Path) -> Option<String> {
+        None
+    }
 }
 
 pub struct Index<'a> {

@@ -13,6 +13,7 @@ use super::scanned::Scanned;
 use super::{Global, Index, Marks};
 use crate::host::preprocess::Lexer;
 use crate::host::symbols::{Import, Scope, ScopeKind, Symbol, Type};
+use crate::host::tree::ProcedureKind;
 use crate::host::{self, Detail, Program, View};
 
 /// Real files need two or three to show every arm.
@@ -138,12 +139,14 @@ fn other_configurations(file: &Scanned, plain: &Program) -> Vec<Configuration> {
             None if language.is_fortran() => !line.trim().is_empty(),
             None => line.contains(';'),
         };
-        !before.last().is_some_and(|it| it.span.contains(body)) && body.of(source).lines().any(is_declaration)
+        !before.last().is_some_and(|it| it.kind != ProcedureKind::Fragment && it.span.contains(body))
+            && body.of(source).lines().any(is_declaration)
     };
     let arms = scan.conditionals.iter().enumerate().flat_map(|(conditional, it)| {
         it.arms.iter().enumerate().map(move |(arm, it)| (ArmId { conditional, arm }, it.body))
     });
-    let hidden = arms.filter(|(arm, body)| !configuration.takes(*arm) && (with_directives.contains(arm) || declares(*body)));
+    let hidden =
+        arms.filter(|(arm, body)| !configuration.takes(*arm) && (with_directives.contains(arm) || declares(*body)));
     let goals: Vec<Vec<ArmId>> = hidden.map(|(arm, _)| vec![arm]).filter(|goal| file.can_be_built(goal)).collect();
     if goals.is_empty() {
         return Vec::new();

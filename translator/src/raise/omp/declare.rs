@@ -207,8 +207,11 @@ impl<'a> Raiser<'_, 'a> {
             .filter(|it| it.name == *name && it.kind == ProcedureKind::Function);
         let level =
             own.map(|it| procedures.level(it.span.start)).or_else(|| procedures.level_of_name(self.facts, name));
-        let has_loops = || self.facts.callee(&name.text, name.span.start).has_parallel_loops;
-        let level = level.unwrap_or_else(|| if has_loops() { Level::Vector } else { Level::Seq });
+        let level = level.unwrap_or_else(|| match self.facts.callee(&name.text, name.span.start) {
+            callee if callee.has_gang_loops => Level::Gang,
+            callee if callee.has_parallel_loops => Level::Vector,
+            _ => Level::Seq,
+        });
         DeviceProcedure { name: name.clone(), is_named: false, declaration, variant: None, levels: level.levels() }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use accomp_grammar::syntax::{ClauseKind, Leaf};
-use accomp_grammar::{Language, Text};
+use accomp_grammar::{Language, Model, Text};
 
 use super::survey::is_offloading;
 use super::{clauses, offset};
@@ -12,7 +12,7 @@ use crate::host::Facts;
 use crate::host::tree::{Procedure, ProcedureKind, Stmt};
 use crate::ir::Levels;
 use crate::landmarks::Landmarks;
-use crate::regions::Construct;
+use crate::regions::{Construct, Located};
 
 /// The outermost level of parallelism that some code uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,6 +70,7 @@ impl Procedures {
         let mut procedures = Self::default();
         let definitions = facts.program.procedures.iter().filter(|it| it.kind == ProcedureKind::Function);
         let mut roots = Vec::new();
+        let has_openacc = facts.scan().directive_spans().any(|(model, _)| model == Model::Acc);
         for definition in definitions {
             let name = &definition.name;
             procedures
@@ -77,8 +78,7 @@ impl Procedures {
                 .entry(facts.language.key(&name.text).into_owned())
                 .or_default()
                 .push(definition.span.start);
-            // OpenACC's own `routine` has a clause.
-            if facts.callee(&name.text, definition.span.start).routine.is_some_and(|clauses| clauses.is_empty()) {
+            if is_marked_by_openmp(facts, definition, has_openacc) {
                 roots.push(definition.span.start);
             }
         }
@@ -221,6 +221,17 @@ impl Procedures {
     pub fn is_called_in_host_construct(&self, facts: &Facts, construct: &Construct) -> bool {
         around(facts, construct).is_some_and(|start| self.in_host_construct.contains(&start))
     }
+}
+
+/// OpenACC's own `routine` has a clause. In the header of a file without OpenACC, it is what `declare target` has
+/// become, unless it is `seq` on a procedure whose loops are for the host's threads.
+fn is_marked_by_openmp(facts: &Facts, definition: &Procedure, has_openacc: bool) -> bool {
+    let Some(clauses) = facts.callee(&definition.name.text, definition.span.start).routine else { return false };
+    let has_loops = || {
+        let is_loop = |it: &Located| [Leaf::For, Leaf::Simd, Leaf::Loop].into_iter().any(|leaf| it.syntax.has(leaf));
+        Landmarks::of(facts).within(definition.span).iter().any(is_loop)
+    };
+    clauses.is_empty() || !(has_openacc || clauses.contains(&ClauseKind::Seq) && has_loops())
 }
 
 /// The start of the named procedure around a construct.

@@ -1,0 +1,202 @@
+//! The files that declarations are looked up in.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use accomp_translator::{Language, decode, detect_language, included_names, is_source_path};
+use rayon::prelude::*;
+
+use super::{Listing, Projects, Tree};
+use crate::files::{self, Results, paths};
+use crate::settings::Excludes;
+
+/// What an index depends on. Files that agree in it share one.
+#[derive(PartialEq, Eq)]
+pub struct Search {
+    pub tree: Tree,
+    pub include_folders: Vec<PathBuf>,
+    pub defines: Vec<(String, String)>,
+    pub max_file_size: usize,
+}
+
+pub struct ProjectFiles {
+    pub search: Search,
+    projects: Arc<Projects>,
+    excludes: Arc<Excludes>,
+    contents: OnceLock<Contents>,
+    fragments: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
+    included: OnceLock<BTreeMap<PathBuf, Language>>,
+}
+
+struct Contents {
+    sources: Vec<PathBuf>,
+    /// Any file may be included, whatever its suffix.
+    by_name: HashMap<OsString, BTreeSet<PathBuf>>,
+    ignored: HashSet<PathBuf>,
+    /// What `--out-dir` wrote.
+    results: HashSet<PathBuf>,
+}
+
+impl ProjectFiles {
+    pub fn new(search: Search, projects: Arc<Projects>, excludes: Arc<Excludes>) -> Self {
+        let (contents, fragments, included) = Default::default();
+        Self { search, projects, excludes, contents, fragments, included }
+    }
+
+    /// What is excluded or ignored may still declare names, so it is among them.
+    pub fn sources(&self) -> &[PathBuf] {
+        &self.contents().sources
+    }
+
+    pub fn read(&self, path: &Path) -> Option<Vec<u8>> {
+        files::read_at_most(path, self.search.max_file_size).ok()?
+    }
+
+    /// From the strongest sign that a build uses `definer` to the weakest.
+    pub fn rank(&self, user: &Path, definer: &Path) -> u8 {
+        let Contents { ignored, results, .. } = self.contents();
+        let doubts = [
+            !self.search.include_folders.iter().any(|folder| definer.parent() == Some(folder)),
+            self.excludes.covers(definer) && !self.excludes.covers(user),
+            results.contains(definer) != results.contains(user),
+            !self.projects.are_together(user, definer),
+            self.search.tree.ignored.as_ref().is_some_and(|folder| !definer.starts_with(folder)),
+            ignored.contains(definer) != ignored.contains(user),
+        ];
+        doubts.into_iter().fold(0, |rank, doubt| rank * 2 + u8::from(doubt))
+    }
+
+    /// The path from the folder that holds the whole project.
+    pub fn name(&self, path: &Path) -> String {
+        let Tree { whole, levels, guesses, .. } = &self.search.tree;
+        let folders = whole.iter().chain(levels).chain(guesses).cloned();
+        let top = folders.reduce(|one, other| paths::common_start(&one, &other)).unwrap_or_default();
+        paths::from(&top, path).display().to_string()
+    }
+
+    pub fn find_include(&self, from: &Path, name: &str) -> Option<PathBuf> {
+        let folders = self.search.include_folders.iter().map(PathBuf::as_path);
+        let mut on_path = [paths::folder_of(from)].into_iter().chain(folders).map(|folder| folder.join(name));
+        on_path
+            .find(|file| file.is_file())
+            .map(|file| paths::real(&file))
+            .or_else(|| self.nearest(from, Path::new(name)))
+    }
+
+    /// The files that a file includes, other than headers: they are parts of it.
+    pub fn fragments_of(&self, path: &Path) -> Vec<PathBuf> {
+        let known = self.fragments.lock().unwrap_or_else(PoisonError::into_inner).get(path).cloned();
+        known.unwrap_or_else(|| {
+            let is_header = |name: &&str| {
+                let suffix = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+                is_source_path(Path::new(name)) && (suffix.starts_with('h') || suffix == "cuh")
+            };
+            let text = decode(&self.read(path).unwrap_or_default());
+            let names = included_names(&text).filter(|name| !is_header(name));
+            let found: Vec<PathBuf> = names.filter_map(|name| self.find_include(path, name)).collect();
+            self.fragments.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), found.clone());
+            found
+        })
+    }
+
+    /// The language of the first source that includes a file.
+    pub fn language_by_includer(&self, file: &Path) -> Option<Language> {
+        self.included().get(file).copied()
+    }
+
+    /// The files without a known suffix that sources include.
+    pub fn included_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.included().keys()
+    }
+
+    fn included(&self) -> &BTreeMap<PathBuf, Language> {
+        self.included.get_or_init(|| {
+            let mut included = BTreeMap::new();
+            let fragments: Vec<_> = self.sources().par_iter().map(|source| self.fragments_of(source)).collect();
+            for (source, mut pending) in self.sources().iter().zip(fragments).filter(|(_, it)| !it.is_empty()) {
+                let Some(language) = self.read(source).and_then(|it| detect_language(source, &it)) else { continue };
+                while let Some(fragment) = pending.pop() {
+                    if !is_source_path(&fragment) && !included.contains_key(&fragment) {
+                        pending.extend(self.fragments_of(&fragment));
+                        included.insert(fragment, language);
+                    }
+                }
+            }
+            included
+        })
+    }
+
+    /// Whether `--out-dir` wrote the file.
+    pub fn is_result(&self, file: &Path) -> bool {
+        self.contents().results.contains(file)
+    }
+
+    pub fn is_ignored(&self, file: &Path) -> bool {
+        let Contents { by_name, ignored, .. } = self.contents();
+        ignored.contains(file)
+            || !file.file_name().and_then(|name| by_name.get(name)).is_some_and(|it| it.contains(file))
+    }
+
+    fn contents(&self) -> &Contents {
+        self.contents.get_or_init(|| {
+            let Tree { levels, guesses, .. } = &self.search.tree;
+            let mut listed = self.projects.files_in(&self.search.tree);
+            for folder in guesses {
+                listed.extend(Listing::of_small_folder(folder).iter().flat_map(|it| it.under(folder)).cloned());
+            }
+            listed.extend(
+                levels.iter().chain(&self.search.include_folders).flat_map(|it| files::level(it)).map(|it| it.0),
+            );
+            Contents::of(listed)
+        })
+    }
+
+    /// The likeliest file whose path ends in `name`, and among those the nearest to `from`. A tie has no answer.
+    fn nearest(&self, from: &Path, name: &Path) -> Option<PathBuf> {
+        let tail: PathBuf =
+            name.components().skip_while(|part| matches!(part, Component::CurDir | Component::ParentDir)).collect();
+        let namesakes = self.contents().by_name.get(tail.file_name()?)?.iter().filter(|file| file.ends_with(&tail));
+        // A name such as `vector` or `random` is more likely the compiler's header than a script of the project.
+        let namesakes = namesakes.filter(|file| file.extension().is_some() && file.is_file());
+        let mut ranked: Vec<_> =
+            namesakes.map(|it| ((self.rank(from, it), distance(from, it)), paths::real(it))).collect();
+        ranked.sort();
+        ranked.dedup();
+        match ranked.as_slice() {
+            [(first, _), (second, _), ..] if first == second => None,
+            _ => ranked.into_iter().next().map(|(_, file)| file),
+        }
+    }
+}
+
+impl Contents {
+    /// Sources that the build generates are often ignored, so each folder with a listed source is read whole.
+    fn of(listed: Vec<PathBuf>) -> Self {
+        let folders: BTreeSet<&Path> =
+            listed.iter().filter(|it| is_source_path(it)).map(|it| paths::folder_of(it)).collect();
+        let is_listed: HashSet<&PathBuf> = listed.iter().collect();
+        let (mut sources, mut ignored) = (BTreeSet::new(), HashSet::new());
+        for (file, kind) in folders.iter().flat_map(|folder| files::level(folder)).filter(|it| is_source_path(&it.0)) {
+            if !is_listed.contains(&file) {
+                ignored.insert(file.clone());
+            }
+            sources.insert(if kind.is_symlink() { paths::real(&file) } else { file });
+        }
+        let mut by_name: HashMap<OsString, BTreeSet<PathBuf>> = HashMap::new();
+        for file in listed.iter().chain(&ignored) {
+            by_name.entry(file.file_name().unwrap_or_default().to_owned()).or_default().insert(file.clone());
+        }
+        let around: BTreeSet<&Path> = folders.iter().flat_map(|folder| folder.ancestors()).collect();
+        let results =
+            around.into_iter().filter_map(|folder| Results::read(folder).ok()).flat_map(|it| it.paths()).collect();
+        Self { sources: sources.into_iter().collect(), by_name, ignored, results }
+    }
+}
+
+/// The steps up from one file, then the steps down to the other.
+fn distance(from: &Path, to: &Path) -> (usize, usize) {
+    let shared = paths::common_start(from, to).iter().count();
+    (from.iter().skip(shared).count(), to.iter().skip(shared).count())
+}

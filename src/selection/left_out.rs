@@ -1,0 +1,63 @@
+//! Names the files that hold directives and that a run passes over.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::PathBuf;
+
+use accomp_mappings::Code;
+use accomp_translator::{Model, decode, first_directive, may_have_directives};
+
+use crate::files::Name;
+use crate::output::Message;
+
+/// These show directives, and are not compiled.
+const DOCUMENTS: [&str; 12] =
+    ["md", "rst", "adoc", "org", "tex", "html", "htm", "ipynb", "json", "sarif", "diff", "patch"];
+
+/// Enough to tell a program or a data file from text.
+const FIRST_BYTES: u64 = 1024;
+
+pub struct LeftOut {
+    pub name: Name,
+    pub real: PathBuf,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy)]
+pub enum Cause {
+    Ignored,
+    Hidden,
+    BehindLink,
+    UnknownSuffix,
+    Outside,
+    ExcludedHardLink,
+    /// It is included from a folder that `--out-dir` does not mirror.
+    NoPlace,
+}
+
+impl LeftOut {
+    /// None unless the file holds directives of one of the models.
+    pub fn message(&self, models: &[Model], max_file_size: usize) -> Option<Message> {
+        let suffix = self.real.extension().unwrap_or_default();
+        if DOCUMENTS.iter().any(|it| suffix.eq_ignore_ascii_case(it)) || !self.real.is_file() {
+            return None;
+        }
+        let (mut file, mut bytes) = (File::open(&self.real).ok()?, Vec::new());
+        file.by_ref().take(FIRST_BYTES).read_to_end(&mut bytes).ok().filter(|_| !bytes.contains(&0))?;
+        file.take(max_file_size as u64).read_to_end(&mut bytes).ok().filter(|_| may_have_directives(&bytes))?;
+        let text = decode(&bytes);
+        let span = models.iter().find_map(|&model| first_directive(&text, model))?;
+
+        let (cause, help) = match self.cause {
+            Cause::Ignored => ("it is ignored, as by `.gitignore`", "name the file or its folder"),
+            Cause::Hidden => ("it is hidden", "name the file or its folder"),
+            Cause::BehindLink => ("it lies behind a link to a folder", "name the folder by its real path"),
+            Cause::UnknownSuffix => ("its suffix tells no language", "name the file, with `--language`"),
+            Cause::Outside => ("it lies outside the project", "name the file by its real path"),
+            Cause::ExcludedHardLink => ("it is a hard link to an excluded file", "give it a copy of its own"),
+            Cause::NoPlace => ("it has no place under `--out-dir`", "name a folder that holds it and its includer"),
+        };
+        let message = Message::new(Code::LeftOut, &self.name.path, format!("this file is left out: {cause}"));
+        Some(message.at(&text, span).help(format!("{help}; or `--exclude` it, to leave it as it is")))
+    }
+}

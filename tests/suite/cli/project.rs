@@ -1,0 +1,162 @@
+//! Facts come from the whole project, whichever part of it is named.
+
+use crate::common::{Scratch, run};
+
+const DECLARED: &str = "module m\n  real, allocatable :: t(:)\n  !$acc declare create(t)\nend module\n";
+const UNDECLARED: &str = "module m\n  real, allocatable :: t(:)\nend module\n";
+const USER: &str = "subroutine s(n)\n  use m\n  allocate(t(n))\nend\n";
+const MIRRORED: &str =
+    "subroutine s(n)\n  use m\n  allocate(t(n))\n  !$omp target enter data map(always, alloc: t)\nend\n";
+
+#[test]
+fn the_root_is_that_of_the_settings_or_the_checkout_or_else_the_working_folder() {
+    for (marks, from, path) in [
+        (&["accomp.toml"][..], "src", "s.f90"),
+        (&["git"], "src", "s.f90"),
+        (&["git", "src/accomp.toml"], "src", "."),
+        (&["accomp.toml", "src/accomp.toml"], "src", "."),
+        (&[], "", "src/s.f90"),
+    ] {
+        let scratch = Scratch::with([("lib/m.f90", DECLARED), ("src/s.f90", USER)]);
+        marks.iter().for_each(|&mark| if mark == "git" { scratch.git("init -q") } else { scratch.write(mark, "") });
+        run(scratch.translation(path).current_dir(scratch.path(from))).exits(0);
+        assert_eq!([scratch.read("lib/m.f90"), scratch.read("src/s.f90")], [DECLARED, MIRRORED], "{marks:?}");
+    }
+}
+
+#[test]
+fn a_copy_in_an_ignored_folder_has_its_own_modules() {
+    let files =
+        [(".gitignore", "try\n"), ("lib/m.f90", UNDECLARED), ("try/lib/m.f90", DECLARED), ("try/src/s.f90", USER)];
+    let scratch = Scratch::with(files);
+    scratch.write("src/s.f90", USER);
+    scratch.git("init -q");
+    scratch.translate("try/src/s.f90 src/s.f90").exits(0);
+    assert_eq!([scratch.read("try/src/s.f90"), scratch.read("src/s.f90")], [MIRRORED, USER]);
+}
+
+#[test]
+fn a_refresh_that_cannot_see_the_module_keeps_its_allocations() {
+    let scratch =
+        Scratch::with([("lib/m.f90", DECLARED), ("src/s.f90", &USER.replace("end\n", "  deallocate(t)\nend\n"))]);
+    scratch.translate("--keep .").exits(0);
+    assert_eq!(scratch.read("src/s.f90").matches("!$omp target e").count(), 2);
+    run(scratch.translation("--keep --check s.f90").current_dir(scratch.path("src"))).exits(0);
+}
+
+#[test]
+fn a_translated_module_still_has_its_allocations_repeated() {
+    let scratch = Scratch::with([("lib/m.f90", DECLARED), ("src/s.f90", USER)]);
+    scratch.translate("lib").exits(0).says("src/s.f90 may allocate `t`");
+    scratch.translate("src").exits(0);
+    assert_eq!(scratch.read("src/s.f90"), MIRRORED);
+}
+
+#[test]
+fn a_program_that_was_written_in_openmp_is_left_alone() {
+    let module = DECLARED.replace("acc declare create", "omp declare target");
+    for map in ["enter data map(to: t)", "enter data map(always, alloc: t)", "data map(t)\n  !$omp end target data"] {
+        let mapper = format!("subroutine start\n  use m\n  !$omp target {map}\nend\n");
+        Scratch::with([("m.f90", module.as_str()), ("s.f90", USER), ("start.f90", &mapper)])
+            .translate("--check .")
+            .exits(0);
+    }
+}
+
+#[test]
+fn a_declare_that_a_later_run_could_not_recognise_waits_for_its_allocators() {
+    let mapper = "subroutine start\n  use m\n  !$acc enter data copyin(t)\nend\n";
+    let scratch = Scratch::with([("lib/m.f90", DECLARED), ("src/s.f90", USER), ("src/start.f90", mapper)]);
+    scratch.translate("lib").exits(1).says("translate both files in one run");
+    scratch.translate(".").exits(0);
+    assert_eq!(scratch.read("src/s.f90"), MIRRORED);
+}
+
+#[test]
+fn a_declare_under_an_if_is_repeated_under_the_same_test() {
+    let guarded = |start: &str| {
+        DECLARED.replace("  !$acc declare create(t)\n", &format!("{start}\n  !$acc declare create(t)\n#endif\n"))
+    };
+    let under =
+        |test: &str| MIRRORED.replace("  !$omp", &format!("#if {test}\n  !$omp")).replace("t)\nend", "t)\n#endif\nend");
+    for (start, user, expected, warns) in [
+        ("#ifdef GPU", "s.F90", under("defined(GPU)"), false),
+        ("#ifndef CPU", "s.F90", under("!defined(CPU)"), false),
+        ("#if A > 1\n#elif B || C", "s.F90", under("!(A > 1) && (B || C)"), false),
+        ("#ifdef _OPENACC", "s.F90", MIRRORED.to_owned(), false),
+        ("#if 0", "s.F90", USER.to_owned(), false),
+        ("#ifdef GPU", "s.f90", MIRRORED.to_owned(), true),
+        ("#include \"config.h\"\n#ifdef GPU", "s.F90", MIRRORED.to_owned(), true),
+    ] {
+        for runs in [[".", "."], ["m.F90", user], [user, user]] {
+            let scratch = Scratch::with([("m.F90", guarded(start).as_str()), (user, USER)]);
+            let said = runs.map(|paths| scratch.translate(paths).exits(0).stderr).concat();
+            assert_eq!((scratch.read(user), said.contains("only if")), (expected.clone(), warns), "{start}: {runs:?}");
+        }
+    }
+}
+
+const C_LOOP: &str = "#include \"g.h\"\nvoid f(double *a) {\n#pragma acc parallel loop copy(a[0:9])\n\
+                      for (int i = 0; i < 9; i++) { t = i; a[i] = t; }\n}\n";
+
+#[test]
+fn declarations_are_read_from_every_arm() {
+    let scratch = Scratch::with([("inc/g.h", "#ifdef A\ndouble t;\n#endif\n"), ("src/a.c", C_LOOP)]);
+    scratch.translate("src/a.c").exits(0).never_says("warning");
+    assert!(scratch.read("src/a.c").contains("private(t)"));
+
+    let module = "#ifdef GPU\nmodule m\n#ifdef FIXED\n  integer, parameter :: k = 9\n#endif\nend module\n#endif\n";
+    let user = "subroutine f(a)\n  use m\n  real :: a(9)\n  !$acc enter data copyin(a, k)\nend\n";
+    let scratch = Scratch::with([("m.F90", module), ("a.f90", user)]);
+    scratch.translate("a.f90").exits(0);
+    assert!(scratch.read("a.f90").contains("map(to: a)"));
+}
+
+#[test]
+fn arms_that_give_different_translations_are_refused_until_a_macro_is_given() {
+    let module = "module m\n#ifdef FIXED\n  integer, parameter :: k = 9\n#else\n  integer :: k\n#endif\nend module\n";
+    let user = "subroutine f(a)\n  use m\n  real :: a(9)\n  !$acc enter data copyin(a, k)\nend\n";
+    let scratch = Scratch::with([("m.F90", module), ("a.f90", user)]);
+    scratch.translate(".").exits(1).says("`m.F90` declare `k`");
+    assert_eq!(scratch.read("a.f90"), user);
+    assert!(scratch.translate("--diff -D FIXED .").exits(0).text().contains("map(to: a)"));
+    assert!(scratch.translate("--diff -D OTHER .").exits(0).text().contains("map(to: a, k)"));
+}
+
+#[test]
+fn two_modules_of_one_name_are_refused_where_the_choice_matters() {
+    for cpu in ["cpu/m.f90", "src/m.f90"] {
+        let bystander = "subroutine b\n  use m\n  !$acc update self(t)\nend\n";
+        let files = [(cpu, UNDECLARED), ("gpu/m.f90", DECLARED), ("src/s.f90", USER), ("src/b.f90", bystander)];
+        let scratch = Scratch::with(files);
+        scratch.git("init -q");
+        for paths in [".", "gpu src", "src gpu", "src/s.f90"] {
+            let outcome = scratch.translate(&format!("--diff {paths}")).exits(1).says(cpu).says("gpu/m.f90");
+            assert!(!outcome.never_says("b.f90").text().contains("s.f90"));
+        }
+        for (args, expected) in [("-I gpu", MIRRORED), (&format!("--exclude {cpu}"), MIRRORED), ("--exclude gpu", USER)]
+        {
+            assert_eq!(scratch.filter(&format!("{args} - --stdin-filename src/s.f90"), USER).exits(0).text(), expected);
+        }
+    }
+}
+
+#[test]
+fn programs_side_by_side_each_have_their_own_module() {
+    let program = "program p\nend\n";
+    for (other, text) in [("cpu/main.f90", program), ("cpu/s.f90", USER), ("gpu/accomp.toml", "")] {
+        let scratch =
+            Scratch::with([("cpu/m.f90", UNDECLARED), ("gpu/m.f90", DECLARED), ("gpu/s.f90", USER), (other, text)]);
+        scratch.translate(".").exits(0);
+        assert_eq!([scratch.read("gpu/s.f90"), scratch.read(other)], [MIRRORED, text]);
+    }
+}
+
+#[test]
+fn earlier_results_of_out_dir_are_no_rivals() {
+    let scratch = Scratch::with([("accomp.toml", ""), ("lib/m.f90", UNDECLARED), ("src/s.f90", USER)]);
+    scratch.translate("--out-dir out lib").exits(0);
+    scratch.write("lib/m.f90", DECLARED);
+    scratch.translate("src").exits(0);
+    assert_eq!(scratch.read("src/s.f90"), MIRRORED);
+}

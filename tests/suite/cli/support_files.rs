@@ -1,0 +1,71 @@
+//! Where support files lie, and when they are emptied.
+
+use crate::common::{Scratch, run};
+
+const C_USER: &str = "#include <openacc.h>\nvoid f(double *a) {\n  acc_copyin(a, 8);\n}\n";
+const FORTRAN_USER: &str = "subroutine f(x)\n  use openacc\n  real :: x(9)\n  call acc_copyin(x)\nend subroutine\n";
+
+fn support_files(scratch: &Scratch) -> Vec<String> {
+    scratch.names().into_iter().filter(|name| name.contains("accomp_")).collect()
+}
+
+fn users() -> Scratch {
+    Scratch::with([
+        ("p/x/a.c", C_USER),
+        ("p/y/z/b.c", C_USER),
+        ("p/x/c.f90", FORTRAN_USER),
+        ("p/y/d.f90", FORTRAN_USER),
+    ])
+}
+
+#[test]
+fn a_support_folder_holds_the_only_copy_and_each_user_finds_it() {
+    for (args, top) in [("--support-dir p/lib p", "p"), ("p", "p"), ("--support-dir p/lib --out-dir out p", "out")] {
+        let scratch = users();
+        scratch.write("p/accomp.toml", if args == "p" { "support-dir = \"lib\"" } else { "" });
+        scratch.translate(args).exits(0);
+        assert_eq!(support_files(&scratch), ["f90", "h"].map(|suffix| format!("{top}/lib/accomp_support.{suffix}")));
+        run(scratch.command("cc").current_dir(scratch.path(top)).args(["-fsyntax-only", "x/a.c", "y/z/b.c"])).exits(0);
+        let before = scratch.files();
+        scratch.translate(args).exits(0);
+        assert_eq!(scratch.files(), before);
+    }
+}
+
+#[test]
+fn the_way_back_takes_out_an_include_from_a_support_folder() {
+    let scratch = users();
+    scratch.translate("--support-dir p/lib p").exits(0);
+    scratch.accomp("translate --to acc p").exits(0);
+    assert_eq!(scratch.read("p/y/z/b.c"), C_USER);
+}
+
+#[test]
+fn a_support_file_that_cannot_be_written_is_an_error() {
+    let scratch = Scratch::with([("a.c", C_USER), ("lib", "")]);
+    scratch.translate("--support-dir lib a.c").exits(2).says("accomp_support.h");
+    assert_eq!(scratch.read("a.c"), C_USER);
+
+    let printed = scratch.filter("- --stdin-filename a.c", C_USER).exits(2).says("a filter writes no files").text();
+    scratch.translate("a.c").exits(0);
+    assert_eq!(printed, scratch.read("a.c"));
+    assert_eq!(scratch.filter("- --stdin-filename a.c", C_USER).exits(0).text(), printed);
+}
+
+#[test]
+fn a_module_is_emptied_only_after_its_last_user() {
+    for (first, second, module) in
+        [("", "--to acc", "accomp_support.f90"), ("--keep", "--to omp", "accomp_support_kept.F90")]
+    {
+        let scratch = Scratch::with([("accomp.toml", ""), ("x/a.f90", FORTRAN_USER), ("y/b.f90", FORTRAN_USER)]);
+        scratch.translate(&format!("{first} --support-dir x .")).exits(0);
+        let (module, args) = (format!("x/{module}"), format!("translate {second} --support-dir x"));
+        let whole = scratch.read(&module);
+        for paths in ["x", ". --exclude y"] {
+            scratch.accomp(&format!("{args} {paths}")).exits(0).says("`y/b.f90` still uses it");
+            assert_eq!(scratch.read(&module), whole);
+        }
+        scratch.accomp(&format!("{args} .")).exits(0);
+        assert!(scratch.read(&module).starts_with("! Emptied"));
+    }
+}
