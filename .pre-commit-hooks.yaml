@@ -8,6 +8,7 @@
   require_serial: true
   files: &sources |
     (?ix) \.( c | cc | cpp | cxx | c\+\+ | cu | h | hh | hpp | hxx | h\+\+ | cuh | tpp | ipp | inc
+            | inl | tcc | txx | icc | ixx
             | f | for | ftn | f77 | f90 | f95 | f03 | f08 | f18 | h90 | cuf | fypp | fh | fi | fpp )$
 
 - id: accomp-check

@@ -7,6 +7,7 @@ mod advice;
 mod args;
 mod batch;
 mod commands;
+mod dashed_names;
 mod deliver;
 mod files;
 mod lsp;
@@ -50,7 +51,7 @@ impl From<io::Error> for Error {
 }
 
 fn main() -> ExitCode {
-    let cli = <Cli as clap::Parser>::parse();
+    let cli = <Cli as clap::Parser>::parse_from(dashed_names::marked(std::env::args_os()));
     terminal::choose_color(cli.color);
     let status = cli.command.run().unwrap_or_else(|error| {
         match error {

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use accomp_mappings::Severity;
 use accomp_translator::{SupportFile, Translation};
 use lsp_types::{
-    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionParams, Command, DocumentChanges, OneOf,
-    OptionalVersionedTextDocumentIdentifier, Range, TextDocumentEdit, TextEdit, WorkspaceEdit,
+    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionOrCommand, CodeActionParams, Command, DocumentChanges,
+    OneOf, OptionalVersionedTextDocumentIdentifier, Range, TextDocumentEdit, TextEdit, WorkspaceEdit,
 };
+use serde_json::json;
 
 use super::buffer::Buffer;
 use super::client::Client;
@@ -21,6 +22,10 @@ pub const FILE: CodeActionKind = CodeActionKind::new("source.accomp.translate");
 /// some that can leave it unsaved. Its arguments are the buffer's URI and a place in [`Offers`].
 pub const WRITE_SUPPORT_FILES: &str = "accomp.writeSupportFiles";
 
+/// Takes an action for a client that knows only commands. Its arguments are the parameters that the action was listed
+/// for, the buffer's version then, and the action's place in the list.
+pub const TAKE_ACTION: &str = "accomp.takeAction";
+
 /// Each set of support files that an action has needed. There are only a few.
 pub type Offers = Vec<Vec<SupportFile>>;
 
@@ -31,10 +36,25 @@ pub struct Actions<'a> {
 }
 
 impl Actions<'_> {
+    /// The actions in the form that the client can read.
+    pub fn offer(&mut self, params: &CodeActionParams) -> Vec<CodeActionOrCommand> {
+        let actions = self.list(params).into_iter();
+        if self.client.reads_actions {
+            return actions.map(Into::into).collect();
+        }
+        let possible = actions.enumerate().filter(|(_, action)| action.edit.is_some() && self.client.applies_edits);
+        let command = |(place, action): (usize, CodeAction)| {
+            let arguments = vec![json!(params), self.buffer.version.into(), place.into()];
+            Command::new(action.title, TAKE_ACTION.into(), Some(arguments)).into()
+        };
+        possible.map(command).collect()
+    }
+
     pub fn list(&mut self, params: &CodeActionParams) -> Vec<CodeAction> {
         let is_wanted = |kind: CodeActionKind| {
-            let is_under =
-                |it: &CodeActionKind| format!("{}.", kind.as_str()).starts_with(&format!("{}.", it.as_str()));
+            let is_under = |it: &CodeActionKind| {
+                *it == CodeActionKind::EMPTY || format!("{}.", kind.as_str()).starts_with(&format!("{}.", it.as_str()))
+            };
             params.context.only.as_ref().is_none_or(|kinds| kinds.iter().any(is_under))
         };
         let mut actions = if is_wanted(FIX) { self.fixes(params.range) } else { Vec::new() };

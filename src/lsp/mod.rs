@@ -8,6 +8,7 @@ mod buffer;
 mod client;
 mod findings;
 mod hover;
+mod process;
 mod server;
 mod text;
 mod transport;
@@ -23,13 +24,15 @@ use server::Server;
 
 /// Buffers are checked once the typing has paused for this long.
 const PAUSE: Duration = Duration::from_millis(100);
+/// How often an idle server looks whether the editor is still there.
+const WATCH: Duration = Duration::from_secs(1);
 
-/// Serves until the client leaves. True if it asked for a shutdown first.
-pub fn serve() -> io::Result<bool> {
+/// Serves until the client leaves, or its process is gone. True if it asked for a shutdown first.
+pub fn serve(client_process: Option<u32>) -> io::Result<bool> {
     let (inbox, mut server) = (transport::listen()?, Server::default());
     loop {
-        let received = if server.has_news() { inbox.recv_timeout(PAUSE) } else { inbox.recv().map_err(Into::into) };
-        match received {
+        let is_orphaned = || client_process.into_iter().chain(server.client_process()).any(process::is_gone);
+        match inbox.recv_timeout(if server.has_news() { PAUSE } else { WATCH }) {
             Ok(Ok(Message::Notification(notification))) if notification.method == "exit" => break,
             Ok(Ok(Message::Notification(notification))) => server.notice(notification)?,
             Ok(Ok(Message::Request(request))) => transport::send(server.answer(request))?,
@@ -40,6 +43,7 @@ pub fn serve() -> io::Result<bool> {
                 }
                 malformed.reject()?;
             }
+            Err(RecvTimeoutError::Timeout) if is_orphaned() => break,
             Err(RecvTimeoutError::Timeout) => server.publish_one()?,
             Err(RecvTimeoutError::Disconnected) => break,
         }

@@ -25,6 +25,8 @@ pub struct Server {
     /// The one that changed last comes last.
     buffers: Vec<Buffer>,
     offers: Offers,
+    /// How many requests the client has been sent.
+    requests: i32,
 }
 
 type Answer<T> = Result<T, ResponseError>;
@@ -32,6 +34,10 @@ type Answer<T> = Result<T, ResponseError>;
 impl Server {
     pub fn is_shut_down(&self) -> bool {
         self.is_shut_down
+    }
+
+    pub fn client_process(&self) -> Option<u32> {
+        self.client.as_ref()?.process
     }
 
     pub fn answer(&mut self, request: Request) -> Response {
@@ -72,10 +78,9 @@ impl Server {
             if method != request::Initialize::METHOD {
                 return Err(failure(ErrorCode::ServerNotInitialized, "`initialize` comes first"));
             }
-            self.client = Some(Client::of(&params));
-            return Ok(introduction());
+            return Ok(introduction(self.client.insert(Client::of(&params))));
         };
-        let buffer = |uri: &Uri| self.buffers.iter().find(|buffer| buffer.uri == *uri && !buffer.is_stale);
+        let buffer = |uri: &Uri| trusted(&self.buffers, uri);
         match method {
             _ if self.is_shut_down => Err(failure(ErrorCode::InvalidRequest, "the server is shut down")),
             request::Initialize::METHOD => Err(failure(ErrorCode::InvalidRequest, "the server is initialized")),
@@ -95,18 +100,44 @@ impl Server {
             request::CodeActionRequest::METHOD => {
                 let (params, offers): (lsp::CodeActionParams, _) = (read(params)?, &mut self.offers);
                 let actions = buffer(&params.text_document.uri).map(|buffer| Actions { buffer, client, offers });
-                Ok(json!(actions.map(|mut actions| actions.list(&params))))
+                Ok(json!(actions.map(|mut actions| actions.offer(&params))))
             }
-            request::ExecuteCommand::METHOD if params["command"] == actions::WRITE_SUPPORT_FILES => {
-                let (uri, offer): (Uri, usize) = read(params["arguments"].clone())?;
-                let found = buffer(&uri).filter(|buffer| buffer.has_file).zip(self.offers.get(offer));
-                let (buffer, files) = found.ok_or_else(|| failure(ErrorCode::InvalidParams, "no such offer"))?;
-                let written = deliver::write_support_files(&buffer.batch(), files);
-                written.map(|()| Value::Null).map_err(|message| failure(ErrorCode::RequestFailed, message.text))
-            }
-            request::ExecuteCommand::METHOD => Err(failure(ErrorCode::InvalidParams, "no such command")),
+            request::ExecuteCommand::METHOD => self.execute(read(params)?).map(|()| Value::Null),
             _ => Err(failure(ErrorCode::MethodNotFound, format!("`{method}` is not supported"))),
         }
+    }
+
+    fn execute(&mut self, params: lsp::ExecuteCommandParams) -> Answer<()> {
+        match params.command.as_str() {
+            actions::WRITE_SUPPORT_FILES => self.write_support_files(read(params.arguments.into())?),
+            actions::TAKE_ACTION => self.take_action(read(params.arguments.into())?),
+            _ => Err(failure(ErrorCode::InvalidParams, "no such command")),
+        }
+    }
+
+    fn write_support_files(&self, (uri, offer): (Uri, usize)) -> Answer<()> {
+        let found = trusted(&self.buffers, &uri).filter(|buffer| buffer.has_file).zip(self.offers.get(offer));
+        let (buffer, files) = found.ok_or_else(|| failure(ErrorCode::InvalidParams, "no such offer"))?;
+        let written = deliver::write_support_files(&buffer.batch(), files);
+        written.map_err(|message| failure(ErrorCode::RequestFailed, message.text))
+    }
+
+    fn take_action(&mut self, (params, version, place): (lsp::CodeActionParams, i32, usize)) -> Answer<()> {
+        let buffer = trusted(&self.buffers, &params.text_document.uri).filter(|buffer| buffer.version == version);
+        let actions = buffer
+            .zip(self.client.as_ref())
+            .map(|(buffer, client)| Actions { buffer, client, offers: &mut self.offers }.list(&params));
+        let Some(lsp::CodeAction { title, edit: Some(edit), command, .. }) = actions.into_iter().flatten().nth(place)
+        else {
+            return Err(failure(ErrorCode::ContentModified, "the text has changed since this action was offered"));
+        };
+        if let Some(command) = command {
+            self.write_support_files(read(json!(command.arguments))?)?;
+        }
+        self.requests = self.requests.wrapping_add(1);
+        let params = lsp::ApplyWorkspaceEditParams { label: Some(title), edit };
+        transport::send(Request::new(self.requests.into(), request::ApplyWorkspaceEdit::METHOD.into(), params))
+            .map_err(|error| failure(ErrorCode::InternalError, error.to_string()))
     }
 
     /// Gives the URI of a buffer that was closed.
@@ -143,15 +174,20 @@ impl Server {
     }
 }
 
-fn introduction() -> Value {
+fn trusted<'b>(buffers: &'b [Buffer], uri: &Uri) -> Option<&'b Buffer> {
+    buffers.iter().find(|buffer| buffer.uri == *uri && !buffer.is_stale)
+}
+
+fn introduction(client: &Client) -> Value {
+    let kinds = json!({"codeActionKinds": [actions::FIX, actions::REGION, actions::FILE]});
     json!({
         "serverInfo": {"name": "accomp", "version": env!("CARGO_PKG_VERSION")},
         "capabilities": {
             "textDocumentSync": {"openClose": true, "change": lsp::TextDocumentSyncKind::FULL, "save": true},
             "hoverProvider": true,
             "documentFormattingProvider": true,
-            "codeActionProvider": {"codeActionKinds": [actions::FIX, actions::REGION, actions::FILE]},
-            "executeCommandProvider": {"commands": [actions::WRITE_SUPPORT_FILES]},
+            "codeActionProvider": if client.reads_actions { kinds } else { true.into() },
+            "executeCommandProvider": {"commands": [actions::WRITE_SUPPORT_FILES, actions::TAKE_ACTION]},
         },
     })
 }

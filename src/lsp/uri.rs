@@ -3,6 +3,21 @@
 use std::path::PathBuf;
 
 use lsp_types::Uri;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+const STRAYS: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'"')
+    .add(b'<')
+    .add(b'>')
+    .add(b'[')
+    .add(b'\\')
+    .add(b']')
+    .add(b'^')
+    .add(b'`')
+    .add(b'{')
+    .add(b'|')
+    .add(b'}');
 
 /// None unless the URI names a file.
 pub fn path(uri: &Uri) -> Option<PathBuf> {
@@ -26,13 +41,10 @@ fn native(host: Option<&str>, bytes: Vec<u8>) -> Option<PathBuf> {
 
 /// Encodes what some clients leave raw and `Uri` rejects, such as brackets and accents.
 pub fn escape_strays(uri: &str) -> String {
-    let bytes = uri.as_bytes();
-    let is_escape = |at: usize| bytes.get(at + 1..at + 3).is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit));
-    let escaped = bytes.iter().enumerate().map(|(at, &byte)| {
-        match byte.is_ascii_alphanumeric() || b"-._~!$&'()*+,;=:@/?#".contains(&byte) || byte == b'%' && is_escape(at) {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
-        }
-    });
-    escaped.collect()
+    let mut pieces = uri.split('%');
+    let first = utf8_percent_encode(pieces.next().unwrap_or_default(), STRAYS).to_string();
+    pieces.fold(first, |escaped, piece| {
+        let is_escape = piece.as_bytes().get(..2).is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit));
+        format!("{escaped}{}{}", if is_escape { "%" } else { "%25" }, utf8_percent_encode(piece, STRAYS))
+    })
 }

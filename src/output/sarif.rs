@@ -1,16 +1,22 @@
 //! The report as SARIF 2.1.0, for code-scanning services and viewers.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path};
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use accomp_mappings::Code;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
 use super::locate::{Position, Range};
 use super::{Message, Report};
 use crate::Status;
+use crate::files::paths;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/// All that a URI does not count as unreserved.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub fn log(report: &Report) -> Value {
     let codes = Vec::from_iter(report.messages.iter().map(|message| message.code).collect::<BTreeSet<_>>());
@@ -80,12 +86,38 @@ fn text(text: &str) -> Value {
 
 /// A relative path stays relative, as services want it for a checkout.
 fn uri(path: &Path) -> String {
-    let escaped = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    let parts = path.components().filter(|part| *part != Component::RootDir);
-    let parts: Vec<String> =
-        parts.map(|part| part.as_os_str().as_encoded_bytes().iter().map(escaped).collect()).collect();
-    format!("{}{}", if path.has_root() { "file:///" } else { "" }, parts.join("/"))
+    let path = without_steps_up(path);
+    let escaped = |name: &OsStr| percent_encode(name.as_encoded_bytes(), ESCAPED).to_string();
+    let (mut host, mut segments) = (String::new(), Vec::new());
+    for part in path.components() {
+        match part {
+            Component::Prefix(prefix) => match prefix.kind() {
+                Prefix::Disk(letter) | Prefix::VerbatimDisk(letter) => {
+                    segments.push(format!("{}:", char::from(letter)))
+                }
+                Prefix::UNC(server, share) | Prefix::VerbatimUNC(server, share) => {
+                    host = escaped(server);
+                    segments.push(escaped(share));
+                }
+                Prefix::Verbatim(name) | Prefix::DeviceNS(name) => segments.push(escaped(name)),
+            },
+            Component::Normal(name) => segments.push(escaped(name)),
+            Component::RootDir | Component::CurDir | Component::ParentDir => {}
+        }
+    }
+    match path.has_root() {
+        true => format!("file://{host}/{}", segments.join("/")),
+        false if segments.is_empty() => ".".to_owned(),
+        false => segments.join("/"),
+    }
+}
+
+/// SARIF forbids `..`, and only the file system knows where one leads after a link.
+fn without_steps_up(path: &Path) -> PathBuf {
+    if !path.components().any(|part| part == Component::ParentDir) {
+        return path.to_owned();
+    }
+    let real = paths::real(path);
+    let inside = real.strip_prefix(paths::real(Path::new("."))).ok().filter(|_| path.is_relative());
+    inside.unwrap_or(&real).to_owned()
 }

@@ -39,9 +39,13 @@ struct Editor {
 
 impl Editor {
     fn launch(files: &[(&str, &str)]) -> Self {
+        Self::launch_with(files, &[])
+    }
+
+    fn launch_with(files: &[(&str, &str)], flags: &[&str]) -> Self {
         let scratch = Scratch::with(files.iter().copied());
         let mut command = scratch.command(ACCOMP);
-        let mut server = command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = command.arg("lsp").args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, (sender, inbox)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
         std::thread::spawn(move || std::iter::from_fn(|| frame(&mut output)).try_for_each(|it| sender.send(it).ok()));
         Self { scratch, server, inbox, unread: VecDeque::new() }
@@ -49,7 +53,9 @@ impl Editor {
 
     fn start(files: &[(&str, &str)]) -> Self {
         let mut editor = Self::launch(files);
-        let document = json!({"hover": {"contentFormat": ["markdown"]}, "codeAction": {"disabledSupport": true}});
+        let actions =
+            json!({"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}, "disabledSupport": true});
+        let document = json!({"hover": {"contentFormat": ["markdown"]}, "codeAction": actions});
         let capabilities = json!({"textDocument": document, "workspace": {"workspaceEdit": {"documentChanges": true}}});
         editor.request("initialize", json!({"capabilities": capabilities, "rootUri": editor.uri("")}));
         editor
@@ -81,7 +87,7 @@ impl Editor {
     /// The whole response.
     fn request(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string());
-        self.receive(|message| message["id"] == 1)
+        self.receive(|message| message["id"] == 1 && message["method"].is_null())
     }
 
     fn diagnostics(&mut self) -> Vec<Value> {
@@ -304,7 +310,7 @@ fn support_files_are_written_once_the_action_is_taken() {
     let [action] = &editor.actions("b.f90", 3, REGION)[..] else { panic!() };
     assert!(applied(text, action).contains("use accomp_openmp"));
     editor.request("workspace/executeCommand", action["command"].clone());
-    assert!(editor.scratch.read("accomp_openmp.f90").contains("module accomp_openmp"));
+    assert!(editor.scratch.read("accomp_openmp.F90").contains("module accomp_openmp"));
 
     for (name, reason) in [("taken/a.c", "a different file has that name"), ("untitled:1", "save the file first")] {
         editor.open(name, NEEDS_SUPPORT);
@@ -331,13 +337,60 @@ fn a_file_that_keeps_both_models_is_only_refreshed_as_a_whole() {
 #[test]
 fn a_client_without_capabilities_gets_the_plain_forms() {
     let mut editor = Editor::launch(&[]);
-    editor.request("initialize", Value::Null);
+    let introduction = editor.request("initialize", Value::Null);
+    assert_eq!(introduction["result"]["capabilities"]["codeActionProvider"], true);
     editor.open("a.c", TWO_REGIONS);
     assert_eq!(editor.hover("a.c", 4), "In OpenMP:\n\n#pragma omp target update from(a[0:n])");
-    let edits = editor.actions("a.c", 4, REGION)[0]["edit"]["changes"][editor.uri("a.c")].clone();
-    assert!(edited(TWO_REGIONS, &edits).contains("omp target update"));
+    assert!(editor.actions("a.c", 4, REGION).is_empty());
+}
+
+#[test]
+fn a_client_that_knows_only_commands_is_asked_to_apply_the_edit() {
+    let mut editor = Editor::launch(&[("accomp.toml", "to = 'omp'\n")]);
+    editor.request("initialize", json!({"capabilities": {"workspace": {"applyEdit": true}}}));
     editor.open("b.c", REFUSED);
     assert!(editor.actions("b.c", 1, REGION).is_empty());
+
+    editor.open("a.c", NEEDS_SUPPORT);
+    let [command] = &editor.actions("a.c", 0, "")[..] else { panic!() };
+    assert!(command["command"].is_string() && command["edit"].is_null(), "{command}");
+    assert_eq!(editor.request("workspace/executeCommand", command.clone()).get("result"), Some(&Value::Null));
+    let request = editor.receive(|it| it["method"] == "workspace/applyEdit");
+    let text = edited(NEEDS_SUPPORT, &request["params"]["edit"]["changes"][editor.uri("a.c")]);
+    assert!(text.contains("accomp_support.h") && editor.scratch.path("accomp_support.h").exists());
+
+    editor.change("a.c", json!({"text": format!("\n{NEEDS_SUPPORT}")}));
+    assert_eq!(editor.request("workspace/executeCommand", command.clone())["error"]["code"], -32801);
+}
+
+#[test]
+fn formatting_leaves_a_support_file_alone() {
+    let mut editor = Editor::start(&[]);
+    for (name, count) in [("a.h", 1), ("accomp_support.h", 0)] {
+        editor.open(name, "#pragma omp   declare target\nint a;\n#pragma omp end declare target\n");
+        assert_eq!(editor.ask("formatting", name, json!({})).as_array().unwrap().len(), count);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_server_ends_with_the_editors_process() {
+    let mut owner = std::process::Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+    let (id, joined) = (owner.id().to_string(), format!("--clientProcessId={}", owner.id()));
+    let ways: [(&[&str], Value); 3] =
+        [(&[&joined], Value::Null), (&["--clientProcessId", &id], Value::Null), (&[], owner.id().into())];
+    let mut editors = ways.map(|(flags, process)| {
+        let mut editor = Editor::launch_with(&[], flags);
+        editor.request("initialize", json!({"processId": process, "capabilities": {}}));
+        editor
+    });
+    // Diagnostics come after a pause, in which the server has looked for the process.
+    editors.iter_mut().for_each(|editor| assert_eq!(editor.open("a.c", MISSPELT).len(), 1));
+    owner.wait().unwrap();
+    for mut editor in editors {
+        assert_eq!(editor.inbox.recv_timeout(Duration::from_secs(60)), Err(mpsc::RecvTimeoutError::Disconnected));
+        assert_eq!(editor.server.wait().unwrap().code(), Some(1));
+    }
 }
 
 #[test]

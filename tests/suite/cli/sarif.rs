@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use super::*;
@@ -48,6 +50,22 @@ fn a_file_that_cannot_be_read_fails_the_invocation() {
     assert_eq!(run["tool"]["driver"]["rules"].as_array().unwrap().len(), 2);
     let uri = place(&run["results"][0])["artifactLocation"]["uri"].as_str().unwrap();
     assert!(uri.starts_with("file:///") && uri.ends_with("/missing.c"), "{uri}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_uri_has_no_dot_segments_and_names_the_file_that_was_read() {
+    let scratch = Scratch::with([("src/a.c", MALFORMED), ("src/deep/b.c", PLAIN), ("build/c.c", PLAIN)]);
+    std::os::unix::fs::symlink("src/deep", scratch.path("link")).unwrap();
+    let absolute = format!("file://{}", scratch.path("src/a.c").canonicalize().unwrap().display());
+    for (folder, path, expected) in [
+        ("", PathBuf::from("./link/..//a.c"), "src/a.c"),
+        ("", scratch.path("link/../a.c"), &absolute),
+        ("build", PathBuf::from("../src/a.c"), &absolute),
+    ] {
+        let outcome = run(scratch.translation("--output-format sarif").arg(path).current_dir(scratch.path(folder)));
+        assert_eq!(place(&sarif_run(&outcome)["results"][0])["artifactLocation"]["uri"], expected);
+    }
 }
 
 #[test]
