@@ -18,8 +18,9 @@ pub fn give(batch: &Batch, excludes: &Excludes, changed: &[(&Settings, bool)], r
     let mut kinds = changed.to_vec();
     kinds.sort_by_key(|&(settings, is_fortran)| (std::ptr::from_ref(settings).addr(), is_fortran));
     kinds.dedup_by(|a, b| std::ptr::eq(a.0, b.0) && a.1 == b.1);
+    let has_support = report.messages.iter().any(|message| message.code == Code::SupportFile);
     let notes: BTreeSet<String> =
-        kinds.iter().filter_map(|&(settings, is_fortran)| new_flags(settings, is_fortran)).collect();
+        kinds.iter().filter_map(|&(settings, is_fortran)| new_flags(settings, is_fortran, has_support)).collect();
     report.notes.extend(notes);
 
     // Under `--keep`, the old flags still build the program.
@@ -31,16 +32,20 @@ pub fn give(batch: &Batch, excludes: &Excludes, changed: &[(&Settings, bool)], r
     }
 }
 
-fn new_flags(settings: &Settings, is_fortran: bool) -> Option<String> {
+fn new_flags(settings: &Settings, is_fortran: bool, has_support: bool) -> Option<String> {
     let (to, profile) = (settings.to?, settings.profile());
-    let Flags { openmp, openacc, unified } = &profile.compiler(is_fortran).flags;
+    let compiler = profile.compiler(is_fortran);
+    let Flags { openmp, openmp_note, support_note, openacc, unified } = &compiler.flags;
     let language = if is_fortran { "Fortran" } else { "C and C++" };
     let flags = if to == Model::Omp { openmp } else { openacc };
+    if flags.is_empty() {
+        return Some(format!("the profile knows no flags for {} in {language}", to.name()));
+    }
     let unified = if settings.memory == Memory::Unified { unified.as_str() } else { "" };
-    Some(match flags.is_empty() {
-        true => format!("the profile knows no flags for {} in {language}", to.name()),
-        false => format!("compile and link {language} with `{}`", format!("{flags} {unified}").trim_end()),
-    })
+    let advice = format!("compile and link {language} with `{}`", format!("{flags} {unified}").trim_end());
+    let notes = [Some(openmp_note), has_support.then_some(support_note)].into_iter().flatten();
+    let notes = notes.filter(|note| to == Model::Omp && !note.is_empty());
+    Some(compiler.with_version(&notes.fold(advice, |advice, note| format!("{advice}; {note}"))))
 }
 
 /// Those under the named folders, and beside the named files.

@@ -22,7 +22,7 @@ subroutine on_the_host
 end subroutine
 
 program main
-  !$omp requires unified_shared_memory
+!$    use accomp_unified
   real :: a(8)
   !$omp target teams distribute parallel do
   do i = 1, 8

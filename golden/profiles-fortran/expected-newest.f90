@@ -1,5 +1,5 @@
 subroutine step(a, b, w, n, total, extra)
-  use accomp_support
+!$    use accomp_support
   implicit none
   integer :: n, i, j, k
   real :: a(n, n, n), b(n, n), total, t

@@ -1,6 +1,7 @@
 //! The tests of the whole program. They are one binary, so that they are linked once.
 #![cfg(test)]
 
+mod building;
 mod catalogue;
 mod check;
 mod cli;
@@ -9,6 +10,7 @@ mod fences;
 mod fmt;
 mod generated;
 mod golden;
+mod hooks;
 mod keep;
 #[cfg(unix)]
 mod limits;

@@ -50,6 +50,7 @@ pub use host::{Index, Sources};
 pub use language::{detect_language, is_source_path};
 pub use one_region::{Counterpart, RegionTranslation, translate_region};
 pub use pipeline::translate;
+pub use runtime::SupportFile;
 pub use verdict::{Counts, Outcome, Verdict};
 
 /// Trees are walked by recursion up to a fixed depth. A thread that translates needs this much stack.
@@ -123,12 +124,4 @@ impl Translation {
 /// A file's bytes as the text that spans point into.
 pub fn decode(bytes: &[u8]) -> String {
     source::decode(bytes).0
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SupportFile {
-    pub name: String,
-    pub text: String,
-    /// What an earlier translation with other settings may have left in its place.
-    pub replaces: Vec<String>,
 }

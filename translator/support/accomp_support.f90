@@ -1,7 +1,8 @@
 ! OpenACC's runtime routines, written with OpenMP. accomp puts this file beside the sources that need it.
+! In a build without OpenMP, the host is the only device.
 module accomp_support
   use, intrinsic :: iso_c_binding
-  use omp_lib
+  !$ use omp_lib
   implicit none
   private
 
@@ -67,14 +68,40 @@ module accomp_support
     module procedure acc_wait_all
   end interface
 
+  interface
+    type(c_ptr) function host_malloc(bytes) bind(c, name='malloc')
+      import
+      integer(c_size_t), value :: bytes
+    end function
+    subroutine host_free(memory) bind(c, name='free')
+      import
+      type(c_ptr), value :: memory
+    end subroutine
+  end interface
+
 contains
 
   ! Devices. OpenMP's have no types, so every type but the host's means any of them.
 
+  integer function current_device()
+    current_device = 0
+    !$ current_device = omp_get_default_device()
+  end function
+
+  integer function device_count()
+    device_count = 0
+    !$ device_count = omp_get_num_devices()
+  end function
+
+  integer function host_device()
+    host_device = 0
+    !$ host_device = omp_get_initial_device()
+  end function
+
   logical function is_offloading()
     integer :: number
-    number = omp_get_default_device()
-    is_offloading = omp_get_num_devices() > number .and. number >= 0
+    number = current_device()
+    is_offloading = device_count() > number .and. number >= 0
   end function
 
   logical function means_host(dev_type)
@@ -83,7 +110,7 @@ contains
     case (acc_device_current, acc_device_none)
       means_host = .not. is_offloading()
     case (acc_device_default)
-      means_host = omp_get_num_devices() == 0
+      means_host = device_count() == 0
     case default
       means_host = dev_type == acc_device_host .or. dev_type == acc_device_multicore
     end select
@@ -91,7 +118,7 @@ contains
 
   integer function acc_get_num_devices(dev_type)
     integer, intent(in) :: dev_type
-    acc_get_num_devices = omp_get_num_devices()
+    acc_get_num_devices = device_count()
     if (means_host(dev_type)) acc_get_num_devices = 1
     if (dev_type == acc_device_none) acc_get_num_devices = 0
   end function
@@ -103,18 +130,18 @@ contains
   integer function acc_get_device_num(dev_type)
     integer, intent(in) :: dev_type
     acc_get_device_num = offload_device
-    if (is_offloading()) acc_get_device_num = omp_get_default_device()
+    if (is_offloading()) acc_get_device_num = current_device()
     if (means_host(dev_type)) acc_get_device_num = 0
   end function
 
   subroutine acc_set_device_num(dev_num, dev_type)
     integer, intent(in) :: dev_num, dev_type
     if (dev_type == acc_device_nvidia .or. dev_type == acc_device_radeon) offload_type = dev_type
-    if (is_offloading()) offload_device = omp_get_default_device()
+    if (is_offloading()) offload_device = current_device()
     if (means_host(dev_type)) then
-      call omp_set_default_device(omp_get_initial_device())
+      !$ call omp_set_default_device(host_device())
     else
-      call omp_set_default_device(max(dev_num, 0))
+      !$ call omp_set_default_device(max(dev_num, 0))
     end if
   end subroutine
 
@@ -160,7 +187,8 @@ contains
   logical function acc_on_device(dev_type)
     integer, intent(in) :: dev_type
     !$omp declare target
-    acc_on_device = (dev_type == acc_device_host .or. dev_type == acc_device_multicore) .eqv. omp_is_initial_device()
+    acc_on_device = dev_type == acc_device_host .or. dev_type == acc_device_multicore
+    !$ acc_on_device = acc_on_device .eqv. omp_is_initial_device()
     if (dev_type == acc_device_current) acc_on_device = .true.
     if (dev_type == acc_device_none) acc_on_device = .false.
   end function
@@ -294,7 +322,7 @@ contains
     integer(c_int8_t), pointer, contiguous :: run(:)
     address_on = c_null_ptr
     if (.not. c_associated(host)) return
-    if (omp_target_is_present(host, number) == 0) return
+    !$ if (omp_target_is_present(host, number) == 0) return
     call c_f_pointer(host, run, [1])
     call look_up(run, number, address_on)
   end function
@@ -311,7 +339,7 @@ contains
   type(c_ptr) function acc_deviceptr(data_arg)
     class(*), target :: data_arg(..)
     integer(c_intptr_t) :: distance
-    acc_deviceptr = address_on(omp_get_default_device(), address_of(data_arg))
+    acc_deviceptr = address_on(current_device(), address_of(data_arg))
     if (.not. c_associated(acc_deviceptr)) return
     distance = transfer(acc_deviceptr, distance) - transfer(address_of(data_arg), distance)
     !$omp critical (accomp_distances)
@@ -327,7 +355,7 @@ contains
     integer :: i
     do i = 1, size(distances)
       acc_hostptr = shifted(data_dev, -distances(i))
-      if (c_associated(address_on(omp_get_default_device(), acc_hostptr), data_dev)) return
+      if (c_associated(address_on(current_device(), acc_hostptr), data_dev)) return
     end do
     acc_hostptr = c_null_ptr
   end function
@@ -338,8 +366,8 @@ contains
     type(c_ptr) :: first, last
     integer(c_intptr_t) :: span
     span = max(length_of(data_arg, bytes) - 1, 0_c_size_t)
-    first = address_on(omp_get_default_device(), address_of(data_arg))
-    last = address_on(omp_get_default_device(), shifted(address_of(data_arg), span))
+    first = address_on(current_device(), address_of(data_arg))
+    last = address_on(current_device(), shifted(address_of(data_arg), span))
     acc_is_present = c_associated(first) .and. c_associated(last, shifted(first, span))
   end function
 
@@ -347,42 +375,50 @@ contains
 
   type(c_ptr) function acc_malloc(bytes)
     class(*), intent(in) :: bytes
-    acc_malloc = omp_target_alloc(as_size(bytes), omp_get_default_device())
+    !$ acc_malloc = omp_target_alloc(as_size(bytes), current_device())
+    !$ return
+    acc_malloc = host_malloc(as_size(bytes))
   end function
 
   subroutine acc_free(data_dev)
     type(c_ptr), intent(in) :: data_dev
-    call omp_target_free(data_dev, omp_get_default_device())
+    !$ call omp_target_free(data_dev, current_device())
+    !$ return
+    call host_free(data_dev)
   end subroutine
 
   subroutine acc_map_data(data_arg, data_dev, bytes)
     class(*), target :: data_arg(..)
     type(c_ptr), intent(in) :: data_dev
     class(*), intent(in) :: bytes
-    integer :: status
-    status = omp_target_associate_ptr(address_of(data_arg), data_dev, as_size(bytes), 0_c_size_t, omp_get_default_device())
+    !$ integer :: status
+    !$ status = omp_target_associate_ptr(address_of(data_arg), data_dev, as_size(bytes), 0_c_size_t, current_device())
   end subroutine
 
   subroutine acc_unmap_data(data_arg)
     class(*), target :: data_arg(..)
-    integer :: status
-    status = omp_target_disassociate_ptr(address_of(data_arg), omp_get_default_device())
+    !$ integer :: status
+    !$ status = omp_target_disassociate_ptr(address_of(data_arg), current_device())
   end subroutine
 
   subroutine copy(to, from, bytes, to_number, from_number)
     type(c_ptr), intent(in) :: to, from
     class(*), intent(in) :: bytes
     integer, intent(in) :: to_number, from_number
+    integer(c_int8_t), pointer, contiguous :: to_run(:), from_run(:)
     if (as_size(bytes) == 0) return
-    if (omp_target_memcpy(to, from, as_size(bytes), 0_c_size_t, 0_c_size_t, to_number, from_number) /= 0) &
-      error stop 'accomp_support: a copy of device memory failed'
+    !$ if (omp_target_memcpy(to, from, as_size(bytes), 0_c_size_t, 0_c_size_t, to_number, from_number) == 0) return
+    !$ error stop 'accomp_support: a copy of device memory failed'
+    call c_f_pointer(to, to_run, [as_size(bytes)])
+    call c_f_pointer(from, from_run, [as_size(bytes)])
+    to_run = from_run
   end subroutine
 
   subroutine acc_memcpy_to_device(data_dev_dest, data_host_src, bytes)
     type(c_ptr), intent(in) :: data_dev_dest
     class(*), target :: data_host_src(..)
     class(*), intent(in) :: bytes
-    call copy(data_dev_dest, address_of(data_host_src), bytes, omp_get_default_device(), omp_get_initial_device())
+    call copy(data_dev_dest, address_of(data_host_src), bytes, current_device(), host_device())
   end subroutine
 
   subroutine acc_memcpy_to_device_async(data_dev_dest, data_host_src, bytes, async_arg)
@@ -398,7 +434,7 @@ contains
     class(*), target :: data_host_dest(..)
     type(c_ptr), intent(in) :: data_dev_src
     class(*), intent(in) :: bytes
-    call copy(address_of(data_host_dest), data_dev_src, bytes, omp_get_initial_device(), omp_get_default_device())
+    call copy(address_of(data_host_dest), data_dev_src, bytes, host_device(), current_device())
   end subroutine
 
   subroutine acc_memcpy_from_device_async(data_host_dest, data_dev_src, bytes, async_arg)
@@ -413,7 +449,7 @@ contains
   subroutine acc_memcpy_device(data_dev_dest, data_dev_src, bytes)
     type(c_ptr), intent(in) :: data_dev_dest, data_dev_src
     class(*), intent(in) :: bytes
-    call copy(data_dev_dest, data_dev_src, bytes, omp_get_default_device(), omp_get_default_device())
+    call copy(data_dev_dest, data_dev_src, bytes, current_device(), current_device())
   end subroutine
 
   subroutine acc_memcpy_device_async(data_dev_dest, data_dev_src, bytes, async_arg)

@@ -1,11 +1,23 @@
 /* OpenACC's runtime routines, written with OpenMP. accomp puts this file beside the sources that need it. */
+/* clang-format off */
 #ifndef ACCOMP_SUPPORT_H
 #define ACCOMP_SUPPORT_H
 
-#include <omp.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+/* A call of OpenMP's library, and what serves in a build for the host alone, which may lack the device routines. */
+#if defined(_OPENMP) && !defined(ACCOMP_HOST)
+#define ACCOMP_CALL(with_openmp, without) (with_openmp)
+#else
+#define ACCOMP_CALL(with_openmp, without) (without)
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -41,18 +53,22 @@ enum { acc_async_noval = -1, acc_async_sync = -2, acc_async_default = -3 };
 ACCOMP_SHARED acc_device_t accomp_offload_type = acc_device_nvidia;
 ACCOMP_SHARED int accomp_offload_device = 0; /* the one to go back to from the host */
 
+static inline int accomp_current_device(void) { return ACCOMP_CALL(omp_get_default_device(), 0); }
+static inline int accomp_device_count(void) { return ACCOMP_CALL(omp_get_num_devices(), 0); }
+static inline int accomp_host_device(void) { return ACCOMP_CALL(omp_get_initial_device(), 0); }
+
 static inline int accomp_is_offloading(void) {
-  return omp_get_default_device() >= 0 && omp_get_default_device() < omp_get_num_devices();
+  return accomp_current_device() >= 0 && accomp_current_device() < accomp_device_count();
 }
 
 static inline int accomp_means_host(acc_device_t type) {
   if (type == acc_device_current || type == acc_device_none) return !accomp_is_offloading();
-  if (type == acc_device_default) return omp_get_num_devices() == 0;
+  if (type == acc_device_default) return accomp_device_count() == 0;
   return type == acc_device_host || type == acc_device_multicore;
 }
 
 static inline int acc_get_num_devices(acc_device_t type) {
-  return type == acc_device_none ? 0 : accomp_means_host(type) ? 1 : omp_get_num_devices();
+  return type == acc_device_none ? 0 : accomp_means_host(type) ? 1 : accomp_device_count();
 }
 
 static inline acc_device_t acc_get_device_type(void) {
@@ -60,13 +76,14 @@ static inline acc_device_t acc_get_device_type(void) {
 }
 
 static inline int acc_get_device_num(acc_device_t type) {
-  return accomp_means_host(type) ? 0 : accomp_is_offloading() ? omp_get_default_device() : accomp_offload_device;
+  return accomp_means_host(type) ? 0 : accomp_is_offloading() ? accomp_current_device() : accomp_offload_device;
 }
 
 static inline void acc_set_device_num(int number, acc_device_t type) {
   if (type == acc_device_nvidia || type == acc_device_radeon) accomp_offload_type = type;
-  if (accomp_is_offloading()) accomp_offload_device = omp_get_default_device();
-  omp_set_default_device(accomp_means_host(type) ? omp_get_initial_device() : number < 0 ? 0 : number);
+  if (accomp_is_offloading()) accomp_offload_device = accomp_current_device();
+  number = accomp_means_host(type) ? accomp_host_device() : number < 0 ? 0 : number;
+  ACCOMP_CALL(omp_set_default_device(number), (void)number);
 }
 
 static inline void acc_set_device_type(acc_device_t type) { acc_set_device_num(acc_get_device_num(type), type); }
@@ -93,7 +110,7 @@ static inline const char *acc_get_property_string(int number, acc_device_t type,
 static inline int acc_on_device(int type) {
   if (type == acc_device_none) return 0;
   if (type == acc_device_current) return 1;
-  return (type == acc_device_host || type == acc_device_multicore) == (omp_is_initial_device() != 0);
+  return (type == acc_device_host || type == acc_device_multicore) == ACCOMP_CALL(omp_is_initial_device() != 0, 1);
 }
 #pragma omp end declare target
 
@@ -143,17 +160,24 @@ static inline int acc_wait_any_device(int count, const int queues[], int number)
 
 /* Device memory. */
 
-static inline void *acc_malloc(size_t bytes) { return omp_target_alloc(bytes, omp_get_default_device()); }
-static inline void acc_free(void *device) { omp_target_free(device, omp_get_default_device()); }
+static inline void *acc_malloc(size_t bytes) {
+  return ACCOMP_CALL(omp_target_alloc(bytes, accomp_current_device()), malloc(bytes));
+}
+static inline void acc_free(void *device) { ACCOMP_CALL(omp_target_free(device, accomp_current_device()), free(device)); }
+
+static inline void accomp_copy(void *to, const void *from, size_t bytes, int to_number, int from_number) {
+  (void)to_number, (void)from_number;
+  (void)ACCOMP_CALL(omp_target_memcpy(to, (void *)from, bytes, 0, 0, to_number, from_number), memmove(to, from, bytes));
+}
 
 static inline void acc_memcpy_to_device(void *to, const void *from, size_t bytes) {
-  omp_target_memcpy(to, (void *)from, bytes, 0, 0, omp_get_default_device(), omp_get_initial_device());
+  accomp_copy(to, from, bytes, accomp_current_device(), accomp_host_device());
 }
 static inline void acc_memcpy_from_device(void *to, const void *from, size_t bytes) {
-  omp_target_memcpy(to, (void *)from, bytes, 0, 0, omp_get_initial_device(), omp_get_default_device());
+  accomp_copy(to, from, bytes, accomp_host_device(), accomp_current_device());
 }
 static inline void acc_memcpy_device(void *to, const void *from, size_t bytes) {
-  omp_target_memcpy(to, (void *)from, bytes, 0, 0, omp_get_default_device(), omp_get_default_device());
+  accomp_copy(to, from, bytes, accomp_current_device(), accomp_current_device());
 }
 
 /* Addresses. OpenMP finds only the device's address for the host's, so the way back tries the latest distances
@@ -165,13 +189,13 @@ ACCOMP_SHARED int accomp_last_distance = 0;
 
 static inline void *accomp_address_on(int number, const void *host) {
   char *data = (char *)host, *device = NULL;
-  if (!data || !omp_target_is_present(data, number)) return NULL;
+  if (!data || !ACCOMP_CALL(omp_target_is_present(data, number), ((void)number, 1))) return NULL;
 #pragma omp target data use_device_ptr(data) device(number)
   device = data;
   return device;
 }
 
-static inline void *accomp_address(const void *host) { return accomp_address_on(omp_get_default_device(), host); }
+static inline void *accomp_address(const void *host) { return accomp_address_on(accomp_current_device(), host); }
 
 static inline void *acc_deviceptr(const void *host) {
   void *device = accomp_address(host);
@@ -207,14 +231,16 @@ static inline int acc_is_present(const void *host, size_t bytes) {
 }
 
 static inline void acc_map_data(const void *host, const void *device, size_t bytes) {
-  omp_target_associate_ptr((void *)host, (void *)device, bytes, 0, omp_get_default_device());
+  (void)device, (void)bytes;
+  (void)ACCOMP_CALL(omp_target_associate_ptr((void *)host, (void *)device, bytes, 0, accomp_current_device()), 0);
   acc_deviceptr(host);
 }
-static inline void acc_unmap_data(const void *host) { omp_target_disassociate_ptr((void *)host, omp_get_default_device()); }
+static inline void acc_unmap_data(const void *host) {
+  (void)ACCOMP_CALL(omp_target_disassociate_ptr((void *)host, accomp_current_device()), host);
+}
 
 static inline void acc_memcpy_d2d(void *to, const void *from, size_t bytes, int to_number, int from_number) {
-  omp_target_memcpy(accomp_address_on(to_number, to), accomp_address_on(from_number, from), bytes, 0, 0, to_number,
-                    from_number);
+  accomp_copy(accomp_address_on(to_number, to), accomp_address_on(from_number, from), bytes, to_number, from_number);
 }
 
 /* Data. Each routine is a directive on a run of bytes. */

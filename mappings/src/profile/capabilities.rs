@@ -12,6 +12,7 @@ pub struct Capabilities {
     pub gives_sparse_rows_to_lanes: bool,
     pub has_simd_reductions: bool,
     pub allocates_private_arrays: bool,
+    pub repeats_requires: bool,
     pub keeps_num_gangs: bool,
     pub keeps_num_workers: bool,
     pub keeps_vector_length: bool,

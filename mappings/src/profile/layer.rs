@@ -39,6 +39,7 @@ struct Keys {
     simd_sparse_rows: Option<bool>,
     simd_reductions: Option<bool>,
     map_private_arrays: Option<bool>,
+    repeat_requires: Option<bool>,
     num_gangs: Option<bool>,
     num_workers: Option<bool>,
     vector_length: Option<bool>,
@@ -50,6 +51,8 @@ struct Keys {
     workdistribute: Option<bool>,
     taskwait_depend: Option<bool>,
     openmp_flags: Option<String>,
+    openmp_note: Option<String>,
+    support_note: Option<String>,
     openacc_flags: Option<String>,
     unified_flags: Option<String>,
 }
@@ -92,6 +95,7 @@ impl Keys {
         set(&mut capabilities.gives_sparse_rows_to_lanes, &self.simd_sparse_rows);
         set(&mut capabilities.has_simd_reductions, &self.simd_reductions);
         set(&mut capabilities.allocates_private_arrays, &self.map_private_arrays);
+        set(&mut capabilities.repeats_requires, &self.repeat_requires);
         set(&mut capabilities.keeps_num_gangs, &self.num_gangs);
         set(&mut capabilities.keeps_num_workers, &self.num_workers);
         set(&mut capabilities.keeps_vector_length, &self.vector_length);
@@ -102,7 +106,12 @@ impl Keys {
         set(&mut capabilities.tile, &self.tile);
         set(&mut capabilities.workdistribute, &self.workdistribute);
         set(&mut capabilities.taskwait_depend, &self.taskwait_depend);
-        set(&mut flags.openmp, &self.openmp_flags);
+        if let Some(openmp) = self.openmp_flags.clone() {
+            // The notes were about the flags that these replace.
+            (flags.openmp, flags.openmp_note, flags.support_note) = (openmp, String::new(), String::new());
+        }
+        set(&mut flags.openmp_note, &self.openmp_note);
+        set(&mut flags.support_note, &self.support_note);
         set(&mut flags.openacc, &self.openacc_flags);
         set(&mut flags.unified, &self.unified_flags);
     }

@@ -34,9 +34,20 @@ pub struct Compiler {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Flags {
     pub openmp: String,
+    /// Where one of the profile's compilers needs other flags than `openmp`.
+    pub openmp_note: String,
+    /// What the support files need besides.
+    pub support_note: String,
     pub openacc: String,
     /// What unified memory needs besides.
     pub unified: String,
+}
+
+impl Compiler {
+    /// Some flags or a note, with the OpenMP version to ask the compiler for. The support files need 5.2.
+    pub fn with_version(&self, text: &str) -> String {
+        text.replace("{version}", &self.capabilities.version.max(Version::V5_2).to_string().replace('.', ""))
+    }
 }
 
 impl Default for Profile {
@@ -74,7 +85,7 @@ mod tests {
     fn every_built_in_profile_says_what_each_capability_rests_on() {
         let portable: toml::Table = BUILT_IN[0].1.parse().unwrap();
         let keys = || portable.iter().filter(|(_, value)| !value.is_table()).map(|(key, _)| key);
-        assert_eq!(keys().count(), 20);
+        assert_eq!(keys().count(), 21);
         for (names, text) in BUILT_IN {
             let sources = built_in_layer(text).sources;
             let missing: Vec<_> = keys().filter(|key| !sources.contains_key(*key)).collect();

@@ -55,7 +55,7 @@ pub enum Indent {
 }
 
 pub fn format(input: Input, style: Style, index: &Index) -> Translation {
-    if !document::may_have_directives(input.bytes) {
+    if !document::may_have_directives(input.bytes) || crate::runtime::is_support_file(input.path) {
         return Translation::default();
     }
     let (text, encoding) = match document::decode(input) {

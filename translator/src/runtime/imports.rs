@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use accomp_grammar::scan::PreprocessorKind;
+use accomp_grammar::scan::{ArmId, PreprocessorKind};
 use accomp_grammar::{Model, Span};
 use accomp_mappings::runtime::{Library, Side};
 
+use super::audience::Audience;
 use super::source::Source;
+use super::support::REQUIREMENT_MODULE;
 use super::tokens::Tokens;
 use crate::file::File;
 use crate::guards::HOST_MACRO;
@@ -21,12 +23,7 @@ pub struct Need {
     pub is_support: bool,
     /// The source had a library's name here too.
     pub is_written: bool,
-}
-
-impl Need {
-    pub fn written(offset: usize, name: &str, is_support: bool) -> Self {
-        Self { offset, name: Some(name.to_owned()), is_support, is_written: true }
-    }
+    pub audience: Audience,
 }
 
 pub struct Import {
@@ -59,7 +56,12 @@ pub fn find(file: &File, tokens: &Tokens) -> Vec<Import> {
 }
 
 fn header(name: &str, span: Span) -> Option<Import> {
-    let library = Library::all().iter().find(|library| library.headers.iter().any(|header| header == name))?;
+    // A support header may lie in any folder, but `other/omp.h` is not OpenMP's.
+    let base = name.rsplit(['/', '\\']).next()?;
+    let is_named = |library: &&Library| {
+        library.headers.iter().any(|header| header == if library.is_support { base } else { name })
+    };
+    let library = Library::all().iter().find(is_named)?;
     Some(Import { library, span, form: Form::Header })
 }
 
@@ -73,7 +75,8 @@ fn statement(tokens: &Tokens, range: Range<usize>) -> Option<Import> {
     let has_only = module + 3 < range.end && tokens.is(module + 2, "only") && tokens.text(module + 3) == ":";
     let names = (module + 4..range.end).map(|index| tokens.text(index).to_ascii_lowercase());
     let renames = (module..range.end).any(|index| tokens.text(index) == "=");
-    let form = Form::Module { name: tokens.span(module..module + 1), only: has_only.then(|| names.collect()), renames };
+    let only = if tokens.is(module, REQUIREMENT_MODULE) { Some(Vec::new()) } else { has_only.then(|| names.collect()) };
+    let form = Form::Module { name: tokens.span(module..module + 1), only, renames };
     Some(Import { library, span, form })
 }
 
@@ -96,8 +99,11 @@ impl Import {
         self.library.model != source.to()
     }
 
-    /// The code that can see it.
+    /// The code that can see its names.
     pub fn reach(&self, source: &Source) -> Span {
+        if matches!(&self.form, Form::Module { only: Some(names), .. } if names.is_empty()) {
+            return Span::at(self.span.end);
+        }
         let scope_end = self.scope(source).filter(|(kind, _)| **kind != ScopeKind::File).map(|(_, span)| span.end);
         Span::new(self.span.end, scope_end.unwrap_or(source.file.source.len()))
     }
@@ -114,18 +120,31 @@ impl Import {
         scopes.get(scope_at(scopes, self.span.start)).map(|scope| (&scope.kind, scope.span))
     }
 
-    /// Whether every build that compiles a place in its reach compiles the import too.
-    pub fn is_built_with(&self, source: &Source, offset: usize, is_written: bool) -> bool {
-        let is_on_condition = |offset| source.to() == Side::Acc && source.conditional_line(offset).is_some();
-        if is_on_condition(self.span.start) && !is_on_condition(offset) {
-            return false;
-        }
+    /// Whether a need in its reach can count on what stands in its place.
+    pub fn serves(&self, source: &Source, need: &Need) -> bool {
         // The source compiled, so conditions that served its names go on serving what takes their place. But those
         // that held with OpenMP need not hold with OpenACC.
-        let is_trusted = is_written
+        let is_trusted = need.is_written
             && (self.is_old(source) || self.library.is_support)
             && (source.to() == Side::Omp || !self.depends_on_openmp(source));
-        is_trusted || source.conditional_between(self.span.start, Span::new(offset, offset + 1)).is_none()
+        (is_trusted && self.suits_line_of(source, need)) || self.is_built_with(source, need)
+    }
+
+    /// Whether every build that compiles a need in its reach compiles the import too.
+    pub fn is_built_with(&self, source: &Source, need: &Need) -> bool {
+        let conditionals = &source.file.scan.conditionals;
+        let holds_need = |arm: ArmId| conditionals[arm.conditional].arms[arm.arm].body.holds(need.offset);
+        let is_taken = |arm| holds_need(arm) || need.audience.takes(source, arm);
+        self.suits_line_of(source, need) && source.arms_around(self.span.start).all(is_taken)
+    }
+
+    /// A conditional line does not serve code that is compiled without OpenMP.
+    fn suits_line_of(&self, source: &Source, need: &Need) -> bool {
+        source.conditional_line(self.span.start).is_none()
+            || match source.to() {
+                Side::Acc => source.conditional_line(need.offset).is_some(),
+                Side::Omp => need.is_written || need.audience != Audience::All || source.options.keeps_source,
+            }
     }
 
     fn depends_on_openmp(&self, source: &Source) -> bool {

@@ -4,6 +4,7 @@
 //! the program's. `uses` rewrites each call that has a direct form, and lists what the resulting names need. `provide`
 //! meets those needs with `#include` and `use` lines.
 
+mod audience;
 mod calls;
 mod imports;
 mod names;
@@ -11,6 +12,7 @@ mod provide;
 mod removal;
 mod requirement;
 mod source;
+mod stubs;
 mod support;
 #[cfg(test)]
 mod tests;
@@ -33,12 +35,13 @@ use crate::print::Printer;
 use crate::rewrite::Rewrite;
 use crate::source::may_mention;
 use crate::stretches::Stretches;
-use crate::{Diagnostic, Memory, Options, QueuedWork, SupportFile};
+use crate::{Diagnostic, Memory, Options, QueuedWork};
 use imports::{Form, Import, Need};
 use names::{Names, Role, Word};
 use provide::Provider;
+use requirement::Requirement;
 use source::Source;
-pub use support::{is_support_file, retire};
+pub use support::{SupportFile, is_support_file, retire};
 use tokens::{Token, Tokens};
 use uses::{Translator, Uses};
 
@@ -94,21 +97,25 @@ pub fn translate<'a>(
     let left_alone = rewrite.refused.iter().chain(file.fences.spans()).copied().chain(everything);
     let needs = runtime.translate(&source, &imports, &words, &Stretches::new(left_alone));
 
+    let mut requirement = Requirement::default();
+    if options.to == Model::Omp && options.memory == Memory::Unified {
+        let directives = rewrite.edits.iter().map(|edit| edit.span.start);
+        let users: Vec<usize> = directives.chain(needs.iter().map(|it| it.offset)).collect();
+        requirement = requirement::state(&source, &users, &imports);
+    }
+
     let renames = imports
         .iter()
         .filter(|import| is_renaming(&source, import) || is_stood_in_for(&source, import))
         .map(|import| import.span.start);
-    if let Some(offset) = needs.iter().filter(|need| need.is_support).map(|need| need.offset).chain(renames).next() {
-        let support = support::file(options, source.is_fortran());
+    let named = needs.iter().filter(|need| need.is_support).map(|need| need.offset);
+    if let Some(offset) = named.chain(renames).chain(requirement.imports.iter().map(|edit| edit.span.start)).next() {
+        let support = support::file(file, options);
         let message = format!("this file needs `{}`", support.name);
         runtime.diagnostics.push(Diagnostic::new(Code::SupportFile, Span::at(offset), message));
         runtime.support_files.push(support);
     }
-    if options.to == Model::Omp && options.memory == Memory::Unified {
-        let directives = rewrite.edits.iter().map(|edit| edit.span.start);
-        runtime
-            .require_unified_memory(&source, &directives.chain(needs.iter().map(|it| it.offset)).collect::<Vec<_>>());
-    }
+    runtime.require_unified_memory(&source, requirement);
     Ok(runtime)
 }
 
@@ -126,9 +133,11 @@ fn keep_synchronous(tokens: &Tokens, index: usize) -> Option<Edit> {
 }
 
 impl Runtime {
-    fn require_unified_memory(&mut self, source: &Source, users: &[usize]) {
-        let edits = requirement::edits(source, users);
-        if let Some(first) = edits.first().filter(|_| !source.options.capabilities.has(Feature::Requires)) {
+    fn require_unified_memory(&mut self, source: &Source, Requirement { directives, imports }: Requirement) {
+        if directives.is_empty() && imports.is_empty() {
+            return;
+        }
+        if let Some(first) = directives.first().filter(|_| !source.options.capabilities.has(Feature::Requires)) {
             let message = format!("`--memory unified` needs OpenMP {}", Feature::Requires.since());
             self.diagnostics.push(Diagnostic::new(Code::NewerOpenmp, first.span, message));
         }
@@ -138,8 +147,9 @@ impl Runtime {
                 && tokens::words(&edit.text).next().is_some_and(|(_, it)| it.eq_ignore_ascii_case("use"))
         };
         let (uses, others): (Vec<Edit>, Vec<Edit>) = self.edits.drain(..).partition(is_use);
-        self.edits = [uses, edits, others].concat();
+        self.edits = [imports, uses, directives, others].concat();
     }
+
     /// Returns what the translated code needs, ordered by offset.
     fn translate(
         &mut self,

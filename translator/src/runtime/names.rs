@@ -7,6 +7,7 @@ use accomp_grammar::{Language, Span};
 use accomp_mappings::runtime::{Name, Side};
 
 use super::source::Source;
+use super::stubs;
 use crate::host::symbols::{Class, Storage, Type};
 
 /// What makes the name of an OpenMP routine that of its stand-in.
@@ -47,6 +48,8 @@ pub struct Names<'n, 's, 'a> {
     called: HashSet<&'static str>,
     /// The places where the file defines a macro or a procedure of a library's name.
     definitions: HashMap<&'static str, Vec<usize>>,
+    /// A header serves the file's calls in a build without the library. Under `--keep`, that build sees the source.
+    pub has_stub_header: bool,
 }
 
 impl<'n, 's, 'a> Names<'n, 's, 'a> {
@@ -69,7 +72,9 @@ impl<'n, 's, 'a> Names<'n, 's, 'a> {
             definitions.entry(word.name.text).or_default().push(span.start);
         }
         let spelt = words.iter().map(|(_, word)| word.name.text).collect();
-        Self { source, spelt, called: called.collect(), definitions }
+        let may_have_header = !(words.is_empty() || source.is_fortran() || source.options.keeps_source);
+        let has_stub_header = may_have_header && stubs::are_included(source.file);
+        Self { source, spelt, called: called.collect(), definitions, has_stub_header }
     }
 
     /// Whether some build has a definition of its own, as for when the model is turned off.

@@ -7,13 +7,16 @@ use accomp_grammar::{Model, Span};
 use accomp_mappings::Code;
 use accomp_mappings::runtime::Side;
 
+use super::audience::Audience;
 use super::imports::{Form, Import, Need};
 use super::source::Source;
+use super::support;
 use crate::Diagnostic;
 use crate::edit::Edit;
 use crate::host::scope_at;
 use crate::host::symbols::ScopeKind;
 use crate::host::tree::ProcedureKind;
+use crate::lower::omp::offloading_guard;
 use crate::print::Line;
 
 #[derive(Default)]
@@ -48,11 +51,14 @@ impl Provider<'_, '_, '_> {
         for import in imports.iter().filter(|import| import.is_old(source)) {
             // Fortran's `include` stands where a `use` cannot.
             let has_room = !source.is_fortran() || matches!(import.form, Form::Module { .. });
-            let served: Vec<usize> =
+            let mut served: Vec<usize> =
                 self.served(import, needs).filter(|&index| has_room && !is_always_met[index]).collect();
+            if self.would_burden_plain_build(import, served.iter().map(|&index| &needs[index])) {
+                served.clear();
+            }
             for &index in &served {
                 is_met[index] = true;
-                is_always_met[index] = import.is_built_with(source, needs[index].offset, false);
+                is_always_met[index] = import.is_built_with(source, &needs[index]);
             }
             let served: Vec<&Need> = served.into_iter().map(|index| &needs[index]).collect();
             self.replace(import, &served, imports, &mut provision);
@@ -70,8 +76,18 @@ impl Provider<'_, '_, '_> {
     fn served(&self, import: &Import, needs: &[Need]) -> impl Iterator<Item = usize> {
         let reach = import.reach(self.source);
         let first_from = |offset: usize| needs.partition_point(|need| need.offset < offset);
-        let is_served = |need: &Need| import.is_built_with(self.source, need.offset, need.is_written);
-        (first_from(reach.start)..first_from(reach.end + 1)).filter(move |&index| is_served(&needs[index]))
+        (first_from(reach.start)..first_from(reach.end + 1))
+            .filter(move |&index| import.serves(self.source, &needs[index]))
+    }
+
+    /// Some compilers have OpenMP's library and not OpenACC's, so that cannot take its place where no code needs it.
+    fn would_burden_plain_build<'n>(&self, import: &Import, needs: impl Iterator<Item = &'n Need>) -> bool {
+        let source = self.source;
+        let needs: Vec<&Need> = needs.collect();
+        source.to() == Side::Acc
+            && Audience::at(source, import.span.start) == Audience::All
+            && needs.iter().any(|need| !need.is_support)
+            && needs.iter().all(|need| need.audience != Audience::All)
     }
 
     fn replace(&self, import: &Import, needs: &[&Need], imports: &[&Import], provision: &mut Provision) {
@@ -127,7 +143,24 @@ impl Provider<'_, '_, '_> {
 
     fn include_line(&self, is_support: bool) -> String {
         let header = self.source.target_library(is_support).name(false);
-        if is_support { format!("#include \"{header}\"") } else { format!("#include <{header}>") }
+        match is_support {
+            true => format!("#include \"{}\"", support::path_from(self.source.file, header)),
+            false => format!("#include <{header}>"),
+        }
+    }
+
+    /// The `#if` for a new import at `offset` that only builds with a flag need. Those without one may lack the
+    /// library, or have stubs of their own for it.
+    fn guard(&self, needs: &[&Need], offset: usize) -> Option<String> {
+        let source = self.source;
+        let is_open = source.file.is_preprocessed() && Audience::at(source, offset) == Audience::All;
+        match (needs.iter().map(|need| need.audience).max().filter(|_| is_open)?, source.to()) {
+            (Audience::All, _) => None,
+            (Audience::Offloading, Side::Omp) => Some(offloading_guard()),
+            (Audience::Flagged, Side::Omp) => Some("#ifdef _OPENMP".to_owned()),
+            (Audience::Offloading, Side::Acc) => Some("#ifdef _OPENACC".to_owned()),
+            (Audience::Flagged, Side::Acc) => Some("#if defined(_OPENMP) || defined(_OPENACC)".to_owned()),
+        }
     }
 
     /// What starts a line that is to be like the one with a C `#include` or a conditional `use` at `span`.
@@ -175,7 +208,10 @@ impl Provider<'_, '_, '_> {
             Some(conditional) => source.line_at(conditional.start).start,
             None => start,
         };
-        Some(Edit { span: Span::at(offset), text: self.lines(needs, false, false).concat() + source.line_break() })
+        let (guard, include) = (self.guard(needs, offset), self.lines(needs, false, false).concat());
+        let guard = guard.as_deref();
+        let lines = guard.into_iter().chain([include.as_str()]).chain(guard.map(|_| "#endif"));
+        Some(Edit { span: Span::at(offset), text: lines.flat_map(|line| [line, source.line_break()]).collect() })
     }
 
     /// A `use` at the top of each procedure or module with needs.
@@ -195,12 +231,16 @@ impl Provider<'_, '_, '_> {
                 continue;
             };
             // A build without OpenMP must not need the module for code that it does not see.
-            let is_conditional = needs.iter().all(|need| self.needs_openmp(need.offset));
+            let is_conditional = needs.iter().all(|need| self.needs_openmp(need));
             let lines = self.lines(&needs, false, is_conditional);
-            let lines = match is_conditional {
+            let mut lines = match is_conditional {
                 true => lines.iter().map(|line| Line::Preprocessor(format!("!$    {line}"))).collect(),
                 false => code(&lines, usize::from(!heading.is_empty() && self.indents_after(heading))),
             };
+            if let Some(guard) = self.guard(&needs, heading.start).filter(|_| !is_conditional) {
+                lines.insert(0, Line::Preprocessor(guard));
+                lines.push(Line::Preprocessor("#endif".to_owned()));
+            }
             provision.edits.push(match source.conditional_between(heading.start, users) {
                 _ if heading.is_empty() => source.printer.insert_before(heading, &lines),
                 Some(conditional) if conditional.end < users.start => source.printer.insert_after(conditional, &lines),
@@ -209,9 +249,9 @@ impl Provider<'_, '_, '_> {
         }
     }
 
-    /// Whether the Fortran at `offset` will be compiled only with OpenMP, so that a conditional `use` can serve it.
-    fn needs_openmp(&self, offset: usize) -> bool {
-        let source = self.source;
+    /// Whether some Fortran will be compiled only with OpenMP, so that a conditional `use` can serve it.
+    fn needs_openmp(&self, need: &Need) -> bool {
+        let (source, offset) = (self.source, need.offset);
         let asks_for_openacc = |arm: ArmId| match &source.file.scan.conditionals[arm.conditional].arms[arm.arm].test {
             Test::Defined(name) => name.text == Model::Acc.guard(),
             Test::Expression(test) => {
@@ -219,8 +259,8 @@ impl Provider<'_, '_, '_> {
             }
             Test::Undefined(_) | Test::Else => false,
         };
-        source.conditional_line(offset).is_some()
-            || (source.to() == Side::Omp && !self.may_clash && source.arms_around(offset).any(asks_for_openacc))
+        let needs_flag = need.audience != Audience::All || source.arms_around(offset).any(asks_for_openacc);
+        source.conditional_line(offset).is_some() || (source.to() == Side::Omp && !self.may_clash && needs_flag)
     }
 
     /// The first statement of the procedure or module around `offset`. A main program may have none.

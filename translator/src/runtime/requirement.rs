@@ -1,12 +1,15 @@
 //! `requires unified_shared_memory`, which has to come before every device construct of its compilation unit.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use accomp_grammar::scan::PreprocessorKind;
 use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_grammar::{Model, Span};
 
+use super::imports::Import;
 use super::source::Source;
+use super::support::REQUIREMENT_MODULE;
 use crate::edit::Edit;
 use crate::host::symbols::ScopeKind;
 use crate::host::tree::ProcedureKind;
@@ -15,8 +18,15 @@ use crate::print::{Line, NewClause, NewDirective};
 /// clang takes the directive only once in a compilation unit, so headers and their users share this guard.
 const ONCE: &str = "ACCOMP_UNIFIED_MEMORY";
 
+#[derive(Default)]
+pub struct Requirement {
+    pub directives: Vec<Edit>,
+    /// Statements that get it from the support module.
+    pub imports: Vec<Edit>,
+}
+
 /// `users` are the places of what is translated.
-pub fn edits(source: &Source, users: &[usize]) -> Vec<Edit> {
+pub fn state(source: &Source, users: &[usize], imports: &[Import]) -> Requirement {
     let text = source.file.source;
     let stated = source.file.scan.directive_spans().map(|(_, span)| span);
     let stated: Vec<Span> =
@@ -28,11 +38,44 @@ pub fn edits(source: &Source, users: &[usize]) -> Vec<Edit> {
     };
     let mut users = users.iter().copied().filter(|&offset| !is_fragment(offset));
     if !source.is_fortran() {
-        return users.next().filter(|_| stated.is_empty()).map(|_| at_the_top(source)).into_iter().collect();
+        let directive = users.next().filter(|_| stated.is_empty()).map(|_| at_the_top(source));
+        return Requirement { directives: directive.into_iter().collect(), imports: Vec::new() };
     }
     let units: BTreeSet<Span> = users.filter_map(|offset| unit_around(source, offset)).collect();
-    let lacking = units.into_iter().filter(|unit| !stated.iter().any(|it| unit.contains(*it)));
-    lacking.map(|unit| after_the_preamble(source, unit)).collect()
+    let mut lacking = units.into_iter().filter(|unit| !stated.iter().any(|it| unit.contains(*it)));
+    // Under `--keep`, a refresh must not change the lines that people have stored.
+    if source.options.capabilities.repeats_requires || source.options.keeps_source {
+        let directives = lacking.map(|unit| after_the_preamble(source, unit)).collect();
+        return Requirement { directives, imports: Vec::new() };
+    }
+    // flang takes the directive only in a file's first unit, and gfortran wants the requirement in each.
+    let first = if stated.is_empty() { lacking.next() } else { None };
+    let gives_it = |import: &&Import| import.span.of(text).to_ascii_lowercase().contains(REQUIREMENT_MODULE);
+    let has_import = |unit: &Span| imports.iter().filter(gives_it).any(|import| unit.contains(import.span));
+    Requirement {
+        directives: first.map(|unit| after_the_preamble(source, unit)).into_iter().collect(),
+        imports: lacking.filter(|unit| !has_import(unit)).map(|unit| import_into(source, unit)).collect(),
+    }
+}
+
+fn import_into(source: &Source, unit: Span) -> Edit {
+    let statement = source.printer.keyword(&format!("use {REQUIREMENT_MODULE}"));
+    let lines = [Line::Preprocessor(format!("!$    {statement}"))];
+    match statement_at(source, source.tokens.index_at(unit.start)).filter(|_| has_heading(source, unit)) {
+        Some(heading) => source.printer.insert_after(source.tokens.span(heading), &lines),
+        None => source.printer.insert_before(Span::at(unit.start), &lines),
+    }
+}
+
+fn statement_at(source: &Source, first: usize) -> Option<Range<usize>> {
+    let rest = source.tokens.list.get(first + 1..)?.iter().take_while(|token| !token.is_first).count();
+    Some(first..first + 1 + rest)
+}
+
+/// A main program may have none.
+fn has_heading(source: &Source, unit: Span) -> bool {
+    let procedure = source.facts_at(unit.start).and_then(|facts| facts.procedure_at(unit.start));
+    procedure.is_none_or(|it| it.body.span.start > unit.start)
 }
 
 fn directive(depth: usize) -> Line {
@@ -71,20 +114,13 @@ fn unit_around(source: &Source, offset: usize) -> Option<Span> {
 
 fn after_the_preamble(source: &Source, unit: Span) -> Edit {
     let tokens = &source.tokens;
-    let statement_at = |first: usize| {
-        let rest = tokens.list.get(first + 1..)?.iter().take_while(|token| !token.is_first).count();
-        Some(first..first + 1 + rest)
-    };
     let is_preamble = |first: usize| {
         let is_keyword = ["use", "import", "implicit", "include"].iter().any(|word| tokens.is(first, word));
         (is_keyword && !matches!(tokens.text(first + 1), "=" | "(" | "%")) || tokens.text(first) == "#"
     };
     let first = tokens.index_at(unit.start);
-    let statements = std::iter::successors(statement_at(first), |previous| statement_at(previous.end));
-    let has_heading = source
-        .facts_at(unit.start)
-        .and_then(|facts| facts.procedure_at(unit.start))
-        .is_none_or(|it| it.body.span.start > unit.start);
+    let statements = std::iter::successors(statement_at(source, first), |previous| statement_at(source, previous.end));
+    let has_heading = has_heading(source, unit);
     let preamble = statements.take_while(|it| (has_heading && it.start == first) || is_preamble(it.start));
     let is_code = |span: &Span| source.file.scan.preprocessor_line_at(span.start).is_none();
     match preamble.map(|statement| tokens.span(statement)).filter(is_code).last() {

@@ -1,9 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use accomp_grammar::{Language, Model};
-use accomp_mappings::runtime::{Name, Side};
 
-use super::{support, tokens};
 use crate::{Index, Input, Options, Sources, translate};
 
 /// A tree with one header, which belongs to a library of accumulators.
@@ -21,10 +19,15 @@ impl Sources for Tree {
     fn read(&self, _: &Path) -> Option<Vec<u8>> {
         Some(b"static void acc_free(int *sum) {}\n".to_vec())
     }
+
+    /// The files in `sub` share their support files.
+    fn support_folder(&self, user: &Path) -> Option<String> {
+        user.starts_with("sub").then(|| "../common".to_owned())
+    }
 }
 
 /// The new text, and the codes of the diagnostics.
-fn run(name: &str, text: &str, to: Model) -> (String, String) {
+pub fn run(name: &str, text: &str, to: Model) -> (String, String) {
     let (path, tree) = (Path::new(name), Tree(vec!["sums.h".into()]));
     let language = name.rsplit('.').next().and_then(Language::from_suffix).unwrap_or(Language::C);
     let options = Options::new(to, language);
@@ -61,33 +64,4 @@ fn translates_openacc() {
 #[test]
 fn translates_openmp() {
     check(include_str!("tests/to_acc.txt"), Model::Acc);
-}
-
-#[test]
-fn support_files_stay_as_they_are() {
-    for to in [Model::Acc, Model::Omp] {
-        for file in [false, true].map(|is_fortran| support::file(Options::new(to, Language::C), is_fortran)) {
-            assert_eq!(run(&file.name, &file.text, to), (file.text.to_owned(), String::new()));
-        }
-    }
-}
-
-#[test]
-fn support_files_have_every_name_that_is_translated() {
-    for name in Name::all().filter(|name| name.group.vendor.is_none()) {
-        for is_fortran in [false, true].into_iter().filter(|&is_fortran| name.missing(is_fortran).is_none()) {
-            let (to, word) = match name.group.model {
-                Some(Side::Omp) => (Model::Acc, format!("acc{}", name.text)),
-                _ => (Model::Omp, name.text.to_owned()),
-            };
-            let text = support::file(Options::new(to, Language::C), is_fortran).text;
-            let is_queued =
-                word.strip_suffix("_async").is_some_and(|it| text.contains(&format!("ACCOMP_QUEUED({it},")));
-            let is_for_other_language = match is_fortran {
-                true => word.ends_with("_t"),
-                false => word.ends_with("_kind") || matches!(name.text, "acc_device_property" | "openacc_version"),
-            };
-            assert!(is_queued || is_for_other_language || tokens::words(&text).any(|(_, it)| it == word), "{word}");
-        }
-    }
 }

@@ -8,6 +8,7 @@ use accomp_grammar::{Model, Span};
 use accomp_mappings::Code;
 use accomp_mappings::runtime::Side;
 
+use super::audience::Audience;
 use super::calls::{Room, Rule};
 use super::imports::{Need, asks_for_openmp_alone};
 use super::names::{Names, STAND_IN_PREFIX, Word};
@@ -16,6 +17,7 @@ use super::tokens::words;
 use crate::Diagnostic;
 use crate::edit::Edit;
 use crate::guards::ACC_VERSION;
+use crate::lower::omp::offloading_guard;
 use crate::stretches::Stretches;
 
 #[derive(Default)]
@@ -84,7 +86,9 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
     fn rewrite_call(&mut self, index: usize, word: Word, left: Option<&HashSet<&str>>) {
         let source = self.source;
         let span = source.tokens.span(index..index + 1);
-        if self.done.contains(&index) || self.names.has_stub(word) || self.refused.overlap(span) {
+        let may_reach_stub = self.names.has_stub(word)
+            || (self.names.has_stub_header && Audience::at(source, span.start) == Audience::All);
+        if self.done.contains(&index) || may_reach_stub || self.refused.overlap(span) {
             return;
         }
         let is_in_teams = self.in_teams.overlap(span);
@@ -101,7 +105,7 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
         }
         self.done.extend(call.pieces.into_iter().flatten());
         self.uses.edits.extend(call.edits);
-        self.uses.needs.extend(call.words.iter().map(|word| Need::written(span.start, word.name.text, false)));
+        self.uses.needs.extend(call.words.iter().map(|word| need(source, span.start, word.name.text, false)));
         if let Some(assumption) = row.assumption.as_ref().filter(|_| source.to() == Side::Acc) {
             self.uses.diagnostics.push(Diagnostic::new(Code::RuntimeAssumption, span, assumption));
         }
@@ -123,7 +127,7 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             return;
         }
         let (text, need) = self.translation(word, span.of(source.file.source), span.start);
-        self.uses.needs.push(Need { is_written: true, ..need });
+        self.uses.needs.push(need);
         if text != span.of(source.file.source) {
             self.uses.edits.push(self.room.rename(source, span, text));
         }
@@ -144,8 +148,12 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             _ => text.to_owned(),
         };
         let is_support = word.name.group.model != Some(self.source.to());
-        let name = Some(text.to_ascii_lowercase());
-        (text, Need { offset, name, is_support, is_written: false })
+        let mut need = need(self.source, offset, &text.to_ascii_lowercase(), is_support);
+        // OpenACC's names stay, so the stubs go on serving the builds that they served.
+        if self.names.has_stub_header && word.name.group.model == Some(Side::Acc) && is_support {
+            need.audience = Audience::Offloading;
+        }
+        (text, need)
     }
 
     /// Reports a name that has no translation.
@@ -206,7 +214,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
                 Some(word) if self.refuse(word, edit.span) => continue,
                 Some(word) => {
                     let (new, need) = self.translation(word, spelling, edit.span.start);
-                    self.uses.needs.push(need);
+                    let audience = need.audience.min(self.audience_after(Span::new(0, start).of(&edit.text)));
+                    self.uses.needs.push(Need { is_written: false, audience, ..need });
                     new
                 }
                 None if spelling == Model::Acc.guard() && self.source.to() == Side::Omp => ACC_VERSION.to_owned(),
@@ -217,6 +226,29 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
         }
         edit.text.replace_range(..copied, &text);
     }
+
+    /// The builds that compile what follows some generated text.
+    fn audience_after(&self, text: &str) -> Audience {
+        let joined = text.replace("\\\r\n", "").replace("\\\n", "");
+        let line = joined.rsplit('\n').next().unwrap_or_default().trim_start();
+        let is_directive = match self.source.is_fortran() {
+            true => line.get(1..2) == Some("$"),
+            false => line.starts_with('#') || line.contains("_Pragma"),
+        };
+        match self.source.to() {
+            _ if self.source.options.keeps_source => Audience::All,
+            Side::Acc if is_directive => Audience::Offloading,
+            Side::Omp if is_directive => Audience::Flagged,
+            _ if text.rfind(&offloading_guard()) > text.rfind("#endif") => Audience::Offloading,
+            _ => Audience::All,
+        }
+    }
+}
+
+/// A name in the source's code. Under `--keep`, the merge sees to it that a build without a flag sees no import.
+fn need(source: &Source, offset: usize, name: &str, is_support: bool) -> Need {
+    let audience = if source.options.keeps_source { Audience::All } else { Audience::at(source, offset) };
+    Need { offset, name: Some(name.to_owned()), is_support, is_written: true, audience }
 }
 
 /// OpenACC's regions with gangs, and macros, which may be used in them.

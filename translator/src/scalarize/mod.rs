@@ -26,7 +26,7 @@ use crate::host::tree::{Control, Stmt, StmtKind};
 use crate::host::{Facts, Variable};
 use code::Code;
 pub use concurrent::concurrent;
-use names::Names;
+pub use names::Names;
 pub use phrase::Phrase;
 
 /// The loops that do what one array statement does.

@@ -50,6 +50,10 @@ pub trait Sources: Sync {
     fn max_file_size(&self) -> usize {
         DEFAULT_MAX_FILE_SIZE
     }
+    /// The folder of the support files as `user` names it, with forward slashes. Without one, they lie beside it.
+    fn support_folder(&self, _user: &Path) -> Option<String> {
+        None
+    }
 }
 
 pub struct Index<'a> {
@@ -157,6 +161,14 @@ impl<'a> Index<'a> {
 
     pub(crate) fn find_include(&self, from: &Path, name: &str) -> Option<PathBuf> {
         self.sources.find_include(from, name)
+    }
+
+    pub(crate) fn bytes_of(&self, path: &Path) -> Option<Vec<u8>> {
+        self.sources.read(path)
+    }
+
+    pub(crate) fn support_folder(&self, user: &Path) -> Option<String> {
+        self.sources.support_folder(user)
     }
 
     /// The declarations of a file in its plain configuration.

@@ -22,7 +22,7 @@ impl<'a> Lowerer<'_, 'a> {
             false => format!("{routine}({argument});"),
         };
         let calls: Vec<String> = selection.into_iter().chain(queue).map(call).collect();
-        let lines = self.host_statements(node, calls);
+        let lines = self.only_with_flag(node.site.extent, self.host_statements(node, calls));
         self.changes.open(&node.site, lines);
     }
 

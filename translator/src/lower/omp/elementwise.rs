@@ -9,7 +9,7 @@ use accomp_mappings::profile::Feature;
 use super::clauses::{add_map, condition};
 use super::compute::Generated;
 use super::{Lowerer, directive};
-use crate::analysis::{Mode, effects};
+use crate::analysis::{Effects, Mode, effects};
 use crate::host::Variable;
 use crate::host::tree::{Stmt, StmtKind};
 use crate::ir::{Attribute, Compute, Dispatch, Elementwise, Item, Mapping, Outlives, Sharing, Site};
@@ -78,7 +78,19 @@ impl<'a> Lowerer<'_, 'a> {
             }
         }
         let mappings = undeclared.iter().map(|(variable, motion)| Mapping::new(Item::implied(variable), *motion));
-        holding(compute, mappings, 0, self.block(compute, expansion))
+        let region = holding(compute, mappings, 0, self.block(compute, expansion));
+        // A build without directives does not see the `map`.
+        let written = undeclared.iter().filter(|(_, motion)| **motion == Motion::InOut && !self.options.keeps_source);
+        let unnamed = written.map(|(variable, _)| variable).filter(|it| !self.is_named_before(it, &compute.site));
+        let mention = |it: &Variable| code(0, format!("{} {1} = {1}", self.printer.keyword("if (.false.)"), it.name));
+        unnamed.map(mention).chain(region).collect()
+    }
+
+    fn is_named_before(&self, variable: &Variable, site: &Site) -> bool {
+        self.facts.procedure_at(site.extent.start).is_some_and(|procedure| {
+            let accesses = &Effects::of(self.facts, &procedure.body.statements).accesses;
+            accesses.iter().any(|access| access.variable == *variable && access.span.start < site.extent.start)
+        })
     }
 
     fn block(&mut self, compute: &Compute<'a>, expansion: &Expansion) -> Vec<Line> {

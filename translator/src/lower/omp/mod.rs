@@ -1,6 +1,7 @@
 //! IR to OpenMP.
 
 mod blocks;
+mod borrowed_indices;
 mod clauses;
 mod compute;
 mod data;
@@ -14,6 +15,7 @@ mod private_sections;
 mod queues;
 mod scoped;
 mod support_calls;
+mod with_flag;
 
 use accomp_grammar::syntax::Leaf;
 use accomp_grammar::{Model, Span};
@@ -25,6 +27,7 @@ use crate::host::Facts;
 use crate::ir::{Node, Site};
 use crate::print::{Line, NewClause, NewDirective, Printer};
 use crate::{Diagnostic, Options};
+pub use with_flag::offloading_guard;
 
 pub fn lower<'a>(context: Context<'_, 'a>, nodes: &[Node<'a>], diagnostics: &mut Vec<Diagnostic>) -> Changes<'a> {
     let Context { facts, printer, options } = context;
@@ -53,10 +56,10 @@ impl<'a> Lowerer<'_, 'a> {
                 Node::Exit(transfer) => self.transfer(transfer, data::Direction::Exit),
                 Node::Update(transfer) => self.transfer(transfer, data::Direction::Update),
                 Node::DeviceView(view) => self.device_view(view),
-                Node::Compute(compute) => self.compute(compute),
+                Node::Compute(compute) => self.restoring_indices(&compute.site, |it| it.compute(compute)),
                 Node::Loop(orphan) => self.orphan(orphan),
                 Node::Atomic(atomic) => self.atomic(atomic, false),
-                Node::Elementwise(statement) => self.elementwise(statement),
+                Node::Elementwise(node) => self.restoring_indices(&node.compute.site, |it| it.elementwise(node)),
                 Node::Wait(wait) => self.wait(wait),
                 Node::Residence(residence) => self.residence(residence),
                 Node::ScopedData(data) => self.scoped_data(data),

@@ -36,7 +36,9 @@ impl Lowerer<'_, '_> {
         };
 
         let test = guard.map(|guard| format!("{} ({}) ", self.printer.keyword("if"), guard.text));
-        Some(vec![code(0, test.unwrap_or_default() + &call)])
+        let lines = vec![code(0, test.unwrap_or_default() + &call)];
+        // OpenACC would not see a conditional line after a translation back, and the module builds without a flag.
+        Some(if self.is_fortran() { lines } else { self.only_with_flag(item.designator.text.span, lines) })
     }
 
     /// The first byte of a contiguous C item, and its length.
