@@ -164,7 +164,7 @@ impl<'a> Delivery<'a> {
     }
 
     fn mirror(&self, source: &Path, target: &Path, bytes: &[u8]) -> Result<(), Message> {
-        if self.support_files.get(&paths::place(target)).is_some_and(|support| support.text.as_bytes() != bytes) {
+        if self.support_files.get(&paths::place(target)).is_some_and(|support| !support.is_current(bytes)) {
             let text = format!("cannot write the result to `{}`: a support file has that name", target.display());
             return Err(Message::file_error(source, text).help("rename or remove this file, then run again"));
         }
@@ -179,12 +179,12 @@ impl<'a> Delivery<'a> {
         let needs = format!("the translation needs the support file `{}`", path.display());
         let refusal = |reason: &str| Message::file_error(user, format!("not written: {needs}, {reason}"));
         match files::read(path) {
-            Ok(present) if is_same_text(&present, &support.text) => {}
+            Ok(present) if support.is_current(&present) => {}
             _ if self.destination == Destination::Stdout => self.report.messages.push(
                 Message::file_warning(user, format!("{needs}, which was not written"))
                     .help("translate the file in place or with `--out-dir`, or apply its `--diff`"),
             ),
-            Ok(old) if support.replaces.iter().any(|text| is_same_text(&old, text)) => {
+            Ok(old) if support.may_replace(&old) => {
                 let new = support.text.as_bytes().to_vec();
                 if self.destination != Destination::Preview {
                     Draft::new(path, &old, &new)
@@ -214,9 +214,4 @@ fn held_back(input: &Input, holder: &Input) -> Message {
     let holder = holder.path().display();
     Message::file_error(input.path(), format!("not written: `{holder}` is translated from this file's old text too"))
         .help(format!("make sure that `{holder}` can be written, then run again"))
-}
-
-/// A checkout may have changed the line endings.
-fn is_same_text(bytes: &[u8], text: &str) -> bool {
-    str::from_utf8(bytes).is_ok_and(|present| present.lines().eq(text.lines()))
 }

@@ -32,7 +32,7 @@ fn deliver(root: &Path, destination: Destination) -> Report {
     let (inputs, _) = Inputs::find(&[root.to_owned()], |root| {
         walk::tree(root, None, is_source_path, |path, _| path.ends_with("support.h"))
     });
-    let support = SupportFile { name: "support.h".into(), text: SUPPORT.into(), replaces: Vec::new() };
+    let support = SupportFile::new("support.h", SUPPORT);
     let change = Some((b"old".into(), b"new".into()));
     let rewrite = || Rewrite { change: change.clone(), support_files: vec![support.clone()], ..Rewrite::default() };
     let files = inputs.files.iter().map(|input| (input, rewrite())).collect();
