@@ -56,7 +56,7 @@ pub fn uses_support_file(module: &Path, bytes: &[u8]) -> bool {
         Some(name) => {
             keep::has_marks(bytes) && uses(name) || name == "accomp_support" && text.lines().any(uses_openacc)
         }
-        None => uses(&stem),
+        None => uses(&stem) || stem == "accomp_support" && uses("accomp_unified"),
     }
 }
 

@@ -53,7 +53,7 @@ pub use host::{Index, Sources};
 pub use language::{detect_language, is_source_path};
 pub use one_region::{Counterpart, RegionTranslation, translate_region};
 pub use project::translate;
-pub use runtime::is_support_file;
+pub use runtime::{SupportFile, is_support_file};
 pub use source::wide_encoding;
 pub use verdict::{Counts, Outcome, Verdict};
 
@@ -130,12 +130,4 @@ impl Translation {
 /// A file's bytes as the text that spans point into.
 pub fn decode(bytes: &[u8]) -> String {
     source::decode(bytes).0
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SupportFile {
-    pub name: String,
-    pub text: String,
-    /// What an earlier translation with other settings may have left in its place.
-    pub replaces: Vec<String>,
 }

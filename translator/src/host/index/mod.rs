@@ -189,6 +189,14 @@ impl<'a> Index<'a> {
         self.sources.find_include(from, name)
     }
 
+    pub(crate) fn bytes_of(&self, path: &Path) -> Option<Vec<u8>> {
+        self.sources.read(path)
+    }
+
+    pub(crate) fn support_folder(&self, user: &Path) -> Option<String> {
+        self.sources.support_folder(user)
+    }
+
     pub(super) fn outline(&self, path: &Path, language: Language, model: Model) -> Option<Arc<Outline>> {
         let path = normalised(path);
         let first = self.chosen_configuration(&path);
