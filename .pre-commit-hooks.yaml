@@ -1,4 +1,4 @@
-# accomp uses all cores by itself, and finds more declarations when one run has all the files.
+# accomp uses all cores by itself, and reads the project once for all the files of a run.
 
 - id: accomp-fmt
   name: accomp fmt
