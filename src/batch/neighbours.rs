@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use accomp_translator::{STACK_SIZE, Sources};
+use accomp_translator::{Language, STACK_SIZE, Sources};
 
 use super::Batch;
 use crate::files::paths;
@@ -25,6 +25,10 @@ impl Sources for Neighbours<'_> {
 
     fn find_include(&self, from: &Path, name: &str) -> Option<PathBuf> {
         self.files.find_include(from, name)
+    }
+
+    fn includers(&self, path: &Path) -> Vec<(PathBuf, Language)> {
+        self.files.includers(path)
     }
 
     fn read(&self, path: &Path) -> Option<Vec<u8>> {

@@ -76,7 +76,7 @@ impl Batch {
         }
         for input in &mut self.inputs.files {
             let scope = self.scopes.push_mut(scopes.of(&input.home));
-            let project = scope.as_ref().filter(|_| !is_source_path(&input.home) && !input.home.ends_with("<stdin>"));
+            let project = scope.as_ref().filter(|_| !is_source_path(&input.home));
             input.language = project.and_then(|it| it.files.language_by_includer(&input.home));
         }
         if self.buffer.is_none() {

@@ -1,12 +1,11 @@
 //! The files that declarations are looked up in.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use accomp_translator::{Language, decode, detect_language, included_names, is_source_path};
-use rayon::prelude::*;
 
 use super::{Listing, Projects, Tree};
 use crate::files::{self, Results, paths};
@@ -27,7 +26,7 @@ pub struct ProjectFiles {
     excludes: Arc<Excludes>,
     contents: OnceLock<Contents>,
     fragments: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
-    included: OnceLock<BTreeMap<PathBuf, Language>>,
+    included: OnceLock<BTreeMap<PathBuf, Vec<(PathBuf, Language)>>>,
 }
 
 struct Contents {
@@ -85,45 +84,60 @@ impl ProjectFiles {
             .or_else(|| self.nearest(from, Path::new(name)))
     }
 
-    /// The files that a file includes, other than headers: they are parts of it.
+    /// The files that a file includes, other than the headers of C and C++: they are parts of it.
     pub fn fragments_of(&self, path: &Path) -> Vec<PathBuf> {
         let known = self.fragments.lock().unwrap_or_else(PoisonError::into_inner).get(path).cloned();
         known.unwrap_or_else(|| {
+            let is_fortran =
+                path.extension().and_then(|it| Language::from_suffix(it.to_str()?)).is_some_and(Language::is_fortran);
             let is_header = |name: &&str| {
                 let suffix = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
                 is_source_path(Path::new(name)) && (suffix.starts_with('h') || suffix == "cuh")
             };
             let text = decode(&self.read(path).unwrap_or_default());
-            let names = included_names(&text).filter(|name| !is_header(name));
+            let names = included_names(&text).filter(|name| is_fortran || !is_header(name));
             let found: Vec<PathBuf> = names.filter_map(|name| self.find_include(path, name)).collect();
             self.fragments.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), found.clone());
             found
         })
     }
 
-    /// The language of the first source that includes a file.
-    pub fn language_by_includer(&self, file: &Path) -> Option<Language> {
-        self.included().get(file).copied()
+    /// The files that include a fragment, each with its language.
+    pub fn includers(&self, fragment: &Path) -> Vec<(PathBuf, Language)> {
+        let all = self.included().get(fragment).into_iter().flatten();
+        let is_excluded = |file: &Path| self.excludes.covers(file) && !self.excludes.covers(fragment);
+        all.filter(|(file, _)| !is_excluded(file) && self.is_result(file) == self.is_result(fragment))
+            .cloned()
+            .collect()
     }
 
-    /// The files without a known suffix that sources include.
+    /// The language of the first source that includes a file.
+    pub fn language_by_includer(&self, file: &Path) -> Option<Language> {
+        self.includers(file).first().map(|&(_, language)| language)
+    }
+
     pub fn included_files(&self) -> impl Iterator<Item = &PathBuf> {
         self.included().keys()
     }
 
-    fn included(&self) -> &BTreeMap<PathBuf, Language> {
+    /// The includers of each fragment.
+    fn included(&self) -> &BTreeMap<PathBuf, Vec<(PathBuf, Language)>> {
         self.included.get_or_init(|| {
-            let mut included = BTreeMap::new();
-            let fragments: Vec<_> = self.sources().par_iter().map(|source| self.fragments_of(source)).collect();
-            for (source, mut pending) in self.sources().iter().zip(fragments).filter(|(_, it)| !it.is_empty()) {
-                let Some(language) = self.read(source).and_then(|it| detect_language(source, &it)) else { continue };
-                while let Some(fragment) = pending.pop() {
+            let language_of = |source: &PathBuf| {
+                self.fragments_of(source).first()?;
+                Some((source.clone(), detect_language(source, &self.read(source)?)?))
+            };
+            let mut pending: VecDeque<(PathBuf, Language)> = self.sources().iter().filter_map(language_of).collect();
+            let mut included: BTreeMap<PathBuf, Vec<(PathBuf, Language)>> = BTreeMap::new();
+            while let Some((includer, language)) = pending.pop_front() {
+                for fragment in self.fragments_of(&includer) {
                     if !is_source_path(&fragment) && !included.contains_key(&fragment) {
-                        pending.extend(self.fragments_of(&fragment));
-                        included.insert(fragment, language);
+                        pending.push_back((fragment.clone(), language));
                     }
+                    included.entry(fragment).or_default().push((includer.clone(), language));
                 }
             }
+            included.values_mut().for_each(Vec::dedup);
             included
         })
     }

@@ -148,11 +148,14 @@ impl Mirror<'_, '_> {
         {
             return Some(condition.test);
         }
+        if condition.is_stated {
+            return None;
+        }
         let message = format!(
             "`{}` is declared for the device only if `{}`, which is taken to hold in every offloading build",
             variable.name, condition.test
         );
-        let help = "if it need not hold, put the directive beside this statement under the same test";
+        let help = "if it does, give its macros with `-D`; if not, put the directive beside this statement under the same test";
         self.diagnostics.push(Diagnostic::new(Code::ResidentData, span, message).with_help(help));
         None
     }

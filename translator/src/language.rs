@@ -9,6 +9,7 @@ use accomp_grammar::scan::{STANDARD_FIXED_WIDTH, fortran_comment_start};
 const HEADER_SUFFIXES: [&str; 3] = ["h", "inc", "inl"];
 /// Suffixes that are Fortran, in either form, unless the text says otherwise.
 const FORTRAN_SUFFIXES: [&str; 3] = ["fh", "fi", "fpp"];
+const FRAGMENT_SUFFIXES: [&str; 10] = ["inc", "inl", "ipp", "tpp", "tcc", "txx", "icc", "fh", "fi", "h90"];
 /// Words that start Fortran statements, and seldom a line of C that has no `;` or brace.
 const FORTRAN_KEYWORDS: [&str; 22] = [
     "allocate",
@@ -40,6 +41,11 @@ pub fn is_source_path(path: &Path) -> bool {
     suffix(path).is_some_and(|suffix| {
         Language::from_suffix(suffix).is_some() || is_in(&HEADER_SUFFIXES, suffix) || is_in(&FORTRAN_SUFFIXES, suffix)
     })
+}
+
+/// Whether a file with this name is a part of those that include it, and neither a header nor compiled by itself.
+pub fn is_fragment_path(path: &Path) -> bool {
+    !is_source_path(path) || suffix(path).is_some_and(|suffix| is_in(&FRAGMENT_SUFFIXES, suffix))
 }
 
 /// The language that the suffix names or, for a suffix such as `.h` or `.inc`, that the text shows.

@@ -18,7 +18,7 @@ pub fn whichever_choice(input: Input, index: &Index, translate: impl Fn(&Index) 
     translation.files_read = likeliest.files_read();
 
     // With `-D`, the user has said which arms are built.
-    let is_open = |choice: &Choice| matches!(choice, Choice::Module { .. }) || index.defines().is_empty();
+    let is_open = |choice: &Choice| !matches!(choice, Choice::Arms { .. }) || index.defines().is_empty();
     let matters = |choice: &Choice| {
         translate(&index.with(Premises { choice: Some(choice.clone()), ..premises.clone() })).output
             != translation.output
@@ -31,13 +31,21 @@ pub fn whichever_choice(input: Input, index: &Index, translate: impl Fn(&Index) 
 
 fn refusal(input: Input, index: &Index, choice: &Choice, name: &str, mut translation: Translation) -> Translation {
     let text = decode(input.bytes);
-    let span = first_mention(&text, name);
+    let span = if name.is_empty() { Span::default() } else { first_mention(&text, name) };
     let error = match choice {
         Choice::Module { path, instead_of, .. } => {
             let (one, other) = (index.name_of(instead_of), index.name_of(path));
             let message =
                 format!("both `{one}` and `{other}` define the module `{name}`, and each gives another translation");
             Diagnostic::new(Code::AmbiguousDeclaration, span, message)
+        }
+        Choice::Includer { path, instead_of, .. } => {
+            let (one, other) = (index.name_of(instead_of), index.name_of(path));
+            let places =
+                if one == other { format!("two places in `{one}`") } else { format!("both `{one}` and `{other}`") };
+            let message = format!("{places} include this file, and their declarations give it different translations");
+            Diagnostic::new(Code::AmbiguousDeclaration, span, message)
+                .with_help("give each includer a copy of its own, or name the variables in the directives' clauses")
         }
         Choice::Arms { path, .. } => {
             let file = index.name_of(path);

@@ -53,6 +53,7 @@ fn fortran_user(rng: &mut Rng, name: &str, n: usize) -> String {
         format!("  !$acc parallel loop copy(a)\n  do i = 1, 9\n    call row{n}(a(:, i))\n  end do\n"),
         format!("  !$acc parallel copy(a)\n  call row{n}(a(:, 1))\n  !$acc end parallel\n"),
         "  include 'step.part'\n".to_owned(),
+        format!("  include 'new{n}.inc'\n"),
     ];
     let body: String = parts.into_iter().filter(|_| rng.u8(..3) == 0).collect();
     format!(
@@ -84,6 +85,7 @@ fn tree(rng: &mut Rng) -> Tree {
         "program main\n  real :: a(9, 9)\n  include 'step.part'\nend program\n".to_owned(),
     ));
     for n in 0..2 {
+        files.push((format!("new{n}.inc"), format!("  allocate(u{n}(9))\n")));
         files.push((format!("m{n}.F90"), module(rng, n)));
         files.extend(
             ["a", "b"]
@@ -146,8 +148,8 @@ impl Tree {
         let folders: Vec<String> = files.iter().map(|file| file.rsplit_once('/').unwrap().0.to_owned()).collect();
         let one_by_one = |paths: &[String]| Vec::from_iter(paths.iter().map(|path| vec![path.clone()]));
         let ways = [
-            ("all files", self.after(&[files.clone()], rng)),
-            ("all folders", self.after(&[folders.clone()], rng)),
+            ("all files", self.after(std::slice::from_ref(&files), rng)),
+            ("all folders", self.after(std::slice::from_ref(&folders), rng)),
             ("file by file", self.after(&one_by_one(&files), rng)),
             ("folder by folder", self.after(&one_by_one(&folders), rng)),
             ("standard input", self.through_standard_input()),

@@ -160,3 +160,32 @@ fn earlier_results_of_out_dir_are_no_rivals() {
     scratch.translate("src").exits(0);
     assert_eq!(scratch.read("src/s.f90"), MIRRORED);
 }
+
+#[test]
+fn a_fragment_gets_its_names_from_its_includer() {
+    let includer = USER.replace("allocate(t(n))", "include 'outer'");
+    let c_includer = "void f(double *a) {\n  double t;\n#include \"each.inl\"\n}\n";
+    let each = "#pragma acc parallel loop copy(a[0:9])\nfor (int i = 0; i < 9; i++) { t = i; a[i] = t; }\n";
+    let fragments = [("outer", "  include 'new.inc'\n"), ("new.inc", "  allocate(t(n))\n"), ("each.inl", each)];
+    for paths in [".", "new.inc each.inl"] {
+        let scratch = Scratch::with(
+            [("m.f90", DECLARED), ("s.f90", &includer), ("f.c", c_includer)].into_iter().chain(fragments),
+        );
+        scratch.translate(paths).exits(0).never_says("warning");
+        assert_eq!(scratch.read("new.inc"), "  allocate(t(n))\n  !$omp target enter data map(always, alloc: t)\n");
+        assert!(scratch.read("each.inl").contains("private(t)"));
+    }
+}
+
+#[test]
+fn a_fragment_that_its_includers_need_in_different_forms_is_refused() {
+    let includer = USER.replace("allocate(t(n))", "include 'new.inc'");
+    let other = includer.replace("use m", "real, allocatable :: t(:)");
+    let scratch = Scratch::with([
+        ("m.f90", DECLARED),
+        ("a.f90", &includer),
+        ("b.f90", &other),
+        ("new.inc", "  allocate(t(n))\n"),
+    ]);
+    scratch.translate(".").exits(1).says("both `a.f90` and `b.f90` include this file");
+}

@@ -23,7 +23,7 @@ pub struct Caches {
     this: Memo<Rc<str>, Arc<Symbol>>,
 }
 
-/// The file at hand with all that it includes.
+/// The file at hand with all that it includes, and for a fragment, with its includer.
 #[derive(Default)]
 struct Unit {
     files: Vec<File>,
@@ -45,6 +45,11 @@ impl Facts<'_> {
         let is_local =
             |origin: &Origin| matches!(self.kind(origin.place), Some(ScopeKind::Procedure { .. } | ScopeKind::Block));
         if let Some(origin) = inner.next().filter(is_local) {
+            return Some(origin);
+        }
+        let mut inclusions = if place.file == File::OWN { self.files.inclusions() } else { &[] }.iter();
+        if let Some(origin) = inclusions.find_map(|it| self.c_lookup(table, name, it.place, it.offset).filter(is_local))
+        {
             return Some(origin);
         }
         let path = self.path(place);
@@ -142,8 +147,9 @@ impl Facts<'_> {
 
     fn unit(&self) -> &Unit {
         self.c.unit.get_or_init(|| {
-            let mut unit = Unit { files: vec![File::OWN], ..Unit::default() };
-            let mut seen = HashSet::from([File::OWN]);
+            let mut seen = HashSet::new();
+            let files = [File::OWN].into_iter().chain(self.files.inclusions().iter().map(|it| it.place.file));
+            let mut unit = Unit { files: files.filter(|&file| seen.insert(file)).collect(), ..Unit::default() };
             let mut next = 0;
             while let Some(&file) = unit.files.get(next) {
                 let headers = self.add_containers(file, &mut unit);

@@ -1,15 +1,17 @@
 //! The scopes of the file at hand and of the files that it draws on, addressed alike.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 use std::sync::Arc;
 
 use accomp_grammar::{Language, Model};
 
+use super::includers::Inclusion;
 use super::{Memo, Origin, Table};
 use crate::host::index::{Choice, Global, Outline, normalised};
 use crate::host::symbols::{Scope, Symbol};
-use crate::host::{Index, View};
+use crate::host::tree::{Procedure, ProcedureKind};
+use crate::host::{Index, Program, View};
 
 /// The file at hand, or one that was opened for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +35,10 @@ pub struct Place {
 pub struct Files<'a> {
     pub path: &'a Path,
     pub index: &'a Index<'a>,
-    language: Language,
+    pub language: Language,
+    /// The file at hand has statements outside of any procedure, so it must be included somewhere.
+    pub has_loose_statements: bool,
+    pub inclusions: OnceCell<Vec<Inclusion>>,
     model: Model,
     scopes: &'a [Scope],
     outlines: RefCell<Vec<Arc<Outline>>>,
@@ -42,9 +47,22 @@ pub struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    pub fn new(path: &'a Path, view: View, scopes: &'a [Scope], index: &'a Index<'a>) -> Self {
-        let (outlines, opened, included) = Default::default();
-        Self { path, index, language: view.language, model: view.model, scopes, outlines, opened, included }
+    pub fn new(path: &'a Path, view: View, program: &'a Program, index: &'a Index<'a>) -> Self {
+        let (inclusions, outlines, opened, included) = Default::default();
+        let is_loose = |it: &Procedure| it.kind == ProcedureKind::Fragment && !it.body.statements.is_empty();
+        let (scopes, has_loose_statements) = (&program.scopes, program.procedures.iter().any(is_loose));
+        Self {
+            path,
+            index,
+            has_loose_statements,
+            language: view.language,
+            inclusions,
+            model: view.model,
+            scopes,
+            outlines,
+            opened,
+            included,
+        }
     }
 
     /// `None` for the file at hand.
@@ -52,7 +70,7 @@ impl<'a> Files<'a> {
         self.outlines.borrow().get(file.0?).cloned()
     }
 
-    fn open(&self, path: &Path, language: Language) -> Option<File> {
+    pub fn open(&self, path: &Path, language: Language) -> Option<File> {
         let key = normalised(path);
         if key == normalised(self.path) {
             return Some(File::OWN);

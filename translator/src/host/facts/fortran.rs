@@ -50,7 +50,8 @@ impl Facts<'_> {
 
     fn search_hosts(&self, table: Table, key: &str, from: Place, offset: usize) -> Search {
         let mut doubt = Doubt::None;
-        for place in self.files.chain(from) {
+        let inclusions = if from.file == File::OWN { self.files.inclusions() } else { &[] };
+        for place in self.files.chain(from).chain(inclusions.iter().flat_map(|it| self.files.chain(it.place))) {
             let search = || self.search(table, key, place, 0, &mut HashSet::new());
             match self.fortran.searches.get((table, place, key.to_owned()), search) {
                 Search::Found(origin) if table == Table::Symbols && self.is_out_of_sight(&origin, from, offset) => {}

@@ -5,6 +5,7 @@ mod constants;
 mod device;
 mod files;
 mod fortran;
+mod includers;
 mod libraries;
 #[cfg(test)]
 pub mod testing;
@@ -162,7 +163,7 @@ impl<'a> Facts<'a> {
             language: view.language,
             program,
             view,
-            files: Files::new(path, view, &program.scopes, index),
+            files: Files::new(path, view, program, index),
             hosts: hosts(&program.procedures),
             macros: OnceCell::new(),
             marks: OnceCell::new(),

@@ -1,4 +1,5 @@
-//! Where other files offer more than one answer: two files define a module, or two `#if` arms declare a name.
+//! Where other files offer more than one answer: two files define a module, two `#if` arms declare a name, or two
+//! places include a fragment.
 //!
 //! A translation takes the likeliest answer and notes the others. Whoever asked for it can then try each of those.
 
@@ -17,6 +18,8 @@ pub enum Choice {
     Module { key: String, path: PathBuf, instead_of: PathBuf },
     /// The declarations of one configuration of a file's `#if`s win over those of the others.
     Arms { path: PathBuf, configuration: usize },
+    /// The file at hand gets its names from the line with this number among those that include it.
+    Includer { number: usize, path: PathBuf, instead_of: PathBuf },
 }
 
 impl Index<'_> {
@@ -37,6 +40,14 @@ impl Index<'_> {
             Some(Choice::Arms { path, configuration }) if path == file => *configuration,
             _ => 0,
         }
+    }
+
+    /// Which of the lines that include the file at hand gives it its names. `files` has the file of each.
+    pub(in crate::host) fn chosen_includer(&self, files: Vec<PathBuf>) -> usize {
+        for (number, path) in files.iter().enumerate().skip(1) {
+            self.note_choice(Choice::Includer { number, path: path.clone(), instead_of: files[0].clone() }, "");
+        }
+        if let Some(Choice::Includer { number, .. }) = self.premises.choice { number } else { 0 }
     }
 
     /// The file other than `user` that defines a Fortran module for it.

@@ -14,6 +14,8 @@ pub struct Condition {
     includes: Vec<String>,
     /// The test names a macro that its own file changes, or the guard of a model.
     is_local: bool,
+    /// The macros that were given with `-D` meet the test.
+    pub is_stated: bool,
 }
 
 impl Condition {
@@ -35,7 +37,8 @@ impl Condition {
             scan.changes_of_macro(name, offset).len() > 0
                 || [Model::Acc, Model::Omp].iter().any(|it| it.guard() == name)
         });
-        Some(Self { test, includes: includes(scan, offset).map(str::to_owned).collect(), is_local })
+        let is_stated = !file.defines.preferred.is_empty() && file.view().configuration.is_active(offset);
+        Some(Self { is_stated, test, includes: includes(scan, offset).map(str::to_owned).collect(), is_local })
     }
 
     /// The condition that any of several holds.
@@ -44,6 +47,7 @@ impl Condition {
         Self {
             test: joined(&tests, " || "),
             includes: conditions.iter().flat_map(|it| it.includes.clone()).collect(),
+            is_stated: conditions.iter().any(|it| it.is_stated),
             is_local: conditions.iter().any(|it| it.is_local),
         }
     }

@@ -42,6 +42,10 @@ pub trait Sources: Sync {
     /// The file that `from` includes by this name.
     fn find_include(&self, from: &Path, name: &str) -> Option<PathBuf>;
     fn read(&self, path: &Path) -> Option<Vec<u8>>;
+    /// The files that include `path`, each with its language, in a fixed order.
+    fn includers(&self, _path: &Path) -> Vec<(PathBuf, Language)> {
+        Vec::new()
+    }
     /// Whether one of [`Self::files`] is translated in this run, and not only read.
     fn is_translated(&self, _path: &Path) -> bool {
         true
@@ -187,6 +191,10 @@ impl<'a> Index<'a> {
 
     pub(crate) fn find_include(&self, from: &Path, name: &str) -> Option<PathBuf> {
         self.sources.find_include(from, name)
+    }
+
+    pub(super) fn includers(&self, path: &Path) -> Vec<(PathBuf, Language)> {
+        self.sources.includers(path)
     }
 
     pub(crate) fn bytes_of(&self, path: &Path) -> Option<Vec<u8>> {

@@ -11,6 +11,7 @@ use accomp_grammar::{Configuration, Language, Model, Span};
 
 use super::scanned::Scanned;
 use super::{Global, Index, Marks};
+use crate::glance::included_names;
 use crate::host::preprocess::Lexer;
 use crate::host::symbols::{Import, Scope, ScopeKind, Symbol, Type};
 use crate::host::tree::ProcedureKind;
@@ -134,13 +135,13 @@ fn other_configurations(file: &Scanned, plain: &Program) -> Vec<Configuration> {
         scan.directive_spans().filter_map(|(_, span)| scan.arm_at(span.start)).collect();
     let declares = |body: Span| {
         let before = &plain.procedures[..plain.procedures.partition_point(|it| it.span.start < body.start)];
-        let is_declaration = |line: &str| match line.trim_start().strip_prefix('#') {
-            Some(rest) => rest.trim_start().starts_with("include"),
-            None if language.is_fortran() => !line.trim().is_empty(),
-            None => line.contains(';'),
+        let is_in_procedure =
+            before.last().is_some_and(|it| it.kind != ProcedureKind::Fragment && it.span.contains(body));
+        let is_code = |line: &str| {
+            !line.starts_with('#') && if language.is_fortran() { !line.is_empty() } else { line.contains(';') }
         };
-        !before.last().is_some_and(|it| it.kind != ProcedureKind::Fragment && it.span.contains(body))
-            && body.of(source).lines().any(is_declaration)
+        let text = body.of(source);
+        included_names(text).next().is_some() || !is_in_procedure && text.lines().map(str::trim).any(is_code)
     };
     let arms = scan.conditionals.iter().enumerate().flat_map(|(conditional, it)| {
         it.arms.iter().enumerate().map(move |(arm, it)| (ArmId { conditional, arm }, it.body))
