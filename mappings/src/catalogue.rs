@@ -32,6 +32,8 @@ pub enum Code {
     NoRoom,
     PartlyFenced,
     CannotKeep,
+    EditedLine,
+    UncheckedLine,
     InvalidComment,
     NewerOpenmp,
     UnstatedReduction,

@@ -1,7 +1,7 @@
 //! A file's text, scanned: the start of every command.
 
 use accomp_grammar::scan::{Scan, scan};
-use accomp_grammar::{Model, Span};
+use accomp_grammar::{Language, Model, Span};
 use accomp_mappings::Code;
 
 use crate::fences::Fences;
@@ -20,6 +20,10 @@ impl<'a> Document<'a> {
     pub fn new(input: Input<'a>, text: String) -> Self {
         let scan = scan(&text, input.language);
         Self { input, fences: Fences::read(&text, input.language, &scan), text, scan }
+    }
+
+    pub fn language(&self) -> Language {
+        self.input.language
     }
 
     /// The file as the directives of one model see it.

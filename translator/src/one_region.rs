@@ -34,13 +34,12 @@ pub fn translate_region(input: Input, options: Options, index: &Index, offset: u
         region.translation.output = output.map(|output| encoding.encode(&output));
         return Some(region);
     }
-    let stripped = keep::strip(document.text.as_bytes(), |offset| document.fences.hold(offset));
-    let offset = (0..=stripped.bytes.len()).find(|&new| stripped.origin(Span::at(new)).start == offset)?;
-    let source = Document::new(input, String::from_utf8_lossy(&stripped.bytes).into_owned());
+    let stripped = keep::strip(&document);
+    let offset = (0..=stripped.text.len()).find(|&new| stripped.origin(Span::at(new)).start == offset)?;
+    let source = Document::new(input, stripped.text.clone());
     let (_, mut region) = translate_at(&source, Options { keeps_source: false, ..options }, index, offset)?;
-    let Translation { diagnostics, verdicts, .. } = &mut region.translation;
-    let spans = diagnostics.iter_mut().map(|it| &mut it.span).chain(verdicts.iter_mut().map(|it| &mut it.span));
-    spans.chain(region.directive.as_mut().map(|it| &mut it.0)).for_each(|span| *span = stripped.origin(*span));
+    stripped.trace(&mut region.translation);
+    region.directive.iter_mut().for_each(|(span, _)| *span = stripped.origin(*span));
     Some(region)
 }
 

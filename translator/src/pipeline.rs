@@ -22,7 +22,7 @@ use crate::{allocations, builds, diagnostic, edit, fences, guards, keep, runtime
 /// How much of a file is translated.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
-    /// `allocates` if it may allocate what a `declare` names, and `was_kept` if it had generated lines.
+    /// `allocates` if it may allocate what a `declare` names, and `was_kept` if it has both models.
     File { allocates: bool, was_kept: bool },
     /// The outermost construct at an offset. Guards and runtime calls stay, since the rest still needs them.
     Region(usize),
@@ -50,11 +50,16 @@ pub fn translate(input: Input, options: Options, index: &Index) -> Translation {
         Err(refusal) => return *refusal,
     };
     let document = Document::new(input, text);
-    let extent = Extent::File { allocates, was_kept };
-    let (output, mut translation) = match was_kept || options.keeps_source {
-        true => translate_anew(input, &document, options, index, extent),
-        false => translate_document(&document, options, index, extent),
+    let translate_kept = |source: &Document, options: Options| {
+        // The way back first looks for tuned lines, by translating the other way.
+        let is_reversed = options.to == from && from == Model::Omp && input.language.is_fortran();
+        let allocates =
+            allocates && options.to != from || is_reversed && allocations::may_need_mirroring(input.bytes, index);
+        translate_document(source, options, index, Extent::File { allocates, was_kept: true })
     };
+    let stages = keep::Stages { input, options, index, translate: &translate_kept };
+    let (output, mut translation) = keep::translate(&stages, &document)
+        .unwrap_or_else(|| translate_document(&document, options, index, Extent::File { allocates, was_kept: false }));
     translation.output = output.filter(|output| *output != document.text).map(|output| encoding.encode(&output));
     if !translation.diagnostics.is_empty() {
         translation.text = document.text;
@@ -62,42 +67,7 @@ pub fn translate(input: Input, options: Options, index: &Index) -> Translation {
     translation
 }
 
-/// Translates a file without the lines that `--keep` generated in it.
-fn translate_anew(
-    input: Input,
-    document: &Document,
-    options: Options,
-    index: &Index,
-    extent: Extent,
-) -> (Option<String>, Translation) {
-    let stripped = keep::strip(document.text.as_bytes(), |offset| document.fences.hold(offset));
-    if options.keeps_source && stripped.from == Some(options.to) {
-        let message = format!("this file's {} is generated from its {}", options.to.other().name(), options.to.name());
-        let help = format!("refresh it with `--to {} --keep`", options.to.other().sentinel());
-        let error = Diagnostic::new(Code::CannotKeep, Span::at(0), message).with_help(help);
-        return (None, Translation { diagnostics: vec![error], ..Translation::default() });
-    }
-    let mut text = String::from_utf8_lossy(&stripped.bytes).into_owned();
-    // Lines can be added only after a line that has ended.
-    let lent = match text.contains("\r\n") {
-        _ if !options.keeps_source || text.ends_with('\n') => "",
-        true => "\r\n",
-        false => "\n",
-    };
-    text.push_str(lent);
-    let (output, mut translation) = translate_document(&Document::new(input, text), options, index, extent);
-    translation.diagnostics.iter_mut().for_each(|it| it.span = stripped.origin(it.span));
-    translation.verdicts.iter_mut().for_each(|it| it.span = stripped.origin(it.span));
-    (output.map(|text| text.strip_suffix(lent).unwrap_or(&text).to_owned()), translation)
-}
-
-/// The new text, unless the whole file is refused.
-fn translate_document(
-    document: &Document,
-    options: Options,
-    index: &Index,
-    extent: Extent,
-) -> (Option<String>, Translation) {
+fn translate_document(document: &Document, options: Options, index: &Index, extent: Extent) -> keep::Translated {
     let file = document.file(options.to.other(), index);
     let written = plan(&file, options, extent).and_then(|Plan { printer, builds, edits, translation }| {
         let output = match options.keeps_source {
@@ -130,7 +100,7 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
         printer.leave_room(keep::SENTINEL_WIDTH);
     }
     let allocates = matches!(extent, Extent::File { allocates: true, .. });
-    let has_both = options.keeps_source || matches!(extent, Extent::File { was_kept: true, .. });
+    let has_both = matches!(extent, Extent::File { was_kept: true, .. });
     let twins = has_both.then(|| Twins::find(file, !options.keeps_source));
     let builds =
         if allocates || file.own_spans().next().is_some() { builds::read(file, allocates)? } else { Vec::new() };

@@ -43,8 +43,8 @@ pub fn check(input: Input, memory: Memory, index: &Index) -> Translation {
         Err(refusal) => return *refusal,
     };
     // A generated line has only the defects of its source.
-    let stripped = keep::strip(text.as_bytes(), |_| false);
-    let document = Document::new(input, String::from_utf8_lossy(&stripped.bytes).into_owned());
+    let stripped = keep::strip(&Document::new(input, text.clone()));
+    let document = Document::new(input, stripped.text.clone());
     let mut diagnostics = Vec::new();
     for model in [Model::Acc, Model::Omp] {
         let file = document.file(model, index);

@@ -108,7 +108,7 @@ fn is_safe(file: &File, directive: &Located) -> bool {
             || is_empty
             || text.contains('\n')
             || opening.contains('/')
-            || keep::is_generated(text)
+            || keep::has_marks(text.as_bytes())
             || file.fences.touch(line.span))
     };
     directive.error.is_none() && is_known && directive.raw.lines.iter().all(is_plain)

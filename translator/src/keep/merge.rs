@@ -7,7 +7,7 @@ use accomp_grammar::{Language, Model, Span};
 use accomp_mappings::Code;
 
 use super::hunks::{Cutter, Hunk};
-use super::{SENTINEL_WIDTH, marks, only_with, only_without};
+use super::{SENTINEL_WIDTH, keyword_of, marks, only_with, only_without, saved, shield};
 use crate::Diagnostic;
 use crate::comments::{comments, without};
 use crate::edit::{self, Edit};
@@ -40,6 +40,7 @@ struct Merger<'m, 'a> {
     cutter: Cutter<'m, 'a>,
     /// The lines that both builds read, and that so have to give way, with the edits in them.
     replaced: BTreeMap<Span, Vec<Edit>>,
+    has_shields: bool,
     output: Vec<String>,
     /// The positions in `output` of the openings since the last code.
     openings: Vec<usize>,
@@ -72,7 +73,8 @@ pub fn merge<'a>(
     }
 
     let hunks = cutter.hunks(edits);
-    let mut merger = Merger { file, printer, cutter, replaced, output: Vec::new(), openings: Vec::new() };
+    let has_shields = !file.language.is_fortran() && shield::suits(file.source);
+    let mut merger = Merger { file, printer, cutter, replaced, has_shields, output: Vec::new(), openings: Vec::new() };
     let mut done = 0;
     for hunk in &hunks {
         merger.original(Span::new(done, hunk.span.start))?;
@@ -197,7 +199,7 @@ impl Merger<'_, '_> {
         for (line, new) in replaced.collect::<Result<Vec<_>, Diagnostic>>()? {
             self.output.push(Span::new(done, line.start).of(source).to_owned());
             let (old, line_break) = (line.of(source), self.printer.line_break(line.start));
-            self.output.extend(old.lines().map(|it| marks::saved(it, self.file.language.is_fortran()) + line_break));
+            self.output.extend(old.lines().map(|it| saved::write(it, self.file.language.is_fortran()) + line_break));
             if old.trim_start().starts_with('#') {
                 self.generate(&test_for_both(old, &new, self.file.from), line.start);
             }
@@ -213,7 +215,8 @@ impl Merger<'_, '_> {
     fn generate(&mut self, text: &str, at: usize) {
         let is_c_comment =
             !self.file.language.is_fortran() || text.trim_start().starts_with('#') && !text.starts_with("     #");
-        self.output.push(marks::generated(text, self.file.from, is_c_comment) + self.printer.line_break(at));
+        let text = if self.has_shields { shield::raised(text) } else { text.to_owned() };
+        self.output.push(marks::generated(&text, self.file.from, is_c_comment) + self.printer.line_break(at));
     }
 
     /// Whole lines after their edits. An edit that adds lines after the one before them counts too.
@@ -241,8 +244,16 @@ fn classified(text: &str, language: Language, to: Model) -> Vec<Generated> {
     let scan = scan(&text, language);
     let directives: BTreeMap<usize, _> = scan.directive_lines().map(|line| (line.span.end, line)).collect();
     let (mut lines, mut continued) = (Vec::<Generated>::new(), None);
-    for line in physical_lines(&text).filter(|line| !line.of(&text).trim().is_empty()) {
+    for line in physical_lines(&text) {
         let words = line.of(&text).trim_start();
+        // A line that had only a comment goes. If it was the last of a directive, the one before now is.
+        if matches!(words.trim_end(), "" | "\\") {
+            if let Some(last) = lines.last_mut().filter(|last| words.is_empty() && last.text.ends_with('\\')) {
+                last.text.truncate(last.text.trim_end_matches(['\\', ' ', '\t']).len());
+                continued = None;
+            }
+            continue;
+        }
         let start = line.end - words.len();
         let is_conditional =
             scan.preprocessor_line_at(start).is_some_and(|it| matches!(it.kind, PreprocessorKind::Conditional));
@@ -268,11 +279,6 @@ fn classified(text: &str, language: Language, to: Model) -> Vec<Generated> {
         lines.push(Generated { text: line.of(&text).trim_end().to_owned(), kind });
     }
     lines
-}
-
-fn keyword_of(line: &str) -> &str {
-    let rest = line.trim_start_matches(['#', ' ', '\t']);
-    rest.split(|it: char| !it.is_ascii_alphabetic()).next().unwrap_or(rest)
 }
 
 /// An `#if` or `#elif` line that holds in each model's build where that model's own line does.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use accomp_grammar::Span;
-use accomp_grammar::syntax::{ClauseKind, Directive, Leaf};
 
+use super::role::{Role, names, share_a_name};
 use crate::comments::{comments, without};
 use crate::file::File;
 use crate::guards;
@@ -22,40 +22,6 @@ pub struct Twins {
     pub choices: Stretches,
     /// The source with blanks for all but its statements.
     code: String,
-}
-
-/// What a device directive is for, in either model.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Compute,
-    Data,
-    DeviceView,
-    Enter,
-    Exit,
-    Update,
-    Wait,
-    Declaration,
-}
-
-impl Role {
-    fn of(located: &Located) -> Option<Self> {
-        let syntax = &located.syntax;
-        let gives_addresses =
-            [ClauseKind::UseDevicePtr, ClauseKind::UseDeviceAddr].iter().any(|&it| syntax.clause(it).is_some());
-        Some(match syntax.leaves.first().filter(|_| !syntax.is_end)? {
-            Leaf::Parallel if located.raw.model == accomp_grammar::Model::Omp => return None,
-            Leaf::Parallel | Leaf::Serial | Leaf::Kernels | Leaf::Target => Self::Compute,
-            Leaf::HostData => Self::DeviceView,
-            Leaf::TargetData if gives_addresses => Self::DeviceView,
-            Leaf::Data | Leaf::TargetData => Self::Data,
-            Leaf::EnterData | Leaf::TargetEnterData => Self::Enter,
-            Leaf::ExitData | Leaf::TargetExitData => Self::Exit,
-            Leaf::Update | Leaf::TargetUpdate => Self::Update,
-            Leaf::Wait | Leaf::Taskwait => Self::Wait,
-            Leaf::Routine | Leaf::Declare | Leaf::DeclareTarget | Leaf::BeginDeclareTarget => Self::Declaration,
-            _ => return None,
-        })
-    }
 }
 
 impl Twins {
@@ -124,17 +90,8 @@ impl Twins {
         let mut near = later.iter().take_while(|(it, _)| it.position().start < end);
         self.choices.overlap(position)
             || near.any(|(it, other)| {
-                *other == role && (role == Role::Compute || share_a_name(&it.syntax, construct.syntax()))
+                *other == role
+                    && (role == Role::Compute || share_a_name(&names(&it.syntax), &names(construct.syntax())))
             })
     }
-}
-
-/// Two transfers side by side may well be of different data.
-fn share_a_name(one: &Directive, other: &Directive) -> bool {
-    let names = |directive: &Directive| -> BTreeSet<String> {
-        let variables = directive.argument.iter().chain(&directive.clauses).flat_map(|clause| clause.variables());
-        variables.map(|it| it.base.text.to_ascii_lowercase()).collect()
-    };
-    let (one, other) = (names(one), names(other));
-    one.is_empty() || other.is_empty() || !one.is_disjoint(&other)
 }

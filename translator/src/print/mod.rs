@@ -22,6 +22,7 @@ use accomp_grammar::{Language, Span};
 
 use crate::edit::Edit;
 use habits::Habits;
+pub use lines::{indentation, inert};
 pub use output::{Line, NewClause, NewDirective, NewItem};
 pub use tidy::TidyLine;
 

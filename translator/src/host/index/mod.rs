@@ -151,8 +151,7 @@ impl<'a> Index<'a> {
 
     /// Another file, without the lines that `--keep` generated in it.
     fn read(&self, path: &Path) -> Option<Vec<u8>> {
-        let bytes = self.sources.read(path)?;
-        Some(if keep::has_marks(&bytes) { keep::strip(&bytes, |_| false).bytes } else { bytes })
+        Some(keep::without_generated_lines(path, self.sources.read(path)?))
     }
 
     pub(crate) fn find_include(&self, from: &Path, name: &str) -> Option<PathBuf> {

@@ -1,0 +1,152 @@
+//! One run on a file that keeps both models: a refresh, the end of the migration, or the way back.
+
+use std::collections::BTreeSet;
+
+use accomp_grammar::{Model, Span};
+use accomp_mappings::{Code, Severity};
+
+use super::refresh::Refresh;
+use super::sheet::Sheet;
+use super::slots::Written;
+use super::stripped::Stripped;
+use super::{Stages, Translated, finish, has_marks, losses, weave};
+use crate::document::Document;
+use crate::{Diagnostic, Translation, diagnostic};
+
+/// None if the file neither keeps both models nor is to.
+pub fn translate(stages: &Stages, document: &Document) -> Option<Translated> {
+    let has = |model| document.scan.directive_spans().any(|it| it.0 == model);
+    let is_kept = stages.options.keeps_source || has_marks(document.text.as_bytes());
+    if !(is_kept || has(Model::Acc) && has(Model::Omp)) {
+        return None;
+    }
+    // Lines can be added only after a line that has ended.
+    let lent = match document.text.contains("\r\n") {
+        _ if document.text.ends_with('\n') => "",
+        true => "\r\n",
+        false => "\n",
+    };
+    let ended = (!lent.is_empty()).then(|| Document::new(stages.input, format!("{}{lent}", document.text)));
+    let sheet = Sheet::read(ended.as_ref().unwrap_or(document));
+    let to = sheet.from.map_or(stages.options.to, Model::other);
+    let written = Written::read(&sheet, to, stages.index);
+    let run = Run { stages, sheet: &sheet, written: &written, to, candidates: candidates(&sheet, &written, is_kept) };
+    if !is_kept && !run.is_tuned_throughout() {
+        return None;
+    }
+
+    let (output, mut translation) =
+        run.translate().unwrap_or_else(|errors| (None, Translation { diagnostics: errors, ..Translation::default() }));
+    let end = document.text.len();
+    let spans = translation.diagnostics.iter_mut().map(|it| &mut it.span);
+    spans.for_each(|span| *span = Span::new(span.start.min(end), span.end.min(end)));
+    diagnostic::tidy(&mut translation.diagnostics);
+    Some((output.map(|text| text.strip_suffix(lent).unwrap_or(&text).to_owned()), translation))
+}
+
+/// The rows that may be tuned. In a file without marks, a device directive has to show that there may be any.
+fn candidates(sheet: &Sheet, written: &Written, is_kept: bool) -> BTreeSet<usize> {
+    let rows: BTreeSet<usize> = (0..sheet.rows.len()).filter(|&row| written.may_be_tuned(&sheet.rows[row])).collect();
+    let shows_it = |&row: &usize| {
+        written.purpose(&sheet.rows[row]).is_for_a_device()
+            && (is_kept || losses::follows_a_source_directive(sheet, row))
+    };
+    if sheet.from.is_some() || rows.iter().any(shows_it) { rows } else { BTreeSet::new() }
+}
+
+struct Run<'r, 'a> {
+    stages: &'r Stages<'a>,
+    sheet: &'r Sheet<'r>,
+    written: &'r Written<'r>,
+    /// The model that is generated, whichever way this run goes.
+    to: Model,
+    candidates: BTreeSet<usize>,
+}
+
+/// The errors leave the file as it is.
+type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
+
+impl<'a> Run<'_, 'a> {
+    /// Tuning the last generated line leaves a file with no mark, to which a refresh adds nothing.
+    fn is_tuned_throughout(&self) -> bool {
+        let is_whole = |(output, translation): Translated| {
+            output.as_ref() == Some(&self.sheet.document.text) && !has_error(&translation.diagnostics)
+        };
+        !self.candidates.is_empty() && self.refresh().is_ok_and(is_whole)
+    }
+
+    fn translate(&self) -> Result<Translated> {
+        let options = self.stages.options;
+        if options.keeps_source && options.to != self.to {
+            let message = format!("this file's {} is generated from its {}", self.to.name(), options.to.name());
+            let help = format!("refresh it with `--to {} --keep`", self.to.sentinel());
+            return Err(vec![Diagnostic::new(Code::CannotKeep, Span::at(0), message).with_help(help)]);
+        }
+        only_warnings(losses::of_conditionals(self.sheet))?;
+        if options.keeps_source { self.refresh() } else { self.end() }
+    }
+
+    fn refresh(&self) -> Result<Translated> {
+        let mut refresh = self.translate_anew();
+        let Some(merged) = &refresh.merged else { return Ok((None, refresh.translation)) };
+        let warnings = self.losses(&refresh, false)?;
+        let output = weave::weave(self.sheet, &Sheet::read(merged), &refresh);
+        refresh.translation.diagnostics.extend(warnings);
+        Ok((Some(output), refresh.translation))
+    }
+
+    /// Leaves one model, which may be the one that the file started with.
+    fn end(&self) -> Result<Translated> {
+        let sheet = self.sheet;
+        if self.candidates.is_empty() && sheet.rows.iter().all(|row| !row.is_generated || losses::is_intact(sheet, row))
+        {
+            return Ok(self.translate_plainly(&Stripped::new(sheet, |row| sheet.rows[row].is_generated)));
+        }
+        let refresh = self.translate_anew();
+        let warnings = self.losses(&refresh, true)?;
+        if self.stages.options.to != self.to {
+            only_warnings(losses::of_tuned_lines(sheet, &refresh))?;
+        }
+        let (mut output, mut translation) = self.translate_plainly(&refresh.stripped);
+        if let Some(merged) = refresh.merged.as_ref().filter(|_| refresh.tuned().next().is_some())
+            && let Some(plain) = output.take().map(|text| Document::new(self.stages.input, text))
+        {
+            let tuned = finish::with_tuned_lines(sheet, &Sheet::read(merged), &Sheet::read(&plain), &refresh);
+            output = Some(tuned.map_err(|error| vec![error])?);
+        }
+        translation.diagnostics.extend(warnings.into_iter().filter(|_| output.is_some()));
+        Ok((output, translation))
+    }
+
+    fn translate_anew(&self) -> Refresh<'a> {
+        Refresh::new(self.stages, self.sheet, self.written, self.to, &self.candidates)
+    }
+
+    fn translate_plainly(&self, stripped: &Stripped) -> Translated {
+        let source = Document::new(self.stages.input, stripped.text.clone());
+        let (output, mut translation) = (self.stages.translate)(&source, self.stages.options);
+        stripped.trace(&mut translation);
+        (output, translation)
+    }
+
+    fn losses(&self, refresh: &Refresh, is_last: bool) -> Result<Vec<Diagnostic>> {
+        let mut findings = losses::of_generated_lines(self.sheet, refresh, is_last);
+        findings.extend(losses::of_other_lines(self.sheet, refresh, &self.candidates));
+        only_warnings(findings).map_err(|errors| {
+            let others = refresh.translation.diagnostics.iter().filter(|it| it.severity() == Severity::Error);
+            errors.into_iter().chain(others.cloned()).collect()
+        })
+    }
+}
+
+fn has_error(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|it| it.severity() == Severity::Error)
+}
+
+fn only_warnings(mut diagnostics: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
+    if !has_error(&diagnostics) {
+        return Ok(diagnostics);
+    }
+    diagnostics.retain(|it| it.severity() == Severity::Error);
+    Err(diagnostics)
+}

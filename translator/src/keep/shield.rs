@@ -1,0 +1,53 @@
+//! Keeps clang-format from splitting the string of a generated `_Pragma`, which no compiler would then take.
+
+use accomp_grammar::Span;
+use accomp_grammar::scan::c_comments;
+
+use crate::comments::without;
+
+const OFF: &str = "/* clang-format off */";
+const ON: &str = "/* clang-format on */";
+const OPERATOR: &str = "_Pragma(";
+
+/// Where a person turns the formatter off, a shield could turn it on again.
+pub fn suits(source: &str) -> bool {
+    !source.contains("clang-format off")
+}
+
+pub fn is_one(comment: &str) -> bool {
+    comment == OFF || comment == ON
+}
+
+/// A line of C with a shield around the string of each `_Pragma`.
+pub fn raised(line: &str) -> String {
+    let mut parts = line.split(OPERATOR);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, rest| match split_string(rest) {
+        Some((string, rest)) => format!("{text}{OPERATOR}{OFF}{string}{ON}{rest}"),
+        None => format!("{text}{OPERATOR}{rest}"),
+    })
+}
+
+/// Lines of C without their shields.
+pub fn lowered(lines: &str) -> String {
+    lines.replace(OFF, "").replace(ON, "")
+}
+
+/// Whether a `_Pragma` in some lines of C has several strings.
+pub fn was_needed(lines: &str) -> bool {
+    let code = without(lines, c_comments(lines, Span::new(0, lines.len())));
+    let is_blank = |character: char| character.is_whitespace() || matches!(character, '\\' | '(');
+    let mut strings = code.split("_Pragma").skip(1).filter_map(|rest| split_string(rest.trim_start_matches(is_blank)));
+    strings.any(|(_, rest)| rest.trim_start_matches(is_blank).starts_with('"'))
+}
+
+/// The string literal that `text` starts with, and the rest.
+fn split_string(text: &str) -> Option<(&str, &str)> {
+    let mut is_escaped = false;
+    let length = text.strip_prefix('"')?.bytes().position(|byte| {
+        let closes = byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        closes
+    })?;
+    Some(text.split_at(length + 2))
+}

@@ -1,0 +1,56 @@
+//! Writes the refreshed file. A line that says what it should stays byte for byte, so a formatter's work lasts.
+
+use std::collections::HashMap;
+
+use accomp_grammar::Span;
+
+use super::lines::Kind;
+use super::refresh::Refresh;
+use super::sheet::{Row, Sheet};
+use super::shield;
+use super::slots::Slot;
+use super::stripped::Stripped;
+
+/// `merged` is the sheet of the new translation.
+pub fn weave(sheet: &Sheet, merged: &Sheet, refresh: &Refresh) -> String {
+    let mut olds: Vec<Vec<&Slot>> = vec![Vec::new(); refresh.new.len()];
+    for (old, partner) in refresh.old.iter().zip(&refresh.partners) {
+        partner.iter().for_each(|&new| olds[new].push(old));
+    }
+    let is_saved = |row: &Row| matches!(row.line.kind, Kind::Saved(_));
+    let saved = sheet.rows.iter().zip(&refresh.stripped.images).filter(|(row, _)| is_saved(row));
+    let saved: HashMap<Span, &str> = saved.map(|(row, &image)| (image, sheet.text(row))).collect();
+
+    let (source, mut output, mut done) = (&refresh.stripped.text, String::new(), 0);
+    let mut replace = |span: Span, text: &str| {
+        output.push_str(Span::new(done, span.start).of(source));
+        output.push_str(text);
+        done = done.max(span.end);
+    };
+    let mut slots = refresh.new.iter().zip(olds);
+    for (row, image) in merged.rows.iter().zip(Stripped::new(merged, |row| merged.rows[row].is_generated).images) {
+        if is_saved(row) {
+            replace(image, saved.get(&image).copied().unwrap_or(merged.text(row)));
+        } else if row.is_generated
+            && let Some((new, olds)) = slots.next()
+        {
+            if olds.is_empty() {
+                replace(Span::at(new.gap), &merged.sealed(row));
+            }
+            for old in olds {
+                match stays(sheet, old, new) {
+                    true => replace(Span::at(old.gap), sheet.text(&sheet.rows[old.row])),
+                    false => replace(Span::at(old.gap), &merged.sealed(row)),
+                }
+            }
+        }
+    }
+    replace(Span::at(source.len()), "");
+    output
+}
+
+fn stays(sheet: &Sheet, old: &Slot, new: &Slot) -> bool {
+    let row = &sheet.rows[old.row];
+    let is_sealed = row.seal().is_none_or(|seal| seal.checksum == old.wording.checksum());
+    !old.is_generated || (old.wording == new.wording && is_sealed && !shield::was_needed(sheet.text(row)))
+}
