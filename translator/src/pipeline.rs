@@ -72,8 +72,7 @@ fn translate_document(document: &Document, options: Options, index: &Index, exte
     let written = plan(&file, options, extent).and_then(|Plan { printer, builds, edits, translation }| {
         let output = match options.keeps_source {
             true => keep::merge(&file, &printer, builds.first().map(|it| it.facts(&file)).as_ref(), edits)?,
-            false => edit::apply(file.source, edits)
-                .map_err(|span| Diagnostic::new(Code::NoRoom, span, "two changes overlap here"))?,
+            false => in_place(&file, &edits)?,
         };
         Ok((Some(output), translation))
     });
@@ -83,6 +82,12 @@ fn translate_document(document: &Document, options: Options, index: &Index, exte
         let verdicts = file.own_spans().filter(|span| !continuations.contains(&span.start)).map(refused).collect();
         (None, Translation { diagnostics: vec![error], verdicts, ..Translation::default() })
     })
+}
+
+fn in_place(file: &File, edits: &[Edit]) -> Result<String, Diagnostic> {
+    let output = edit::apply(file.source, edits.to_vec())
+        .map_err(|span| Diagnostic::new(Code::NoRoom, span, "two changes overlap here"))?;
+    Ok(guards::sentinels::completed(file, edits, output))
 }
 
 /// A translation whose edits are not yet applied.

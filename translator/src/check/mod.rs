@@ -11,6 +11,8 @@ mod mentions;
 mod ranges;
 mod transfers;
 
+use std::collections::BTreeSet;
+
 use accomp_grammar::{Model, Span};
 use accomp_mappings::Code;
 
@@ -43,14 +45,22 @@ pub fn check(input: Input, memory: Memory, index: &Index) -> Translation {
         Err(refusal) => return *refusal,
     };
     // A generated line has only the defects of its source.
-    let stripped = keep::strip(&Document::new(input, text.clone()));
+    let whole = Document::new(input, text);
+    let stripped = keep::strip(&whole);
     let document = Document::new(input, stripped.text.clone());
     let mut diagnostics = Vec::new();
     for model in [Model::Acc, Model::Omp] {
         let file = document.file(model, index);
         let may_offload = model == Model::Acc || source::may_mention(input.bytes, "target");
         if may_offload && file.own_spans().next().is_some() {
-            diagnostics.extend(check_model(&file, memory).unwrap_or_else(|error| vec![error]));
+            let mut found = check_model(&file, memory).unwrap_or_else(|error| vec![error]);
+            if stripped.from == Some(model.other()) && !found.is_empty() {
+                // A tuned directive is whole only with the generated lines that go with it.
+                let again = check_model(&whole.file(model, index), memory).unwrap_or_else(|error| vec![error]);
+                let again: BTreeSet<_> = again.iter().map(|it| (it.code, it.span)).collect();
+                found.retain(|it| again.contains(&(it.code, stripped.origin(it.span))));
+            }
+            diagnostics.extend(found);
         }
     }
     document.fences.sift(&mut diagnostics);
@@ -60,7 +70,7 @@ pub fn check(input: Input, memory: Memory, index: &Index) -> Translation {
         edits.chain([&mut diagnostic.span]).for_each(|span| *span = stripped.origin(*span));
     }
     Translation {
-        text: if diagnostics.is_empty() { String::new() } else { text },
+        text: if diagnostics.is_empty() { String::new() } else { whole.text },
         diagnostics,
         ..Translation::default()
     }

@@ -7,6 +7,7 @@ use crate::builds;
 use crate::comments::{comments, without};
 use crate::edit::Edit;
 use crate::file::File;
+use crate::guards::sentinels;
 use crate::host::Facts;
 use crate::host::tree::{Body, Stmt};
 use crate::stretches::Stretches;
@@ -40,11 +41,14 @@ impl<'c, 'a> Cutter<'c, 'a> {
         let own_lines = scan.directive_lines().map(|line| line.span).filter(is_own);
         let conditionals = scan.preprocessor.iter().filter(|line| matches!(line.kind, PreprocessorKind::Conditional));
         let dormant = scan.sentinel_lines.iter().filter(|line| line.kind == SentinelKind::Code(Model::Acc));
+        let dormant = dormant.chain(sentinels::for_openacc(file));
         let unseen = own_lines.chain(conditionals.map(|line| line.span)).chain(dormant.map(|line| line.line));
         let code = without(source, unseen.chain(comments.iter().copied()));
 
-        let units =
-            Stretches::new(directives.spans().chain(comments).chain(scan.preprocessor.iter().map(|line| line.span)));
+        // An empty line after a backslash is the last of its directive.
+        let with_empty_line = |it: Span| Span::new(it.start, it.end + usize::from(it.of(source).ends_with('\n')));
+        let lines = directives.spans().chain(scan.preprocessor.iter().map(|line| line.span));
+        let units = Stretches::new(lines.map(with_empty_line).chain(comments));
         let line_starts = physical_lines(source).map(|line| line.start).chain([source.len()]).collect();
         Self { file, statements, line_starts, units, code }
     }

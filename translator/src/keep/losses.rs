@@ -3,9 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use accomp_grammar::Span;
-use accomp_mappings::{Code, Severity};
+use accomp_mappings::Code;
 
-use super::lines::Kind;
 use super::refresh::Refresh;
 use super::sheet::{Row, Sheet, Side};
 use super::slots::{Purpose, Slot};
@@ -81,34 +80,21 @@ fn replaced(sheet: &Sheet, slots: &[&Slot]) -> Diagnostic {
 
 /// The errors for those of the `candidates` that are not tuned, but cannot do without the generated lines around them.
 pub fn of_other_lines(sheet: &Sheet, refresh: &Refresh, candidates: &BTreeSet<usize>) -> Vec<Diagnostic> {
-    let tuned: HashSet<usize> = refresh.tuned().map(|(old, _)| old.row).collect();
-    let generated: Vec<_> = refresh.old.iter().zip(&refresh.partners).filter(|(old, _)| old.is_generated).collect();
-    let refused = refresh.translation.diagnostics.iter().any(|it| it.severity() == Severity::Error);
-    let error = |&index: &usize| {
-        let row = &sheet.rows[index];
-        let span = sheet.focus(row.line.span);
-        if row.side == Side::Target {
-            let message = "this line stands in a generated conditional, and takes the place of no generated line";
-            return Some(Diagnostic::new(Code::EditedLine, span, message).with_help(
-                "move the line out of the conditional or delete it, or fence off all of the construct to keep it here",
-            ));
-        }
-        // With its neighbours gone, a tuned directive would pass for a whole construct once the error is mended.
-        let next = generated.partition_point(|(old, _)| old.row < index);
-        let loses_neighbour = generated[next.saturating_sub(1)..].iter().take(2).any(|(_, new)| new.is_none());
-        (refused && loses_neighbour && follows_a_source_directive(sheet, index)).then(|| {
-            Diagnostic::new(Code::EditedLine, span, "this directive would lose the generated lines that go with it")
-                .with_help("mend the other errors in this file, or delete the marked lines of the refused region")
-        })
+    let error = |row: usize, message: &str, help: &str| {
+        Diagnostic::new(Code::EditedLine, sheet.focus(sheet.rows[row].line.span), message).with_help(help)
     };
-    candidates.iter().filter(|index| !tuned.contains(index)).filter_map(error).collect()
-}
-
-/// Whether a row is a directive right after one of the other model, which is where a translation is written.
-pub fn follows_a_source_directive(sheet: &Sheet, index: usize) -> bool {
-    let before = sheet.rows[..index].iter().rfind(|row| row.line.kind != Kind::Remark);
-    let kinds = (before.map(|row| &row.line.kind), &sheet.rows[index].line.kind);
-    matches!(kinds, (Some(Kind::Directive(source)), Kind::Directive(own)) if source != own)
+    let stranded = refresh.stranded(sheet).into_iter().map(|row| {
+        let help = "mend the other errors in this file, or delete the marked lines of the refused region";
+        error(row, "this directive would lose the generated lines that go with it", help)
+    });
+    let taken_out: HashSet<usize> = refresh.old.iter().map(|slot| slot.row).collect();
+    let enclosed = candidates.iter().filter(|&&row| sheet.rows[row].side == Side::Target && !taken_out.contains(&row));
+    let enclosed = enclosed.map(|&row| {
+        let help =
+            "move the line out of the conditional or delete it, or fence off all of the construct to keep it here";
+        error(row, "this line stands in a generated conditional, and takes the place of no generated line", help)
+    });
+    stranded.chain(enclosed).collect()
 }
 
 /// The errors for the tuned lines of a translation that is to be taken back.

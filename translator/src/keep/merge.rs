@@ -1,8 +1,10 @@
 //! Writes a translation beside its source, so that each model's compiler sees only its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use accomp_grammar::scan::{Carrier, PreprocessorKind, c_comments, physical_lines, scan};
+use accomp_grammar::scan::{
+    Carrier, PreprocessorKind, SentinelKind, SentinelLine, c_comments, fortran_comment_start, physical_lines, scan,
+};
 use accomp_grammar::{Language, Model, Span};
 use accomp_mappings::Code;
 
@@ -12,6 +14,7 @@ use crate::Diagnostic;
 use crate::comments::{comments, without};
 use crate::edit::{self, Edit};
 use crate::file::File;
+use crate::guards::sentinels;
 use crate::host::Facts;
 use crate::host::tree::Stmt;
 use crate::print::Printer;
@@ -89,7 +92,14 @@ impl Merger<'_, '_> {
     fn hunk(&mut self, hunk: &Hunk) -> Result<(), Diagnostic> {
         let inside = self.replaced_in(hunk.span).flat_map(|(_, edits)| edits);
         let edits: Vec<Edit> = hunk.edits.iter().chain(inside).cloned().collect();
-        let lines = classified(&self.edited(hunk.span, &edits)?, self.file.language, self.file.from.other());
+        let text = self.edited(hunk.span, &edits)?;
+        let text = sentinels::without_notes(hunk.span.of(self.file.source), self.file.language, text);
+        let lines = classified(&text, self.file.language, self.file.from.other());
+        if self.file.language.is_fortran() && lines.iter().any(|line| ends_in_a_string(&line.text)) {
+            let message = "a line that ends inside a string has no room for a mark";
+            let error = Diagnostic::new(Code::CannotKeep, Span::at(hunk.span.start), message);
+            return Err(error.with_help("close the string on each line, and join the parts with `//`"));
+        }
         if self.file.is_preprocessed() {
             self.under_conditionals(hunk, &lines)
         } else {
@@ -230,6 +240,12 @@ impl Merger<'_, '_> {
     }
 }
 
+fn ends_in_a_string(line: &str) -> bool {
+    // A `!` at the start is a sentinel's, or marks a continuation.
+    let code = line.trim_start().trim_start_matches('!');
+    !code.starts_with('#') && fortran_comment_start(&format!("{code}!")).is_none()
+}
+
 fn has_name(statement: &Stmt) -> bool {
     let mut found = false;
     statement.walk(&mut |it| found |= it.label.is_some() || it.as_loop().is_some_and(|it| it.name.is_some()));
@@ -243,6 +259,8 @@ fn classified(text: &str, language: Language, to: Model) -> Vec<Generated> {
     let text = edit::apply(text, removals).unwrap_or_else(|_| text.to_owned());
     let scan = scan(&text, language);
     let directives: BTreeMap<usize, _> = scan.directive_lines().map(|line| (line.span.end, line)).collect();
+    let is_own = |line: &&SentinelLine| to == Model::Omp || line.kind == SentinelKind::Code(Model::Acc);
+    let own_lines: BTreeSet<usize> = scan.sentinel_lines.iter().filter(is_own).map(|it| it.line.start).collect();
     let (mut lines, mut continued) = (Vec::<Generated>::new(), None);
     for line in physical_lines(&text) {
         let words = line.of(&text).trim_start();
@@ -273,7 +291,7 @@ fn classified(text: &str, language: Language, to: Model) -> Vec<Generated> {
                 "endif" => -1,
                 keyword => keyword.starts_with("if").into(),
             }),
-            None if to == Model::Omp && scan.sentinel_lines.iter().any(|it| it.line.start == start) => Kind::Directive,
+            None if own_lines.contains(&start) => Kind::Directive,
             None => Kind::Code,
         };
         lines.push(Generated { text: line.of(&text).trim_end().to_owned(), kind });

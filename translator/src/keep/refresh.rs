@@ -9,11 +9,12 @@ use std::collections::{BTreeSet, HashSet};
 use accomp_grammar::{Model, Span};
 use accomp_mappings::{Code, Severity};
 
-use super::lines::Kind;
+use super::role::Role;
 use super::sheet::Sheet;
+use super::sites::{self, Site};
 use super::slots::{Places, Purpose, Slot, Written};
 use super::stripped::Stripped;
-use super::{Stages, pairing, sites};
+use super::{Stages, pairing};
 use crate::document::Document;
 use crate::stretches::Stretches;
 use crate::{Diagnostic, Options, Translation};
@@ -29,7 +30,7 @@ pub struct Refresh<'a> {
     pub translation: Translation,
     pub old: Vec<Slot>,
     pub new: Vec<Slot>,
-    /// For each old slot, the index of its new one. A tuned line always has one.
+    /// For each old slot, the index of its new one. A person's line that has none is [`Self::stranded`].
     pub partners: Vec<Option<usize>>,
 }
 
@@ -44,14 +45,14 @@ impl<'a> Refresh<'a> {
             let places = Places::new(&source);
             let mut refresh = Self::round(stages, written, to, stripped, &source, &places);
             let mut next: BTreeSet<usize> = refresh.tuned().map(|(old, _)| old.row).collect();
-            if rounds == 0
-                && refresh.old.iter().any(|it| !it.is_generated && it.purpose.is_for_a_device()) | !next.is_empty()
-            {
+            next.extend(refresh.stranded(sheet));
+            let has_devices = refresh.old.iter().any(|it| !it.is_generated && it.purpose.is_for_a_device());
+            if rounds == 0 && (has_devices || !next.is_empty()) {
                 let sites = sites::find(&source.file(to.other(), stages.index), &places);
-                (next, taken_over) = refresh.review(sheet, &sites);
+                taken_over = refresh.review(sheet, &sites, &mut next);
             }
             rounds += 1;
-            if next == tuned && refresh.tuned().count() == tuned.len() {
+            if next == tuned {
                 // Whoever has written all of a construct has answered its warnings.
                 let is_answered = |it: &Diagnostic| it.severity() == Severity::Warning && taken_over.overlap(it.span);
                 refresh.translation.diagnostics.retain(|it| !is_answered(it));
@@ -95,37 +96,52 @@ impl<'a> Refresh<'a> {
         pairs.filter_map(|(old, &partner)| Some((old, &self.new[partner?])))
     }
 
-    /// Judges the first round construct by construct. Returns the rows to take out in the next, and the places in the
-    /// file of the constructs that have only tuned lines.
-    fn review(&self, sheet: &Sheet, sites: &[sites::Site]) -> (BTreeSet<usize>, Stretches) {
-        // With no mark in the file, OpenMP outside of the kernels is the host's.
-        let is_sure = |slot: &Slot| sheet.from.is_some() || !matches!(slot.purpose, Purpose::Inner { .. });
-        let mut rows: BTreeSet<usize> = self.tuned().filter(|(old, _)| is_sure(old)).map(|(old, _)| old.row).collect();
-        let (mut by_hand, mut taken_over) = (Vec::new(), Vec::new());
+    /// The rows of a person's directives that have no partner only because their region is refused. If the generated
+    /// lines beside them went, they would pass for whole constructs once the error is mended.
+    pub fn stranded(&self, sheet: &Sheet) -> Vec<usize> {
+        if !self.translation.diagnostics.iter().any(|it| it.severity() == Severity::Error) {
+            return Vec::new();
+        }
+        let unpaired = self.old.iter().zip(&self.partners).map(|(old, partner)| (old, partner.is_none()));
+        let (generated, own): (Vec<_>, Vec<_>) = unpaired.partition(|(old, _)| old.is_generated);
+        let is_stranded = |slot: &Slot| {
+            let next = generated.partition_point(|(old, _)| old.row < slot.row);
+            let loses_neighbour = generated[next.saturating_sub(1)..].iter().take(2).any(|&(_, is_lost)| is_lost);
+            loses_neighbour
+                && match slot.purpose {
+                    Purpose::Device { role, .. } => role != Role::Declaration,
+                    Purpose::Inner { .. } => sheet.follows_a_source_directive(slot.row),
+                    _ => false,
+                }
+        };
+        own.into_iter().filter(|&(old, is_unpaired)| is_unpaired && is_stranded(old)).map(|(old, _)| old.row).collect()
+    }
+
+    /// Takes those out of `rows` that are a person's own version of a whole construct, which is left to `Twins`.
+    /// Returns the places in the file of the constructs that have only tuned lines.
+    fn review(&self, sheet: &Sheet, sites: &[Site], rows: &mut BTreeSet<usize>) -> Stretches {
         let taken: HashSet<usize> = self.partners.iter().flatten().copied().collect();
-        let saved =
-            sheet.rows.iter().zip(&self.stripped.images).filter(|(row, _)| matches!(row.line.kind, Kind::Saved(_)));
-        let saved = Stretches::new(saved.map(|(_, &image)| image));
-        let has_error = self.translation.diagnostics.iter().any(|it| it.severity() == Severity::Error);
+        let saved = Stretches::new(self.stripped.saved(sheet).map(|(_, image)| image));
+        let (mut taken_over, mut in_kernels) = (Vec::new(), HashSet::new());
         for site in sites {
-            let (generated, own): (Vec<usize>, Vec<usize>) =
-                site.among(&self.old).partition(|&at| self.old[at].is_generated);
-            let is_paired = |at: &&usize| self.partners[**at].is_some();
-            let row = |&at: &usize| self.old[at].row;
-            if !generated.is_empty() || (site.is_kernel && saved.overlap(site.spans[0])) {
-                // The region may be refused only for want of a kernel that a person wrote, which now comes back.
-                rows.extend(own.iter().filter(|_| has_error).map(row));
-            } else if site.among(&self.new).all(|at| taken.contains(&at))
-                && own.iter().all(|at| is_paired(&at) || !site.encloses(&self.old[*at]))
-            {
-                rows.extend(own.iter().filter(is_paired).map(row));
-                taken_over.extend(site.spans.iter().filter(|_| !own.is_empty()).map(|&it| self.stripped.origin(it)));
+            let own: Vec<usize> = site.among(&self.old).collect();
+            in_kernels.extend(own.iter().filter(|_| site.is_kernel).map(|&at| self.old[at].row));
+            let has_marks = own.iter().any(|&at| self.old[at].is_generated);
+            if own.is_empty() || has_marks || (site.is_kernel && saved.overlap(site.spans[0])) {
+                continue;
+            }
+            let has_same_lines = site.among(&self.new).next().is_some()
+                && site.among(&self.new).all(|at| taken.contains(&at))
+                && own.iter().all(|&at| self.partners[at].is_some() || !site.encloses(&self.old[at]));
+            if has_same_lines {
+                taken_over.extend(site.spans.iter().map(|&span| self.stripped.origin(span)));
             } else {
-                // Lines that differ in their very make-up are a person's own version of the whole construct.
-                by_hand.extend(own.iter().map(row));
+                own.iter().for_each(|&at| _ = rows.remove(&self.old[at].row));
             }
         }
-        by_hand.iter().for_each(|row| _ = rows.remove(row));
-        (rows, Stretches::new(taken_over))
+        // With no mark in the file, OpenMP outside of the kernels is the host's.
+        let inner = self.old.iter().filter(|it| sheet.from.is_none() && matches!(it.purpose, Purpose::Inner { .. }));
+        inner.filter(|it| !in_kernels.contains(&it.row)).for_each(|it| _ = rows.remove(&it.row));
+        Stretches::new(taken_over)
     }
 }

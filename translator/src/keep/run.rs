@@ -48,8 +48,7 @@ pub fn translate(stages: &Stages, document: &Document) -> Option<Translated> {
 fn candidates(sheet: &Sheet, written: &Written, is_kept: bool) -> BTreeSet<usize> {
     let rows: BTreeSet<usize> = (0..sheet.rows.len()).filter(|&row| written.may_be_tuned(&sheet.rows[row])).collect();
     let shows_it = |&row: &usize| {
-        written.purpose(&sheet.rows[row]).is_for_a_device()
-            && (is_kept || losses::follows_a_source_directive(sheet, row))
+        written.purpose(&sheet.rows[row]).is_for_a_device() && (is_kept || sheet.follows_a_source_directive(row))
     };
     if sheet.from.is_some() || rows.iter().any(shows_it) { rows } else { BTreeSet::new() }
 }

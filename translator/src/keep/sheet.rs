@@ -86,6 +86,13 @@ impl<'d> Sheet<'d> {
         Span::new(span.end - text.trim_start().len(), span.start + text.trim_end().len())
     }
 
+    /// Whether a row is a directive right after one of the other model, which is where a translation is written.
+    pub fn follows_a_source_directive(&self, index: usize) -> bool {
+        let before = self.rows[..index].iter().rfind(|row| row.line.kind != Kind::Remark);
+        let kinds = (before.map(|row| &row.line.kind), &self.rows[index].line.kind);
+        matches!(kinds, (Some(Kind::Directive(source)), Kind::Directive(own)) if source != own)
+    }
+
     /// A generated row, with the seal of its wording in each mark.
     pub fn sealed(&self, row: &Row) -> String {
         let seal = Seal { checksum: self.wording(row).checksum(), marks: row.line.marks.len() };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use accomp_grammar::Span;
+use accomp_grammar::{Model, Span};
 
 use super::lines::Kind;
 use super::marks::has_marks;
@@ -12,6 +12,8 @@ use crate::{Input, Translation, detect_language, source};
 
 pub struct Stripped {
     pub text: String,
+    /// The model that the generated lines came from.
+    pub from: Option<Model>,
     /// What each row of the sheet became. Empty for one that is taken out.
     pub images: Vec<Span>,
     /// For the start of each run of bytes that stayed together: its new offset and its old one.
@@ -45,7 +47,13 @@ impl Stripped {
             }
             images.push(Span::new(start, text.len()));
         }
-        Self { text, images, origins }
+        Self { text, from: sheet.from, images, origins }
+    }
+
+    /// The comments of a sheet that hold saved lines, and where those are here.
+    pub(super) fn saved<'s>(&self, sheet: &'s Sheet) -> impl Iterator<Item = (&'s str, Span)> {
+        let rows = sheet.rows.iter().zip(&self.images).filter(|(row, _)| matches!(row.line.kind, Kind::Saved(_)));
+        rows.map(|(row, &image)| (sheet.text(row), image))
     }
 
     /// Makes a translation of the stripped text point into the source with its generated lines.

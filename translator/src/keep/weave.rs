@@ -6,7 +6,7 @@ use accomp_grammar::Span;
 
 use super::lines::Kind;
 use super::refresh::Refresh;
-use super::sheet::{Row, Sheet};
+use super::sheet::Sheet;
 use super::shield;
 use super::slots::Slot;
 use super::stripped::Stripped;
@@ -17,9 +17,7 @@ pub fn weave(sheet: &Sheet, merged: &Sheet, refresh: &Refresh) -> String {
     for (old, partner) in refresh.old.iter().zip(&refresh.partners) {
         partner.iter().for_each(|&new| olds[new].push(old));
     }
-    let is_saved = |row: &Row| matches!(row.line.kind, Kind::Saved(_));
-    let saved = sheet.rows.iter().zip(&refresh.stripped.images).filter(|(row, _)| is_saved(row));
-    let saved: HashMap<Span, &str> = saved.map(|(row, &image)| (image, sheet.text(row))).collect();
+    let saved: HashMap<Span, &str> = refresh.stripped.saved(sheet).map(|(text, image)| (image, text)).collect();
 
     let (source, mut output, mut done) = (&refresh.stripped.text, String::new(), 0);
     let mut replace = |span: Span, text: &str| {
@@ -29,7 +27,7 @@ pub fn weave(sheet: &Sheet, merged: &Sheet, refresh: &Refresh) -> String {
     };
     let mut slots = refresh.new.iter().zip(olds);
     for (row, image) in merged.rows.iter().zip(Stripped::new(merged, |row| merged.rows[row].is_generated).images) {
-        if is_saved(row) {
+        if matches!(row.line.kind, Kind::Saved(_)) {
             replace(image, saved.get(&image).copied().unwrap_or(merged.text(row)));
         } else if row.is_generated
             && let Some((new, olds)) = slots.next()

@@ -1,8 +1,34 @@
 //! `translate --keep` as a hook that runs at every save.
 
+mod cycles;
+mod edits;
+mod formatters;
+mod round_trip;
+mod stored;
+mod tuning;
+
+use regex::Regex;
+
 use crate::common::Scratch;
 
+/// A mark without its checksum.
 const MARK: &str = " /* accomp: from acc */";
+
+/// Finds each mark that no formatter has wrapped, with the blanks before it.
+fn marks() -> Regex {
+    Regex::new(r" +(/\* accomp: from [a-z0-9 -]*\*/|! accomp: from [a-z0-9 -]*)").unwrap()
+}
+
+fn without_checksums(text: &str) -> String {
+    Regex::new(r"(accomp: from ...) [0-9a-f]{6}(-[0-9]+)?").unwrap().replace_all(text, "$1").into_owned()
+}
+
+/// A text in which the first line that holds `words` has `new` in the place of its mark.
+fn tuned(text: &str, words: &str, new: &str) -> String {
+    let line = text.lines().find(|line| line.contains(words)).unwrap();
+    assert!(marks().is_match(line), "{line}");
+    text.replacen(line, &marks().replace(line, new), 1)
+}
 
 fn function(body: &str) -> String {
     format!("void f(double *a, double *b, int n) {{\n{body}}}\n")
@@ -22,12 +48,12 @@ fn keep(text: &str) -> String {
 fn an_edit_refreshes_the_generated_line_and_a_removal_takes_it_away() {
     let kept = keep(&function("#pragma acc update self(a[0:n])\n"));
     assert_eq!(
-        kept,
+        without_checksums(&kept),
         function(&format!("#pragma acc update self(a[0:n])\n#pragma omp target update from(a[0:n]){MARK}\n"))
     );
     let edited = keep(&kept.replace("self(a", "device(b"));
     assert_eq!(
-        edited,
+        without_checksums(&edited),
         function(&format!("#pragma acc update device(b[0:n])\n#pragma omp target update to(b[0:n]){MARK}\n"))
     );
     assert_eq!(keep(&kept.replace("#pragma acc update self(a[0:n])\n", "")), function(""));
@@ -42,14 +68,14 @@ fn what_a_person_wrote_gets_no_twin_and_outlasts_the_migration() {
     ));
     let data = "#pragma omp target data map(tofrom: a[0:n])";
     let kept = keep(&source);
-    assert_eq!(kept, source.replace("n])\n{", &format!("n])\n{data}{MARK}\n{{")));
+    assert_eq!(without_checksums(&kept), source.replace("n])\n{", &format!("n])\n{data}{MARK}\n{{")));
     assert_eq!(after("translate --to omp", "a.c", &kept), function(&format!("{data}\n{{\n{own}{nest}{update}}}\n")));
 }
 
 #[test]
 fn a_transfer_of_other_data_is_no_twin() {
     let kept = keep(&function("#pragma acc update self(a[0:n])\n#pragma omp target update from(b[0:n])\n"));
-    assert!(kept.contains(&format!("from(a[0:n]){MARK}")), "{kept}");
+    assert!(without_checksums(&kept).contains(&format!("from(a[0:n]){MARK}")), "{kept}");
 }
 
 #[test]
@@ -98,12 +124,21 @@ fn the_end_of_a_migration_empties_the_module_for_both_models() {
     assert!(scratch.read("accomp_support.f90").contains("module accomp_support"));
 }
 
-/// People's sources hold these marks, so no release may stop reading them.
 #[test]
-fn the_stored_marks_are_read() {
-    let c = "// accomp: was `#ifdef _OPENACC`\n#if X /* accomp: from acc */\n\
-             #pragma omp target /* accomp: from acc */ \\\n  update /* accomp: from acc */\nint a;\n#endif\n";
-    assert_eq!(after("translate --to acc", "a.c", c), "#ifdef _OPENACC\nint a;\n#endif\n");
-    let fortran = "! accomp: was `x = 1`\n!$acc wait ! accomp: from omp\n#else /* accomp: from omp */\nend";
-    assert_eq!(after("translate --to omp", "a.F90", fortran), "x = 1\nend");
+fn a_line_that_has_only_a_comment_leaves_nothing_behind() {
+    for rest in ["  /* rows */ \\\n  self(a[0:n])", "  self(a[0:n]) \\\n  /* rows */", "  self(a[0:n]) \\\n"] {
+        let source = function(&format!("#pragma acc update \\\n{rest}\n  a[0] = 1;\n"));
+        let kept = keep(&source);
+        assert!(without_checksums(&kept).contains(&format!("from(a[0:n]){MARK}\n")), "{kept}");
+        assert_eq!(keep(&kept), kept);
+        assert_eq!(after("translate --to acc", "a.c", &kept), source);
+    }
+}
+
+#[test]
+fn a_string_that_is_continued_has_no_room_for_a_mark() {
+    let source = "subroutine f\n!@acc print *, 'one &\n!@acc& two'\nend\n";
+    let scratch = Scratch::with([("a.f90", source)]);
+    scratch.translate("--keep .").exits(1).says("cannot-keep").says("inside a string");
+    assert_eq!(scratch.read("a.f90"), source);
 }

@@ -3,9 +3,11 @@
 //! `_OPENMP` alone cannot take the place of `_OPENACC`, because a threaded build for the host defines it too. That
 //! build defines [`HOST_MACRO`]. The other way, `_OPENACC` joins `_OPENMP` wherever that guards device code.
 
+pub mod sentinels;
+
 use std::ops::Range;
 
-use accomp_grammar::scan::{Arm, SentinelKind, Test};
+use accomp_grammar::scan::{Arm, Test};
 use accomp_grammar::{Model, Span};
 
 use crate::edit::Edit;
@@ -102,10 +104,11 @@ fn after_if(source: &str, arm: &Arm, end: usize, text: String) -> Edit {
 }
 
 pub fn edits(file: &File) -> Vec<Edit> {
-    match file.from {
+    let tests = match file.from {
         Model::Acc => edits_for_omp(file),
         Model::Omp => file.scan.conditionals.iter().flat_map(|it| edits_for_acc(file.source, &it.arms)).collect(),
-    }
+    };
+    [tests, sentinels::edits(file)].concat()
 }
 
 /// An OpenACC build takes the arm that an OpenMP build took, if that arm or a later one has device code.
@@ -180,11 +183,6 @@ fn edits_for_omp(file: &File) -> Vec<Edit> {
             }
         }
     }
-    let conditional_lines = file.scan.sentinel_lines.iter().filter(|line| line.kind == SentinelKind::Code(Model::Acc));
-    edits.extend(conditional_lines.map(|line| {
-        let sentinel = Span::new(line.sentinel.start + 1, line.sentinel.end);
-        Edit { span: sentinel, text: format!("{:1$}", "$", sentinel.range().len()) }
-    }));
     edits
 }
 

@@ -1,0 +1,119 @@
+//! Deleting the mark of a line changes nothing else, and the line outlasts the migration.
+
+use std::path::Path;
+
+use accomp_translator::{Index, Input, Options, STACK_SIZE};
+use rayon::prelude::*;
+
+use super::{after, function, keep, marks, tuned};
+use crate::common::{Scratch, assert_none};
+use crate::programs::Program;
+use crate::properties::NoOtherFiles;
+
+/// One in this many marks of the programs is deleted, unless `ACCOMP_EVERY_MARK` is set.
+const STRIDE: usize = 7;
+
+const NEST: &str = "#pragma acc parallel loop gang copy(a[0:n]) // rows\nfor (int i = 0; i < n; i++) {\ndouble s = 0;\n\
+                    #pragma acc loop vector reduction(+:s)\nfor (int j = 0; j < n; j++) s += j;\na[i] = s;\n}\n";
+
+#[test]
+fn deleting_any_one_mark_changes_nothing_else() {
+    let stride = if crate::common::is_set("ACCOMP_EVERY_MARK") { 1 } else { STRIDE };
+    let failures = |program: &Program| {
+        let refresh = |text: &str| {
+            let input = Input { path: Path::new(&program.name), language: program.language, bytes: text.as_bytes() };
+            let options = Options { keeps_source: true, ..Options::new(program.model.other(), program.language) };
+            accomp_translator::translate(input, options, &Index::new(&NoOtherFiles, Vec::new()))
+        };
+        let kept = String::from_utf8(refresh(&program.text).output.unwrap_or_default()).unwrap();
+        let all = marks();
+        let failures = all.find_iter(&kept).skip(program.name.len() % stride).step_by(stride).filter_map(|mark| {
+            let line = kept[..mark.start()].lines().next_back()?;
+            let translation = refresh(&format!("{}{}", &kept[..mark.start()], &kept[mark.end()..]));
+            let is_conditional = ["#if", "#el", "#endif"].iter().any(|word| line.starts_with(word));
+            let is_refused = translation.diagnostics.iter().any(|it| it.code == accomp_mappings::Code::EditedLine);
+            (translation.output.is_some() || is_refused != is_conditional).then(|| format!("{}: {line}", program.name))
+        });
+        failures.collect::<Vec<_>>()
+    };
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().unwrap();
+    assert_none(&pool.install(|| Program::all().par_iter().flat_map(failures).collect::<Vec<_>>()));
+}
+
+#[test]
+fn a_tuned_directive_ends_up_in_the_plain_translation() {
+    let (kept, plain) = (keep(&function(NEST)), after("translate --to omp", "a.c", &function(NEST)));
+    let inner = tuned(&kept, "omp parallel", " schedule(static,1)");
+    assert_eq!(keep(&inner), inner);
+    assert_eq!(after("translate --to omp", "a.c", &inner), plain.replace("(+:s)", "(+:s) schedule(static,1)"));
+
+    let outer = tuned(&kept, "omp target", " num_teams(3)");
+    assert_eq!(keep(&outer), outer);
+    let plain = plain.replace(" // rows", " num_teams(3)").replace("#pragma omp target", "// rows\n#pragma omp target");
+    assert_eq!(after("translate --to omp", "a.c", &outer), plain);
+
+    // No mark is left to show that the file keeps both models.
+    let both = tuned(&outer, "omp parallel", "");
+    assert_eq!(keep(&both), both);
+    assert_eq!(after("translate --to omp", "a.c", &both), plain);
+}
+
+#[test]
+fn a_tuned_data_construct_keeps_its_end() {
+    let source = "      REAL A(4)\r\nC$ACC DATA COPY(A)\r\n      CALL G(A)\r\nC$ACC END DATA\r\n      END\r\n";
+    let text = tuned(&after("translate --to omp --keep", "a.f", source), "TARGET DATA", " IF(.TRUE.)");
+    assert_eq!(after("translate --to omp --keep", "a.f", &text), text);
+    let plain = after("translate --to omp", "a.f", source).replace("A)\r\n      CALL", "A) IF(.TRUE.)\r\n      CALL");
+    assert_eq!(after("translate --to omp", "a.f", &text), plain);
+    assert!(!Scratch::with([("a.f", text)]).accomp("check .").stderr.contains("error"));
+}
+
+#[test]
+fn a_neighbour_of_the_same_data_keeps_its_own_line() {
+    let kept = keep(&function("#pragma acc update self(a[0:n])\n#pragma acc update device(a[0:n])\n"));
+    for words in ["update from", "update to"] {
+        let text = tuned(&kept, words, " if(n)");
+        assert_eq!(keep(&text), text);
+        assert_eq!(after("translate --to omp", "a.c", &text).matches("omp target update").count(), 2);
+    }
+}
+
+#[test]
+fn the_rest_of_a_tuned_construct_still_follows_its_source() {
+    let text = tuned(&keep(&function(NEST)), "omp target", " num_teams(3)");
+    let text = text.replace("#pragma omp target", "// for three teams\n#pragma omp target");
+    let refreshed = keep(&text.replace("vector reduction(+:s)", "vector reduction(max:s)"));
+    assert_eq!(marks().replace_all(&refreshed, ""), marks().replace_all(&text, "").replace("+:s", "max:s"));
+}
+
+#[test]
+fn a_combined_directive_may_be_split() {
+    let text =
+        tuned(&keep(&function(NEST)), "omp target", "\n#pragma omp distribute").replace("teams distribute", "teams");
+    assert_eq!(keep(&text), text);
+    let plain = after("translate --to omp", "a.c", &text);
+    assert!(plain.contains(")\n#pragma omp distribute\nfor") && !plain.contains("#if"), "{plain}");
+}
+
+#[test]
+fn a_host_directive_in_a_new_kernel_is_not_taken_for_a_tuned_one() {
+    let threaded = function(&NEST.replace("(+:s)\n", "(+:s)\n#pragma omp parallel for reduction(+:s)\n"));
+    let other = function("#pragma acc update self(a[0:n])\n").replace("void f", "void g");
+    assert_eq!(keep(&(keep(&other) + &threaded)), keep(&(other + &threaded)));
+}
+
+#[test]
+fn a_half_typed_source_does_not_cost_a_tuned_construct_its_lines() {
+    let text = tuned(&keep(&function(NEST)), "omp target", "").replace("loop vector", "loop vec");
+    let scratch = Scratch::with([("a.c", &text)]);
+    scratch.translate("--keep .").exits(1).says("unknown-clause");
+    assert_eq!(scratch.read("a.c"), text);
+}
+
+#[test]
+fn the_way_back_refuses_to_drop_a_tuned_directive() {
+    let text = tuned(&keep(&function(NEST)), "omp parallel", " schedule(static,1)");
+    let scratch = Scratch::with([("a.c", &text)]);
+    scratch.accomp("translate --to acc .").exits(1).says("edited-line").says("a.c:7:1");
+    assert_eq!(scratch.read("a.c"), text);
+}
