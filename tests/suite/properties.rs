@@ -97,7 +97,7 @@ fn translate(program: &Program, bytes: &[u8]) -> Result<Vec<u8>, String> {
     }
 }
 
-fn for_each_program(check: impl Fn(&Program) -> Result<(), String> + Sync) {
+pub fn for_each_program(check: impl Fn(&Program) -> Result<(), String> + Sync) {
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().unwrap();
     let failure = |program: &Program| check(program).err().map(|failure| format!("{}: {failure}", program.name));
     assert_none(&pool.install(|| Program::all().par_iter().filter_map(failure).collect::<Vec<_>>()));
@@ -215,7 +215,7 @@ fn damage_causes_no_crash_and_a_second_run_changes_nothing() {
     });
 }
 
-fn damaged(program: &Program, random: &mut Rng) -> Vec<u8> {
+pub fn damaged(program: &Program, random: &mut Rng) -> Vec<u8> {
     const SIGNIFICANT: &[u8] = b"()[]{},:;&\\\n\r\t \"'!#$*/\0\xc3\xff";
     let layout = random.choice(Layout::ALL).unwrap();
     let mut bytes = layout.apply(&program.text, program);

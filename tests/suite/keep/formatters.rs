@@ -100,9 +100,9 @@ fn an_edit_shows_through_the_formatting() {
 
 #[test]
 fn the_string_of_a_generated_operator_stays_whole() {
-    let source = "#define LOOP _Pragma(\"acc parallel loop\")\nvoid f(double *a) {\n  LOOP\n  \
-                  for (int i = 0; i < 9; i++) a[i] = 0;\n}\n";
-    let string = "\"omp target teams distribute parallel for\"";
+    let source = "#define GET _Pragma(\"acc enter data create(a_rather_long_name[0:9])\")\n\
+                  void f(double *a_rather_long_name) {\n  GET\n}\n";
+    let string = "\"omp target enter data map(alloc: a_rather_long_name[0:9])\"";
     let unshielded = keep(source).replace("/* clang-format off */", "").replace("/* clang-format on */", "");
     with_each_style(Language::C, |formatter| {
         assert!(formatter.format(&keep(source)).contains(string));

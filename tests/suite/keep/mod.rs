@@ -7,9 +7,15 @@ mod round_trip;
 mod stored;
 mod tuning;
 
+use std::path::Path;
+
+use accomp_translator::{Index, Input, Options, Translation};
+use fastrand::Rng;
 use regex::Regex;
 
 use crate::common::Scratch;
+use crate::programs::Program;
+use crate::properties::{NoOtherFiles, damaged, for_each_program};
 
 /// A mark without its checksum.
 const MARK: &str = " /* accomp: from acc */";
@@ -38,6 +44,13 @@ fn after(command: &str, name: &str, text: &str) -> String {
     let scratch = Scratch::with([(name, text)]);
     scratch.accomp(&format!("{command} {name}")).exits(0);
     scratch.read(name)
+}
+
+/// A run on some form of a program, without the cost of a process.
+fn translate(program: &Program, bytes: &[u8], keeps_source: bool) -> Translation {
+    let input = Input { path: Path::new(&program.name), language: program.language, bytes };
+    let options = Options { keeps_source, ..Options::new(program.model.other(), program.language) };
+    accomp_translator::translate(input, options, &Index::new(&NoOtherFiles, Vec::new()))
 }
 
 fn keep(text: &str) -> String {
@@ -141,4 +154,25 @@ fn a_string_that_is_continued_has_no_room_for_a_mark() {
     let scratch = Scratch::with([("a.f90", source)]);
     scratch.translate("--keep .").exits(1).says("cannot-keep").says("inside a string");
     assert_eq!(scratch.read("a.f90"), source);
+}
+
+#[test]
+fn damage_causes_no_crash_and_a_second_refresh_changes_nothing() {
+    let rounds = std::env::var("ACCOMP_MUTATIONS").map_or(1, |count| count.parse().unwrap());
+    for_each_program(|program| {
+        let Some(kept) = translate(program, program.text.as_bytes(), true).output else { return Ok(()) };
+        let (path, name) = (program.path.clone(), program.name.clone());
+        let kept = Program { path, name, text: String::from_utf8(kept).unwrap(), ..*program };
+        (0..rounds).try_for_each(|round| {
+            let bytes = damaged(&kept, &mut Rng::with_seed(kept.text.len() as u64 * 1000 + round));
+            translate(program, &bytes, false);
+            let once = translate(program, &bytes, true).output;
+            if once.is_none_or(|once| translate(program, &once, true).output.is_none()) {
+                return Ok(());
+            }
+            let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("damaged-{round}-{}", program.name));
+            std::fs::write(&path, bytes).unwrap();
+            Err(format!("a second refresh changes more in {}", path.display()))
+        })
+    });
 }

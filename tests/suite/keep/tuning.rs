@@ -1,14 +1,10 @@
 //! Deleting the mark of a line changes nothing else, and the line outlasts the migration.
 
-use std::path::Path;
+use accomp_mappings::Code;
 
-use accomp_translator::{Index, Input, Options, STACK_SIZE};
-use rayon::prelude::*;
-
-use super::{after, function, keep, marks, tuned};
-use crate::common::{Scratch, assert_none};
-use crate::programs::Program;
-use crate::properties::NoOtherFiles;
+use super::{after, function, keep, marks, translate, tuned};
+use crate::common::{Scratch, is_set};
+use crate::properties::for_each_program;
 
 /// One in this many marks of the programs is deleted, unless `ACCOMP_EVERY_MARK` is set.
 const STRIDE: usize = 7;
@@ -18,26 +14,19 @@ const NEST: &str = "#pragma acc parallel loop gang copy(a[0:n]) // rows\nfor (in
 
 #[test]
 fn deleting_any_one_mark_changes_nothing_else() {
-    let stride = if crate::common::is_set("ACCOMP_EVERY_MARK") { 1 } else { STRIDE };
-    let failures = |program: &Program| {
-        let refresh = |text: &str| {
-            let input = Input { path: Path::new(&program.name), language: program.language, bytes: text.as_bytes() };
-            let options = Options { keeps_source: true, ..Options::new(program.model.other(), program.language) };
-            accomp_translator::translate(input, options, &Index::new(&NoOtherFiles, Vec::new()))
-        };
-        let kept = String::from_utf8(refresh(&program.text).output.unwrap_or_default()).unwrap();
-        let all = marks();
-        let failures = all.find_iter(&kept).skip(program.name.len() % stride).step_by(stride).filter_map(|mark| {
-            let line = kept[..mark.start()].lines().next_back()?;
-            let translation = refresh(&format!("{}{}", &kept[..mark.start()], &kept[mark.end()..]));
+    let (stride, marks) = (if is_set("ACCOMP_EVERY_MARK") { 1 } else { STRIDE }, marks());
+    for_each_program(|program| {
+        let kept = translate(program, program.text.as_bytes(), true).output.unwrap_or_default();
+        let kept = String::from_utf8(kept).unwrap();
+        marks.find_iter(&kept).skip(program.name.len() % stride).step_by(stride).try_for_each(|mark| {
+            let (before, after) = (&kept[..mark.start()], &kept[mark.end()..]);
+            let translation = translate(program, format!("{before}{after}").as_bytes(), true);
+            let line = before.lines().next_back().unwrap();
             let is_conditional = ["#if", "#el", "#endif"].iter().any(|word| line.starts_with(word));
-            let is_refused = translation.diagnostics.iter().any(|it| it.code == accomp_mappings::Code::EditedLine);
-            (translation.output.is_some() || is_refused != is_conditional).then(|| format!("{}: {line}", program.name))
-        });
-        failures.collect::<Vec<_>>()
-    };
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().unwrap();
-    assert_none(&pool.install(|| Program::all().par_iter().flat_map(failures).collect::<Vec<_>>()));
+            let is_refused = translation.diagnostics.iter().any(|it| it.code == Code::EditedLine);
+            if translation.output.is_none() && is_refused == is_conditional { Ok(()) } else { Err(line.to_owned()) }
+        })
+    });
 }
 
 #[test]
@@ -56,6 +45,7 @@ fn a_tuned_directive_ends_up_in_the_plain_translation() {
     let both = tuned(&outer, "omp parallel", "");
     assert_eq!(keep(&both), both);
     assert_eq!(after("translate --to omp", "a.c", &both), plain);
+    Scratch::with([("a.c", both)]).accomp("translate --to acc .").exits(1).says("edited-line");
 }
 
 #[test]
@@ -63,6 +53,8 @@ fn a_tuned_data_construct_keeps_its_end() {
     let source = "      REAL A(4)\r\nC$ACC DATA COPY(A)\r\n      CALL G(A)\r\nC$ACC END DATA\r\n      END\r\n";
     let text = tuned(&after("translate --to omp --keep", "a.f", source), "TARGET DATA", " IF(.TRUE.)");
     assert_eq!(after("translate --to omp --keep", "a.f", &text), text);
+    let end = text.split_inclusive('\n').find(|line| line.contains("END TARGET")).unwrap();
+    assert_eq!(after("translate --to omp --keep", "a.f", &text.replace(end, "")), text);
     let plain = after("translate --to omp", "a.f", source).replace("A)\r\n      CALL", "A) IF(.TRUE.)\r\n      CALL");
     assert_eq!(after("translate --to omp", "a.f", &text), plain);
     assert!(!Scratch::with([("a.f", text)]).accomp("check .").stderr.contains("error"));
@@ -84,6 +76,21 @@ fn the_rest_of_a_tuned_construct_still_follows_its_source() {
     let text = text.replace("#pragma omp target", "// for three teams\n#pragma omp target");
     let refreshed = keep(&text.replace("vector reduction(+:s)", "vector reduction(max:s)"));
     assert_eq!(marks().replace_all(&refreshed, ""), marks().replace_all(&text, "").replace("+:s", "max:s"));
+}
+
+#[test]
+fn an_atomic_that_is_added_to_a_tuned_kernel_is_translated() {
+    let source = function("#pragma acc parallel loop copy(a[0:n])\nfor (int i = 0; i < n; i++) {\na[i] += 1;\n}\n");
+    let text = tuned(&keep(&source), "omp target", " num_teams(3)").replace("a[i] +=", "#pragma acc atomic\na[0] +=");
+    assert_eq!(marks().replace(&keep(&text), ""), text.replace("atomic\n", "atomic\n#pragma omp atomic\n"));
+}
+
+#[test]
+fn every_mark_of_generated_fortran_may_go() {
+    let source = "real a(9)\n!$acc kernels\na = 1\n!$acc end kernels\nend\n";
+    let text = marks().replace_all(&after("translate --to omp --keep", "a.f90", source), "").into_owned();
+    assert_eq!(after("translate --to omp --keep", "a.f90", &text), text);
+    assert_eq!(after("translate --to omp", "a.f90", &text), after("translate --to omp", "a.f90", source));
 }
 
 #[test]

@@ -24,10 +24,10 @@ pub struct Seal {
 
 /// Few files do, and the others need no closer look.
 pub fn has_marks(bytes: &[u8]) -> bool {
-    memchr::memmem::find_iter(bytes, PREFIX).any(|at| {
+    [PREFIX, "ACCOMP:"].into_iter().flat_map(|prefix| memchr::memmem::find_iter(bytes, prefix)).any(|at| {
         let rest = &bytes[at + PREFIX.len()..];
         let word = &rest[rest.iter().take_while(|&&byte| is_between_words(byte.into())).count()..];
-        word.starts_with(b"from") || word.starts_with(b"was")
+        ["from", "was", "FROM", "WAS"].iter().any(|it| word.starts_with(it.as_bytes()))
     })
 }
 
@@ -59,7 +59,8 @@ fn comment(from: Model, seal: Option<Seal>, is_c_comment: bool) -> String {
 impl Mark {
     /// The mark that a whole comment is.
     pub fn read(source: &str, span: Span) -> Option<Self> {
-        let text = span.of(source);
+        // Fortran is sometimes put into upper case as a whole.
+        let text = span.of(source).to_ascii_lowercase();
         let inside = text.strip_prefix('!').or_else(|| text.strip_prefix("/*")?.strip_suffix("*/"))?;
         let words: Vec<&str> = inside.split(is_between_words).filter(|word| !word.is_empty()).take(5).collect();
         let (model, seal) = match words[..] {

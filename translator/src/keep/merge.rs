@@ -94,7 +94,11 @@ impl Merger<'_, '_> {
         let edits: Vec<Edit> = hunk.edits.iter().chain(inside).cloned().collect();
         let text = self.edited(hunk.span, &edits)?;
         let text = sentinels::without_notes(hunk.span.of(self.file.source), self.file.language, text);
-        let lines = classified(&text, self.file.language, self.file.from.other());
+        let mut lines = classified(&text, self.file.language, self.file.from.other());
+        if self.has_shields {
+            let raised = shield::raised(&lines.iter().flat_map(|line| [&line.text, "\n"]).collect::<String>());
+            lines.iter_mut().zip(raised.lines()).for_each(|(line, text)| text.clone_into(&mut line.text));
+        }
         if self.file.language.is_fortran() && lines.iter().any(|line| ends_in_a_string(&line.text)) {
             let message = "a line that ends inside a string has no room for a mark";
             let error = Diagnostic::new(Code::CannotKeep, Span::at(hunk.span.start), message);
@@ -225,8 +229,7 @@ impl Merger<'_, '_> {
     fn generate(&mut self, text: &str, at: usize) {
         let is_c_comment =
             !self.file.language.is_fortran() || text.trim_start().starts_with('#') && !text.starts_with("     #");
-        let text = if self.has_shields { shield::raised(text) } else { text.to_owned() };
-        self.output.push(marks::generated(&text, self.file.from, is_c_comment) + self.printer.line_break(at));
+        self.output.push(marks::generated(text, self.file.from, is_c_comment) + self.printer.line_break(at));
     }
 
     /// Whole lines after their edits. An edit that adds lines after the one before them counts too.

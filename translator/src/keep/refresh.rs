@@ -12,7 +12,7 @@ use accomp_mappings::{Code, Severity};
 use super::role::Role;
 use super::sheet::Sheet;
 use super::sites::{self, Site};
-use super::slots::{Places, Purpose, Slot, Written};
+use super::slots::{Governs, Places, Purpose, Slot, Written};
 use super::stripped::Stripped;
 use super::{Stages, pairing};
 use crate::document::Document;
@@ -122,6 +122,14 @@ impl<'a> Refresh<'a> {
     fn review(&self, sheet: &Sheet, sites: &[Site], rows: &mut BTreeSet<usize>) -> Stretches {
         let taken: HashSet<usize> = self.partners.iter().flatten().copied().collect();
         let saved = Stretches::new(self.stripped.saved(sheet).map(|(_, image)| image));
+        let unpaired = self.old.iter().zip(&self.partners).filter(|(_, partner)| partner.is_none());
+        let elsewhere: HashSet<Purpose> = unpaired.map(|(old, _)| old.purpose).collect();
+        // However a person has written the rest of a construct, it cannot do without these.
+        let is_needed = |purpose| match purpose {
+            Purpose::Inner { governs, .. } => governs == Governs::Update,
+            Purpose::Device { role, is_end } => is_end && role != Role::Compute && !elsewhere.contains(&purpose),
+            _ => false,
+        };
         let (mut taken_over, mut in_kernels) = (Vec::new(), HashSet::new());
         for site in sites {
             let own: Vec<usize> = site.among(&self.old).collect();
@@ -130,8 +138,8 @@ impl<'a> Refresh<'a> {
             if own.is_empty() || has_marks || (site.is_kernel && saved.overlap(site.spans[0])) {
                 continue;
             }
-            let has_same_lines = site.among(&self.new).next().is_some()
-                && site.among(&self.new).all(|at| taken.contains(&at))
+            let has_same_lines = site.among(&self.new).any(|at| taken.contains(&at))
+                && site.among(&self.new).all(|at| taken.contains(&at) || is_needed(self.new[at].purpose))
                 && own.iter().all(|&at| self.partners[at].is_some() || !site.encloses(&self.old[at]));
             if has_same_lines {
                 taken_over.extend(site.spans.iter().map(|&span| self.stripped.origin(span)));

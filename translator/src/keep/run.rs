@@ -28,15 +28,18 @@ pub fn translate(stages: &Stages, document: &Document) -> Option<Translated> {
     };
     let ended = (!lent.is_empty()).then(|| Document::new(stages.input, format!("{}{lent}", document.text)));
     let sheet = Sheet::read(ended.as_ref().unwrap_or(document));
-    let to = sheet.from.map_or(stages.options.to, Model::other);
-    let written = Written::read(&sheet, to, stages.index);
-    let run = Run { stages, sheet: &sheet, written: &written, to, candidates: candidates(&sheet, &written, is_kept) };
-    if !is_kept && !run.is_tuned_throughout() {
-        return None;
-    }
+    let run = match is_kept {
+        true => Run::new(stages, &sheet, sheet.from.map_or(stages.options.to, Model::other), is_kept),
+        // OpenACC that follows OpenMP on the way to OpenMP is reported as `already-offloaded`.
+        false => [Model::Omp, Model::Acc]
+            .into_iter()
+            .filter(|&to| to == Model::Omp || stages.options.to == Model::Acc)
+            .map(|to| Run::new(stages, &sheet, to, is_kept))
+            .find(Run::is_tuned_throughout)?,
+    };
 
-    let (output, mut translation) =
-        run.translate().unwrap_or_else(|errors| (None, Translation { diagnostics: errors, ..Translation::default() }));
+    let refusal = |diagnostics| (None, Translation { diagnostics, ..Translation::default() });
+    let (output, mut translation) = run.translate().unwrap_or_else(refusal);
     let end = document.text.len();
     let spans = translation.diagnostics.iter_mut().map(|it| &mut it.span);
     spans.for_each(|span| *span = Span::new(span.start.min(end), span.end.min(end)));
@@ -44,28 +47,31 @@ pub fn translate(stages: &Stages, document: &Document) -> Option<Translated> {
     Some((output.map(|text| text.strip_suffix(lent).unwrap_or(&text).to_owned()), translation))
 }
 
-/// The rows that may be tuned. In a file without marks, a device directive has to show that there may be any.
-fn candidates(sheet: &Sheet, written: &Written, is_kept: bool) -> BTreeSet<usize> {
-    let rows: BTreeSet<usize> = (0..sheet.rows.len()).filter(|&row| written.may_be_tuned(&sheet.rows[row])).collect();
-    let shows_it = |&row: &usize| {
-        written.purpose(&sheet.rows[row]).is_for_a_device() && (is_kept || sheet.follows_a_source_directive(row))
-    };
-    if sheet.from.is_some() || rows.iter().any(shows_it) { rows } else { BTreeSet::new() }
-}
-
 struct Run<'r, 'a> {
     stages: &'r Stages<'a>,
     sheet: &'r Sheet<'r>,
-    written: &'r Written<'r>,
+    written: Written<'r>,
     /// The model that is generated, whichever way this run goes.
     to: Model,
+    /// The rows that may be tuned.
     candidates: BTreeSet<usize>,
 }
 
 /// The errors leave the file as it is.
 type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
 
-impl<'a> Run<'_, 'a> {
+impl<'r, 'a> Run<'r, 'a> {
+    fn new(stages: &'r Stages<'a>, sheet: &'r Sheet<'r>, to: Model, is_kept: bool) -> Self {
+        let written = Written::read(sheet, to, stages.index);
+        let rows: BTreeSet<usize> = (0..sheet.rows.len()).filter(|&at| written.may_be_tuned(&sheet.rows[at])).collect();
+        // In a file without marks, a device directive has to show that any line may be tuned.
+        let shows_it = |&row: &usize| {
+            written.purpose(&sheet.rows[row]).is_for_a_device() && (is_kept || sheet.follows_a_source_directive(row))
+        };
+        let candidates = if sheet.from.is_some() || rows.iter().any(shows_it) { rows } else { BTreeSet::new() };
+        Self { stages, sheet, written, to, candidates }
+    }
+
     /// Tuning the last generated line leaves a file with no mark, to which a refresh adds nothing.
     fn is_tuned_throughout(&self) -> bool {
         let is_whole = |(output, translation): Translated| {
@@ -118,7 +124,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn translate_anew(&self) -> Refresh<'a> {
-        Refresh::new(self.stages, self.sheet, self.written, self.to, &self.candidates)
+        Refresh::new(self.stages, self.sheet, &self.written, self.to, &self.candidates)
     }
 
     fn translate_plainly(&self, stripped: &Stripped) -> Translated {

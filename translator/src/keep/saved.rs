@@ -22,7 +22,9 @@ pub fn read(source: &str, lines: impl Iterator<Item = Span>) -> Option<(usize, L
     for (index, line) in lines.take(MAX_LINES).enumerate() {
         let text = line.of(source).trim();
         let words = text.strip_prefix("//").or_else(|| text.strip_prefix('!').filter(|_| index == 0))?.trim_start();
-        if index == 0 && !(words.contains(OPENING) || words.ends_with("accomp:") || words.ends_with("accomp: was")) {
+        let opens =
+            |words: &str| words.contains(OPENING) || words.ends_with("accomp:") || words.ends_with("accomp: was");
+        if index == 0 && !opens(&words.to_ascii_lowercase()) {
             return None;
         }
         let end = line.start + line.of(source).trim_end().len();
@@ -40,7 +42,7 @@ pub fn read(source: &str, lines: impl Iterator<Item = Span>) -> Option<(usize, L
 
 /// `sign` is what starts the comment's first line.
 fn originals(source: &str, comment: &LogicalText, sign: Span, line_break: Span) -> Option<LogicalText> {
-    let text = comment.as_str();
+    let text = comment.as_str().to_ascii_lowercase();
     let openings: Vec<usize> = text.match_indices(OPENING).map(|(at, _)| at).collect();
     let first = *openings.first()?;
     let mut restored = LogicalText::default();

@@ -7,7 +7,7 @@ use crate::comments::without;
 
 const OFF: &str = "/* clang-format off */";
 const ON: &str = "/* clang-format on */";
-const OPERATOR: &str = "_Pragma(";
+const OPERATOR: &str = "_Pragma";
 
 /// Where a person turns the formatter off, a shield could turn it on again.
 pub fn suits(source: &str) -> bool {
@@ -18,14 +18,19 @@ pub fn is_one(comment: &str) -> bool {
     comment == OFF || comment == ON
 }
 
-/// A line of C with a shield around the string of each `_Pragma`.
-pub fn raised(line: &str) -> String {
-    let mut parts = line.split(OPERATOR);
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |text, rest| match split_string(rest) {
-        Some((string, rest)) => format!("{text}{OPERATOR}{OFF}{string}{ON}{rest}"),
-        None => format!("{text}{OPERATOR}{rest}"),
-    })
+/// Lines of C with a shield around the string of each `_Pragma`.
+pub fn raised(lines: &str) -> String {
+    let mut parts = lines.split(OPERATOR);
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let operand = part.trim_start_matches(is_before_string);
+        text.extend([OPERATOR, &part[..part.len() - operand.len()]]);
+        match split_string(operand) {
+            Some((string, rest)) => text.extend([OFF, string, ON, rest]),
+            None => text.push_str(operand),
+        }
+    }
+    text
 }
 
 /// Lines of C without their shields.
@@ -36,9 +41,13 @@ pub fn lowered(lines: &str) -> String {
 /// Whether a `_Pragma` in some lines of C has several strings.
 pub fn was_needed(lines: &str) -> bool {
     let code = without(lines, c_comments(lines, Span::new(0, lines.len())));
-    let is_blank = |character: char| character.is_whitespace() || matches!(character, '\\' | '(');
-    let mut strings = code.split("_Pragma").skip(1).filter_map(|rest| split_string(rest.trim_start_matches(is_blank)));
-    strings.any(|(_, rest)| rest.trim_start_matches(is_blank).starts_with('"'))
+    let mut strings =
+        code.split(OPERATOR).skip(1).filter_map(|it| split_string(it.trim_start_matches(is_before_string)));
+    strings.any(|(_, rest)| rest.trim_start_matches(is_before_string).starts_with('"'))
+}
+
+fn is_before_string(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\\' | '(')
 }
 
 /// The string literal that `text` starts with, and the rest.

@@ -96,7 +96,7 @@ impl<'s> Written<'s> {
             _ if row.is_generated => false,
             (_, Side::Source | Side::HostThreads) | (Kind::Remark | Kind::Saved(_), _) => false,
             (&Kind::Directive(model), _) => model == self.to,
-            (Kind::OnlyOpenmp, Side::Both) => self.to == Model::Omp && self.sheet.from.is_some(),
+            (Kind::OnlyOpenmp, Side::Both) => self.to == Model::Omp,
             (_, side) => side == Side::Target,
         }
     }
