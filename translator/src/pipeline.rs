@@ -52,9 +52,12 @@ pub fn translate(input: Input, options: Options, index: &Index) -> Translation {
     let document = Document::new(input, text);
     let translate_kept = |source: &Document, options: Options| {
         // The way back first looks for tuned lines, by translating the other way.
-        let is_reversed = options.to == from && from == Model::Omp && input.language.is_fortran();
-        let allocates =
-            allocates && options.to != from || is_reversed && allocations::may_need_mirroring(input.bytes, index);
+        let allocates = match options.to == from {
+            true => {
+                from == Model::Omp && input.language.is_fortran() && allocations::may_need_mirroring(input.bytes, index)
+            }
+            false => allocates,
+        };
         translate_document(source, options, index, Extent::File { allocates, was_kept: true })
     };
     let stages = keep::Stages { input, options, index, translate: &translate_kept };

@@ -109,3 +109,13 @@ fn the_string_of_a_generated_operator_stays_whole() {
         assert!(formatter.format(&keep(&formatter.format(&unshielded))).contains(string));
     });
 }
+
+#[test]
+fn a_line_that_is_indented_past_the_limit_is_wrapped_again() {
+    let (a, b) = ("a".repeat(40), "b".repeat(40));
+    let source = format!("real {a}(9), {b}(9)\n!$acc enter data copyin({a}, {b})\nend\n");
+    let refresh = |text: &str| after("translate --to omp --keep", "a.f90", text);
+    let refreshed = refresh(&refresh(&source).replace("!$", &format!("{:22}!$", "")));
+    assert!(super::marks().replace_all(&refreshed, "").lines().all(|line| line.len() <= 132), "{refreshed}");
+    assert_eq!(refresh(&refreshed), refreshed);
+}

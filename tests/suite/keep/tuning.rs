@@ -94,6 +94,14 @@ fn every_mark_of_generated_fortran_may_go() {
 }
 
 #[test]
+fn a_refused_directive_is_not_the_source_of_its_translated_neighbour() {
+    let text = function("#pragma acc update self(a[0:n]) wrong\n#pragma omp target update to(a[0:n])\n");
+    let scratch = Scratch::with([("a.c", &text)]);
+    scratch.translate(".").exits(1).says("unknown-clause");
+    assert_eq!(scratch.read("a.c"), text);
+}
+
+#[test]
 fn a_combined_directive_may_be_split() {
     let text =
         tuned(&keep(&function(NEST)), "omp target", "\n#pragma omp distribute").replace("teams distribute", "teams");

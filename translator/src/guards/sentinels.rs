@@ -54,7 +54,8 @@ pub fn completed(file: &File, edits: &[Edit], output: String) -> String {
         let is_upper = first.get(2..).is_some_and(|rest| rest.starts_with("ACC"));
         let text = format!(" {}", if is_upper { NOTE.to_uppercase() } else { NOTE.to_owned() });
         let notes = lines.iter().filter(|(_, ends_in_string)| !ends_in_string);
-        let notes = notes.map(|(line, _)| Edit { span: Span::at(line.line.end), text: text.clone() });
+        let end = |line: Span| Span::at(line.start + line.of(&output).trim_end().len());
+        let notes = notes.map(|(line, _)| Edit { span: end(line.line), text: text.clone() });
         return edit::apply(&output, notes.collect()).unwrap_or(output);
     }
     let revive = |(line, _): &(&SentinelLine, bool)| Edit {

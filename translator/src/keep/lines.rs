@@ -108,6 +108,12 @@ impl<'d> Reader<'d> {
         words.collect::<Vec<_>>().join(" ")
     }
 
+    /// The last column that more than a comment or a backslash reaches in a span.
+    pub fn width(&self, span: Span) -> usize {
+        let widths = span.of(&self.code).lines().map(|line| line.trim_end_matches([' ', '\t', '\\']).chars().count());
+        widths.max().unwrap_or(0)
+    }
+
     fn spans(&self) -> Vec<Span> {
         let (source, scan) = (self.document.text.as_str(), &self.document.scan);
         let continued = match self.document.language().is_fortran() {

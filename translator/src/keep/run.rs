@@ -6,6 +6,7 @@ use accomp_grammar::{Model, Span};
 use accomp_mappings::{Code, Severity};
 
 use super::refresh::Refresh;
+use super::role::Role;
 use super::sheet::Sheet;
 use super::slots::Written;
 use super::stripped::Stripped;
@@ -72,12 +73,22 @@ impl<'r, 'a> Run<'r, 'a> {
         Self { stages, sheet, written, to, candidates }
     }
 
-    /// Tuning the last generated line leaves a file with no mark, to which a refresh adds nothing.
+    /// Tuning the last generated line leaves a file with no mark, in which each line of the translation is a person's.
+    /// A refused directive beside a translated one is not such a pair, so each must have a translation.
     fn is_tuned_throughout(&self) -> bool {
-        let is_whole = |(output, translation): Translated| {
-            output.as_ref() == Some(&self.sheet.document.text) && !has_error(&translation.diagnostics)
-        };
-        !self.candidates.is_empty() && self.refresh().is_ok_and(is_whole)
+        if self.candidates.is_empty() {
+            return false;
+        }
+        let refresh = self.translate_anew();
+        let Translation { verdicts, diagnostics, .. } = &refresh.translation;
+        let translated: BTreeSet<usize> = verdicts.iter().map(|verdict| verdict.span.start).collect();
+        let paired: BTreeSet<usize> = refresh.tuned().map(|(_, new)| new.row).collect();
+        let sources = self.sheet.document.file(self.to.other(), self.stages.index).directives(self.to.other());
+        let mut for_devices = sources.iter().filter(|it| it.error.is_some() || Role::of(it).is_some());
+        !paired.is_empty()
+            && paired.len() == refresh.new.len()
+            && !has_error(diagnostics)
+            && for_devices.all(|it| translated.contains(&it.raw.span.start))
     }
 
     fn translate(&self) -> Result<Translated> {
@@ -95,7 +106,7 @@ impl<'r, 'a> Run<'r, 'a> {
         let mut refresh = self.translate_anew();
         let Some(merged) = &refresh.merged else { return Ok((None, refresh.translation)) };
         let warnings = self.losses(&refresh, false)?;
-        let output = weave::weave(self.sheet, &Sheet::read(merged), &refresh);
+        let output = weave::weave(self.sheet, &Sheet::read(merged), &refresh, self.stages.options.line_length);
         refresh.translation.diagnostics.extend(warnings);
         Ok((Some(output), refresh.translation))
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use accomp_grammar::Span;
+use accomp_grammar::{Language, Span};
 
 use super::lines::Kind;
 use super::refresh::Refresh;
@@ -11,8 +11,10 @@ use super::shield;
 use super::slots::Slot;
 use super::stripped::Stripped;
 
+const FREE_FORM_WIDTH: usize = 132;
+
 /// `merged` is the sheet of the new translation.
-pub fn weave(sheet: &Sheet, merged: &Sheet, refresh: &Refresh) -> String {
+pub fn weave(sheet: &Sheet, merged: &Sheet, refresh: &Refresh, line_length: Option<usize>) -> String {
     let mut olds: Vec<Vec<&Slot>> = vec![Vec::new(); refresh.new.len()];
     for (old, partner) in refresh.old.iter().zip(&refresh.partners) {
         partner.iter().for_each(|&new| olds[new].push(old));
@@ -35,8 +37,10 @@ pub fn weave(sheet: &Sheet, merged: &Sheet, refresh: &Refresh) -> String {
             if olds.is_empty() {
                 replace(Span::at(new.gap), &merged.sealed(row));
             }
+            // A deeper indentation may push a line past the limit.
+            let limit = line_length.unwrap_or(longest_line(sheet)).max(merged.reader.width(row.line.span));
             for old in olds {
-                match stays(sheet, old, new) {
+                match stays(sheet, old, new, limit) {
                     true => replace(Span::at(old.gap), sheet.text(&sheet.rows[old.row])),
                     false => replace(Span::at(old.gap), &merged.sealed(row)),
                 }
@@ -47,8 +51,18 @@ pub fn weave(sheet: &Sheet, merged: &Sheet, refresh: &Refresh) -> String {
     output
 }
 
-fn stays(sheet: &Sheet, old: &Slot, new: &Slot) -> bool {
+fn stays(sheet: &Sheet, old: &Slot, new: &Slot, limit: usize) -> bool {
     let row = &sheet.rows[old.row];
     let is_sealed = row.seal().is_none_or(|seal| seal.checksum == old.wording.checksum());
-    !old.is_generated || (old.wording == new.wording && is_sealed && !shield::was_needed(sheet.text(row)))
+    let compiles = sheet.reader.width(row.line.span) <= limit && !shield::was_needed(sheet.text(row));
+    !old.is_generated || (old.wording == new.wording && is_sealed && compiles)
+}
+
+/// That which a compiler reads.
+fn longest_line(sheet: &Sheet) -> usize {
+    match sheet.document.language() {
+        Language::C | Language::Cpp => usize::MAX,
+        Language::FreeFortran => FREE_FORM_WIDTH,
+        Language::FixedFortran => sheet.document.scan.fixed_width,
+    }
 }
