@@ -34,6 +34,8 @@ pub enum Code {
     NoRoom,
     PartlyFenced,
     CannotKeep,
+    EditedLine,
+    UncheckedLine,
     InvalidComment,
     NewerOpenmp,
     UnstatedReduction,

@@ -26,7 +26,7 @@ pub fn may_need_mirroring(bytes: &[u8], index: &Index) -> bool {
 /// The keys of the variables whose allocations the generated lines of a `--keep` source repeat on the device.
 pub fn once_mirrored(bytes: &[u8]) -> BTreeSet<String> {
     let text = if keep::has_marks(bytes) { String::from_utf8_lossy(bytes) } else { "".into() };
-    let generated = text.lines().filter(|line| keep::is_generated(line));
+    let generated = text.lines().filter(|line| keep::has_marks(line.as_bytes()));
     let code = generated.flat_map(|line| {
         line.to_ascii_lowercase().split("$omp").nth(1).and_then(|it| it.split('!').next().map(str::to_owned))
     });

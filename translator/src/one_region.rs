@@ -1,9 +1,13 @@
 //! Translates only the construct under an editor's cursor.
 
+use std::cell::OnceCell;
+
 use accomp_grammar::Span;
+use accomp_mappings::Code;
 
 use crate::document::{self, Document};
 use crate::pipeline::{Extent, plan};
+use crate::project::whichever_choice;
 use crate::{Edit, Index, Input, Options, Outcome, Translation, Verdict, edit, keep};
 
 #[derive(Debug)]
@@ -25,6 +29,20 @@ pub enum Counterpart {
 
 /// None if no construct of the source model stands at `offset`.
 pub fn translate_region(input: Input, options: Options, index: &Index, offset: usize) -> Option<RegionTranslation> {
+    let directive = OnceCell::new();
+    let translation = whichever_choice(input, index, |index| {
+        let region = translate_as_read(input, options, index, offset);
+        let (found, translation) = region.map(|it| (it.directive, it.translation)).unzip();
+        directive.get_or_init(|| found);
+        translation.unwrap_or_default()
+    });
+    let is_refused = translation.diagnostics.iter().any(|it| it.code == Code::AmbiguousDeclaration);
+    let directive =
+        directive.into_inner()??.map(|(span, it)| (span, if is_refused { Counterpart::Refused } else { it }));
+    Some(RegionTranslation { directive, translation })
+}
+
+fn translate_as_read(input: Input, options: Options, index: &Index, offset: usize) -> Option<RegionTranslation> {
     let (text, encoding) = document::decode(input).ok()?;
     // The blanks before a directive belong to it.
     let offset = text.len() - text.get(offset..)?.trim_start_matches([' ', '\t']).len();
@@ -34,13 +52,12 @@ pub fn translate_region(input: Input, options: Options, index: &Index, offset: u
         region.translation.output = output.map(|output| encoding.encode(&output));
         return Some(region);
     }
-    let stripped = keep::strip(document.text.as_bytes(), |offset| document.fences.hold(offset));
-    let offset = (0..=stripped.bytes.len()).find(|&new| stripped.origin(Span::at(new)).start == offset)?;
-    let source = Document::new(input, String::from_utf8_lossy(&stripped.bytes).into_owned());
+    let stripped = keep::strip(&document);
+    let offset = (0..=stripped.text.len()).find(|&new| stripped.origin(Span::at(new)).start == offset)?;
+    let source = Document::new(input, stripped.text.clone());
     let (_, mut region) = translate_at(&source, Options { keeps_source: false, ..options }, index, offset)?;
-    let Translation { diagnostics, verdicts, .. } = &mut region.translation;
-    let spans = diagnostics.iter_mut().map(|it| &mut it.span).chain(verdicts.iter_mut().map(|it| &mut it.span));
-    spans.chain(region.directive.as_mut().map(|it| &mut it.0)).for_each(|span| *span = stripped.origin(*span));
+    stripped.trace(&mut region.translation);
+    region.directive.iter_mut().for_each(|(span, _)| *span = stripped.origin(*span));
     Some(region)
 }
 

@@ -1,17 +1,20 @@
 //! Writes a translation beside its source, so that each model's compiler sees only its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use accomp_grammar::scan::{Carrier, PreprocessorKind, c_comments, physical_lines, scan};
+use accomp_grammar::scan::{
+    Carrier, PreprocessorKind, SentinelKind, SentinelLine, c_comments, fortran_comment_start, physical_lines, scan,
+};
 use accomp_grammar::{Language, Model, Span};
 use accomp_mappings::Code;
 
 use super::hunks::{Cutter, Hunk};
-use super::{SENTINEL_WIDTH, marks, only_with, only_without};
+use super::{SENTINEL_WIDTH, keyword_of, marks, only_with, only_without, saved, shield};
 use crate::Diagnostic;
 use crate::comments::{comments, without};
 use crate::edit::{self, Edit};
 use crate::file::File;
+use crate::guards::sentinels;
 use crate::host::Facts;
 use crate::host::tree::Stmt;
 use crate::print::Printer;
@@ -40,6 +43,7 @@ struct Merger<'m, 'a> {
     cutter: Cutter<'m, 'a>,
     /// The lines that both builds read, and that so have to give way, with the edits in them.
     replaced: BTreeMap<Span, Vec<Edit>>,
+    has_shields: bool,
     output: Vec<String>,
     /// The positions in `output` of the openings since the last code.
     openings: Vec<usize>,
@@ -72,7 +76,8 @@ pub fn merge<'a>(
     }
 
     let hunks = cutter.hunks(edits);
-    let mut merger = Merger { file, printer, cutter, replaced, output: Vec::new(), openings: Vec::new() };
+    let has_shields = !file.language.is_fortran() && shield::suits(file.source);
+    let mut merger = Merger { file, printer, cutter, replaced, has_shields, output: Vec::new(), openings: Vec::new() };
     let mut done = 0;
     for hunk in &hunks {
         merger.original(Span::new(done, hunk.span.start))?;
@@ -87,7 +92,18 @@ impl Merger<'_, '_> {
     fn hunk(&mut self, hunk: &Hunk) -> Result<(), Diagnostic> {
         let inside = self.replaced_in(hunk.span).flat_map(|(_, edits)| edits);
         let edits: Vec<Edit> = hunk.edits.iter().chain(inside).cloned().collect();
-        let lines = classified(&self.edited(hunk.span, &edits)?, self.file.language, self.file.from.other());
+        let text = self.edited(hunk.span, &edits)?;
+        let text = sentinels::without_notes(hunk.span.of(self.file.source), self.file.language, text);
+        let mut lines = classified(&text, self.file.language, self.file.from.other());
+        if self.has_shields {
+            let raised = shield::raised(&lines.iter().flat_map(|line| [&line.text, "\n"]).collect::<String>());
+            lines.iter_mut().zip(raised.lines()).for_each(|(line, text)| text.clone_into(&mut line.text));
+        }
+        if self.file.language.is_fortran() && lines.iter().any(|line| ends_in_a_string(&line.text)) {
+            let message = "a line that ends inside a string has no room for a mark";
+            let error = Diagnostic::new(Code::CannotKeep, Span::at(hunk.span.start), message);
+            return Err(error.with_help("close the string on each line, and join the parts with `//`"));
+        }
         if self.file.is_preprocessed() {
             self.under_conditionals(hunk, &lines)
         } else {
@@ -197,7 +213,7 @@ impl Merger<'_, '_> {
         for (line, new) in replaced.collect::<Result<Vec<_>, Diagnostic>>()? {
             self.output.push(Span::new(done, line.start).of(source).to_owned());
             let (old, line_break) = (line.of(source), self.printer.line_break(line.start));
-            self.output.extend(old.lines().map(|it| marks::saved(it, self.file.language.is_fortran()) + line_break));
+            self.output.extend(old.lines().map(|it| saved::write(it, self.file.language.is_fortran()) + line_break));
             if old.trim_start().starts_with('#') {
                 self.generate(&test_for_both(old, &new, self.file.from), line.start);
             }
@@ -227,6 +243,12 @@ impl Merger<'_, '_> {
     }
 }
 
+fn ends_in_a_string(line: &str) -> bool {
+    // A `!` at the start is a sentinel's, or marks a continuation.
+    let code = line.trim_start().trim_start_matches('!');
+    !code.starts_with('#') && fortran_comment_start(&format!("{code}!")).is_none()
+}
+
 fn has_name(statement: &Stmt) -> bool {
     let mut found = false;
     statement.walk(&mut |it| found |= it.label.is_some() || it.as_loop().is_some_and(|it| it.name.is_some()));
@@ -240,9 +262,19 @@ fn classified(text: &str, language: Language, to: Model) -> Vec<Generated> {
     let text = edit::apply(text, removals).unwrap_or_else(|_| text.to_owned());
     let scan = scan(&text, language);
     let directives: BTreeMap<usize, _> = scan.directive_lines().map(|line| (line.span.end, line)).collect();
+    let is_own = |line: &&SentinelLine| to == Model::Omp || line.kind == SentinelKind::Code(Model::Acc);
+    let own_lines: BTreeSet<usize> = scan.sentinel_lines.iter().filter(is_own).map(|it| it.line.start).collect();
     let (mut lines, mut continued) = (Vec::<Generated>::new(), None);
-    for line in physical_lines(&text).filter(|line| !line.of(&text).trim().is_empty()) {
+    for line in physical_lines(&text) {
         let words = line.of(&text).trim_start();
+        // A line that had only a comment goes. If it was the last of a directive, the one before now is.
+        if matches!(words.trim_end(), "" | "\\") {
+            if let Some(last) = lines.last_mut().filter(|last| words.is_empty() && last.text.ends_with('\\')) {
+                last.text.truncate(last.text.trim_end_matches(['\\', ' ', '\t']).len());
+                continued = None;
+            }
+            continue;
+        }
         let start = line.end - words.len();
         let is_conditional =
             scan.preprocessor_line_at(start).is_some_and(|it| matches!(it.kind, PreprocessorKind::Conditional));
@@ -262,17 +294,12 @@ fn classified(text: &str, language: Language, to: Model) -> Vec<Generated> {
                 "endif" => -1,
                 keyword => keyword.starts_with("if").into(),
             }),
-            None if to == Model::Omp && scan.sentinel_lines.iter().any(|it| it.line.start == start) => Kind::Directive,
+            None if own_lines.contains(&start) => Kind::Directive,
             None => Kind::Code,
         };
         lines.push(Generated { text: line.of(&text).trim_end().to_owned(), kind });
     }
     lines
-}
-
-fn keyword_of(line: &str) -> &str {
-    let rest = line.trim_start_matches(['#', ' ', '\t']);
-    rest.split(|it: char| !it.is_ascii_alphabetic()).next().unwrap_or(rest)
 }
 
 /// An `#if` or `#elif` line that holds in each model's build where that model's own line does.

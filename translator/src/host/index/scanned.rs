@@ -63,11 +63,13 @@ impl Scanned {
 /// The text without the lines that `--keep` generated, and with the source model's guard where a translation has
 /// replaced it. So a file tells the same before and after its own translation.
 fn before_translation(index: &Index, path: &Path, language: Language, from: Model) -> Option<String> {
-    let bytes = index.sources.read(path)?;
-    let bytes = if keep::has_marks(&bytes) { keep::strip(&bytes, |_| false).bytes } else { bytes };
+    let bytes = keep::without_generated_lines(path, index.sources.read(path)?);
     let (text, _) = decode(&bytes);
-    let trace = if from == Model::Acc { guards::HOST_MACRO } else { Model::Acc.guard() };
-    if !text.contains(trace) || text.contains(from.guard()) {
+    let is_translated = match from {
+        Model::Acc => text.contains(guards::HOST_MACRO) || guards::sentinels::has_notes(&text),
+        Model::Omp => text.contains(Model::Acc.guard()),
+    };
+    if !is_translated || text.contains(from.guard()) {
         return Some(text);
     }
     let document = Document::new(Input { path, language, bytes: &bytes }, text);
