@@ -61,8 +61,16 @@ pub fn translate(input: Input, options: Options, index: &Index) -> Translation {
         translate_document(source, options, index, Extent::File { allocates, was_kept: true })
     };
     let stages = keep::Stages { input, options, index, translate: &translate_kept };
-    let (output, mut translation) = keep::translate(&stages, &document)
-        .unwrap_or_else(|| translate_document(&document, options, index, Extent::File { allocates, was_kept: false }));
+    let (output, mut translation) = keep::translate(&stages, &document).unwrap_or_else(|| {
+        let woken = (from == Model::Omp).then(|| guards::sentinels::with_choices_woken(&document.file(from, index)));
+        let woken = woken.flatten().map(|text| Document::new(input, text));
+        translate_document(
+            woken.as_ref().unwrap_or(&document),
+            options,
+            index,
+            Extent::File { allocates, was_kept: false },
+        )
+    });
     translation.output = output.filter(|output| *output != document.text).map(|output| encoding.encode(&output));
     if !translation.diagnostics.is_empty() {
         translation.text = document.text;

@@ -69,3 +69,17 @@ fn a_module_is_emptied_only_after_its_last_user() {
         assert!(scratch.read(&module).starts_with("! Emptied"));
     }
 }
+
+#[test]
+fn the_choice_of_a_device_is_still_made_after_a_round_trip() {
+    let free = "program p\n  integer :: n = 1\n  !$acc set device_num(n) default_async(2) if(n > 0)\nend\n";
+    let fixed = "      program p\n      n = 1\nc$acc set device_num(n)\nc$acc& if(n .gt. 1000000000 .and. n .lt. 2000000000)\n      end\n";
+    for (name, text) in [("a.f90", free), ("a.f", fixed)] {
+        let scratch = Scratch::with([(name, text)]);
+        scratch.translate(name).exits(0);
+        assert!(scratch.read(name).contains("!$ "));
+        scratch.accomp(&format!("translate --to acc {name}")).exits(0).never_says("depends on OpenMP");
+        let back = scratch.read(name);
+        assert!(back.contains("acc_set_device_num") && back.contains("use openacc") && !back.contains("!$ "), "{back}");
+    }
+}

@@ -8,6 +8,7 @@ use accomp_grammar::{Language, Model, Span};
 
 use crate::edit::{self, Edit};
 use crate::file::File;
+use crate::host::blanked;
 use crate::stretches::Stretches;
 
 /// People store this in their sources, so every later release has to read it.
@@ -64,6 +65,27 @@ pub fn completed(file: &File, edits: &[Edit], output: String) -> String {
     };
     let revived = edit::apply(&output, lines.iter().map(revive).collect()).unwrap_or(output);
     without_notes(file.source, file.language, revived)
+}
+
+/// The text with blanks for the sentinels of the `!$` statements that choose a device or a queue, as the translation of
+/// `set` does. An OpenACC build would skip them, and no sentinel for it is known to every compiler.
+pub fn with_choices_woken(file: &File) -> Option<String> {
+    const CALLS: [&str; 3] = ["callomp_set_default_device(", "callacc_set_device_type(", "callacc_set_default_async("];
+    let code = |line: &SentinelLine| Span::new(line.sentinel.end, line.line.end).of(file.source);
+    let continues = |earlier: &SentinelLine, later: &SentinelLine| match file.language {
+        Language::FixedFortran => code(later).starts_with("   ") && !code(later).starts_with("    "),
+        _ => code(earlier).split('!').next().is_some_and(|it| it.trim_end().ends_with('&')),
+    };
+    let lines: Vec<&SentinelLine> = lines_of(file.source, file.scan, Model::Omp).into_iter().map(|it| it.0).collect();
+    let chooses = |statement: &&[&SentinelLine]| {
+        let text: String =
+            statement.iter().map(|line| code(line).to_ascii_lowercase().replace([' ', '&'], "")).collect();
+        let is_free = |line: &&SentinelLine| note_in(file.source, line).is_none() && !file.fences.touch(line.line);
+        CALLS.iter().any(|call| text.contains(call)) && statement.iter().all(is_free)
+    };
+    let statements = lines.chunk_by(|earlier, later| continues(earlier, later)).filter(chooses);
+    let sentinels: Vec<_> = statements.flatten().map(|line| line.sentinel.range()).collect();
+    (!sentinels.is_empty()).then(|| blanked(file.source, sentinels))
 }
 
 pub fn has_notes(source: &str) -> bool {

@@ -33,6 +33,10 @@ impl<'a> Lowerer<'_, 'a> {
         let test = node.condition.as_ref().map(|condition| format!("{} ({}) ", keyword("if"), condition.text));
         let (open, close) = match (test, &statements[..]) {
             (Some(test), [statement]) => return vec![code(0, test + statement)],
+            // Each stands by itself, so that a translation back finds the test with the call.
+            (Some(test), [_, ..]) if self.is_fortran() && !self.options.keeps_source => {
+                return statements.iter().map(|statement| code(0, format!("{test}{statement}"))).collect();
+            }
             (Some(test), [_, ..]) if self.is_fortran() => (test + &keyword("then"), keyword("end if")),
             (Some(test), [_, ..]) => (test + "{", "}".to_owned()),
             _ => return statements.into_iter().map(|statement| code(0, statement)).collect(),
