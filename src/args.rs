@@ -42,6 +42,10 @@ pub struct InputArgs {
     #[arg(short = 'D', long, value_name = "NAME[=VALUE]", value_parser = values::define, help_heading = "Input")]
     define: Vec<(String, String)>,
 
+    /// Say that a preprocessor macro is not defined
+    #[arg(short = 'U', long, value_name = "NAME", help_heading = "Input")]
+    undefine: Vec<String>,
+
     /// Refuse a larger file, given in MB, or with `B`, `KB` or `MB` [default: 8]
     #[arg(long, value_name = "SIZE", value_parser = values::file_size, help_heading = "Input")]
     max_file_size: Option<usize>,
@@ -153,6 +157,8 @@ impl InputArgs {
         settings.max_file_size = self.max_file_size.unwrap_or(settings.max_file_size);
         settings.include_folders.splice(..0, self.include.iter().cloned());
         settings.defines.retain(|(name, _)| self.define.iter().all(|(stated, _)| stated != name));
+        settings.defines.retain(|(name, _)| !self.undefine.contains(name));
+        settings.undefined.extend(self.undefine.iter().cloned());
         settings.defines.extend(self.define.iter().cloned());
     }
 }

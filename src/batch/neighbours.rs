@@ -39,6 +39,10 @@ impl Sources for Neighbours<'_> {
         self.files.rank(user, definer)
     }
 
+    fn is_undefined(&self, name: &str) -> bool {
+        self.files.search.undefined.iter().any(|it| it == name)
+    }
+
     fn name(&self, path: &Path) -> String {
         self.files.name(path)
     }

@@ -20,10 +20,9 @@ pub fn spare_used_modules(batch: &Batch, done: &mut [Done<Rewrite>], spool: &Spo
 
     for position in retired {
         let (module, project) = (&done[position].input.home, done[position].project);
-        let included = project.included_files();
-        let mut remaining = None;
-        for path in project.sources().iter().chain(included).filter(|path| !is_support_file(path)) {
-            let Ok(old) = files::read(path) else { continue };
+        let (users, mut remaining) = (project.all_files(), None);
+        for path in users.iter().filter(|path| !is_support_file(path)) {
+            let Some(old) = files::read_text(path, project.search.max_file_size) else { continue };
             if !uses_support_file(module, &old) || project.is_result(path) != project.is_result(module) {
                 continue;
             }

@@ -20,6 +20,13 @@ const MOST_PARTS: usize = 256;
 /// A word that one part cuts is whole in the next.
 const OVERLAP: usize = 16;
 
+/// These show directives, and are not compiled.
+const DOCUMENTS: [&str; 12] =
+    ["md", "rst", "adoc", "org", "tex", "html", "htm", "ipynb", "json", "sarif", "diff", "patch"];
+
+/// Enough to tell a program or a data file from text.
+const FIRST_BYTES: u64 = 1024;
+
 /// The files and links directly in a folder.
 pub fn level(folder: &Path) -> impl Iterator<Item = (PathBuf, FileType)> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -41,6 +48,17 @@ pub fn read_at_most(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
     bytes.try_reserve_exact(size + 1)?;
     File::open(path)?.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
     Ok((bytes.len() <= limit).then_some(bytes))
+}
+
+/// The start of a file that may be compiled: a regular one, which holds text and is no document.
+pub fn read_text(path: &Path, limit: usize) -> Option<Vec<u8>> {
+    let suffix = path.extension().unwrap_or_default();
+    if DOCUMENTS.iter().any(|it| suffix.eq_ignore_ascii_case(it)) || !path.is_file() {
+        return None;
+    }
+    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
+    file.by_ref().take(FIRST_BYTES).read_to_end(&mut bytes).ok().filter(|_| !bytes.contains(&0))?;
+    file.take(limit as u64).read_to_end(&mut bytes).ok().map(|_| bytes)
 }
 
 /// Whether some part of a large file meets a test. A file that is too large even for that counts as if one did.

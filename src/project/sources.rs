@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use accomp_translator::{Language, decode, detect_language, included_names, is_source_path};
+use ignore::{DirEntry, WalkBuilder};
 
 use super::{Listing, Projects, Tree};
 use crate::files::{self, Results, paths};
@@ -17,6 +18,7 @@ pub struct Search {
     pub tree: Tree,
     pub include_folders: Vec<PathBuf>,
     pub defines: Vec<(String, String)>,
+    pub undefined: Vec<String>,
     pub max_file_size: usize,
 }
 
@@ -116,8 +118,14 @@ impl ProjectFiles {
         self.includers(file).first().map(|&(_, language)| language)
     }
 
-    pub fn included_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.included().keys()
+    /// With those that are ignored, hidden or of an unknown kind, which takes a walk of its own.
+    pub fn all_files(&self) -> BTreeSet<PathBuf> {
+        let walk = |folder: &PathBuf| {
+            WalkBuilder::new(folder).standard_filters(false).filter_entry(|it| it.file_name() != ".git").build()
+        };
+        let walked = self.search.tree.whole.iter().flat_map(walk).flatten().map(DirEntry::into_path);
+        let listed = self.contents().by_name.values().flatten().chain(self.sources()).cloned();
+        walked.chain(listed).collect()
     }
 
     /// The includers of each fragment.
@@ -155,14 +163,19 @@ impl ProjectFiles {
 
     fn contents(&self) -> &Contents {
         self.contents.get_or_init(|| {
-            let Tree { levels, guesses, .. } = &self.search.tree;
+            let Tree { whole, levels, guesses, .. } = &self.search.tree;
             let mut listed = self.projects.files_in(&self.search.tree);
-            for folder in guesses {
-                listed.extend(Listing::of_small_folder(folder).iter().flat_map(|it| it.under(folder)).cloned());
-            }
+            let if_small = |folder: &Path| {
+                Listing::of_small_folder(folder).map(|it| it.under(folder).to_vec()).unwrap_or_default()
+            };
+            listed.extend(guesses.iter().flat_map(|folder| if_small(folder)));
             listed.extend(
                 levels.iter().chain(&self.search.include_folders).flat_map(|it| files::level(it)).map(|it| it.0),
             );
+            let links = listed.iter().filter(|file| !is_source_path(file) && file.is_symlink() && file.is_dir());
+            let is_new = |target: &PathBuf| whole.iter().all(|it| !it.starts_with(target) && !target.starts_with(it));
+            let linked: BTreeSet<PathBuf> = links.map(|link| paths::real(link)).filter(is_new).collect();
+            listed.extend(linked.iter().flat_map(|folder| if_small(folder)));
             Contents::of(listed)
         })
     }

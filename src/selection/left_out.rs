@@ -1,21 +1,12 @@
 //! Names the files that hold directives and that a run passes over.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::PathBuf;
 
 use accomp_mappings::Code;
 use accomp_translator::{Model, decode, first_directive, may_have_directives};
 
-use crate::files::Name;
+use crate::files::{self, Name};
 use crate::output::Message;
-
-/// These show directives, and are not compiled.
-const DOCUMENTS: [&str; 12] =
-    ["md", "rst", "adoc", "org", "tex", "html", "htm", "ipynb", "json", "sarif", "diff", "patch"];
-
-/// Enough to tell a program or a data file from text.
-const FIRST_BYTES: u64 = 1024;
 
 pub struct LeftOut {
     pub name: Name,
@@ -38,14 +29,7 @@ pub enum Cause {
 impl LeftOut {
     /// None unless the file holds directives of one of the models.
     pub fn message(&self, models: &[Model], max_file_size: usize) -> Option<Message> {
-        let suffix = self.real.extension().unwrap_or_default();
-        if DOCUMENTS.iter().any(|it| suffix.eq_ignore_ascii_case(it)) || !self.real.is_file() {
-            return None;
-        }
-        let (mut file, mut bytes) = (File::open(&self.real).ok()?, Vec::new());
-        file.by_ref().take(FIRST_BYTES).read_to_end(&mut bytes).ok().filter(|_| !bytes.contains(&0))?;
-        file.take(max_file_size as u64).read_to_end(&mut bytes).ok().filter(|_| may_have_directives(&bytes))?;
-        let text = decode(&bytes);
+        let text = decode(&files::read_text(&self.real, max_file_size).filter(|bytes| may_have_directives(bytes))?);
         let span = models.iter().find_map(|&model| first_directive(&text, model))?;
 
         let (cause, help) = match self.cause {

@@ -34,6 +34,9 @@ const KEYS: &[(&str, Setter)] = &[
     ("language", |file, value| value.choice::<LanguageName>().map(|name| file.settings.language = Some(name.into()))),
     ("include", |file, value| value.list(Value::path).map(|folders| file.settings.include_folders = folders)),
     ("define", |file, value| value.list(|item| item.parsed(values::define)).map(|all| file.settings.defines = all)),
+    ("undefine", |file, value| {
+        value.list(|item| item.text().map(str::to_owned)).map(|all| file.settings.undefined = all)
+    }),
     ("exclude", |file, value| value.patterns().map(|patterns| file.excludes = patterns)),
     ("support-dir", |file, value| value.path().map(|folder| file.settings.support_folder = Some(folder))),
     ("force-exclude", |file, value| value.boolean().map(|forced| file.forces_excludes = forced)),

@@ -39,6 +39,7 @@ pub struct Settings {
     pub language: Option<Language>,
     pub include_folders: Vec<PathBuf>,
     pub defines: Vec<(String, String)>,
+    pub undefined: Vec<String>,
     /// The one place of the support files. Without it, they lie beside their users.
     pub support_folder: Option<PathBuf>,
 }
@@ -73,6 +74,7 @@ impl Default for Settings {
             language: None,
             include_folders: Vec::new(),
             defines: Vec::new(),
+            undefined: Vec::new(),
             support_folder: None,
         }
     }

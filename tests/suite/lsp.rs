@@ -442,3 +442,21 @@ fn a_session_runs_from_initialize_to_shutdown() {
     assert_eq!(editor.leave(), Some(0));
     assert_eq!(Editor::start(&[]).leave(), Some(1));
 }
+
+#[test]
+fn a_buffer_is_translated_as_a_part_of_its_project() {
+    let module = "module m\n  integer, parameter :: k = 9\nend module\n";
+    let text = "subroutine f(a)\n  use m\n  real :: a(9)\n  !$acc enter data copyin(a, k)\nend\n";
+    let mut editor = Editor::start(&[("accomp.toml", "to = 'omp'\n"), ("lib/m.f90", module), ("src/a.f90", text)]);
+    editor.open("src/a.f90", text);
+    let by_editor =
+        [(0, FILE), (3, REGION)].map(|(line, kind)| applied(text, &editor.actions("src/a.f90", line, kind)[0]));
+    assert_eq!(
+        by_editor,
+        [(); 2].map(|()| text.replace("acc enter data copyin(a, k)", "omp target enter data map(to: a)"))
+    );
+
+    editor.scratch.write("old/m.f90", module.replace(", parameter", ""));
+    let [action] = &editor.actions("src/a.f90", 3, REGION)[..] else { panic!() };
+    assert!(action["edit"].is_null() && action["disabled"].to_string().contains("old/m.f90"), "{action}");
+}

@@ -16,7 +16,7 @@ use crate::lower::beside::{one_line, surround};
 use crate::lower::{Changes, Context};
 use crate::print::{Line, NewClause, NewDirective, NewItem, Printer};
 use crate::regions::Located;
-use crate::{Diagnostic, keep};
+use crate::{Diagnostic, builds, keep};
 
 /// Whether a Fortran file may allocate a declared array, even if it has no directive of its own.
 pub fn may_need_mirroring(bytes: &[u8], index: &Index) -> bool {
@@ -69,6 +69,8 @@ pub fn mirror<'a>(context: Context<'_, 'a>) -> Vec<(Changes<'a>, Vec<Diagnostic>
     }
     mirrors
 }
+
+struct ModuleChoices(Vec<Span>);
 
 struct Mirror<'m, 'a> {
     facts: &'m Facts<'a>,
@@ -189,7 +191,17 @@ impl Mirror<'_, '_> {
             variables.retain(|variable| !done.contains(&variable.key));
         }
         let causes = variables.iter().filter_map(|it| self.facts.declared(it)?.offset).map(Span::at);
-        self.changes.cause = causes.chain(self.changes.cause).reduce(Span::to);
+        // Builds may differ in the module that they use, and the directive then goes under a copy of that `#if`.
+        let (facts, start) = (self.facts, self.statement.span.start);
+        let choices = facts.summary(&[], || {
+            let choices = builds::choices_of_module(facts.source, facts.scan()).into_iter();
+            ModuleChoices(choices.map(|index| facts.scan().conditionals[index].span).collect())
+        });
+        let choice = choices
+            .0
+            .iter()
+            .rfind(|it| it.end <= start && facts.scope_around(it.start).is_some_and(|it| it.span.holds(start)));
+        self.changes.cause = causes.chain(choice.copied()).chain(self.changes.cause).reduce(Span::to);
         variables
     }
 

@@ -10,7 +10,7 @@ use accomp_mappings::Code;
 use crate::file::File;
 use crate::host::{self, Detail, Facts, Program, Unread, View};
 use crate::regions::{self, Construct, Located};
-use crate::{Diagnostic, guards, limits};
+use crate::{Diagnostic, fragments, guards, limits};
 
 /// A few suffice for real files, since one configuration serves many conditionals.
 const MAX_BUILDS: usize = 64;
@@ -29,20 +29,18 @@ impl Build {
     fn read(file: &File, defines: &Defines, configuration: Configuration, builds: usize) -> Result<Self, Diagnostic> {
         let view = file.view(&configuration);
         let most_tokens = file.index.most_tokens() / builds;
-        let program = host::parse(view, &file.index.macros(file.path, view), Detail::Statements, most_tokens).map_err(
-            |unread| match unread {
-                Unread::TooSlow => limits::exceeded(Span::at(0), host::TIME_LIMIT.to_owned()),
-                Unread::TooLong => {
-                    let share = if builds > 1 {
-                        format!(" for each of {builds} combinations of `#if` arms")
-                    } else {
-                        String::new()
-                    };
-                    limits::exceeded(Span::at(0), format!("the file has more than {most_tokens} tokens{share}"))
-                        .with_help("raise the limit with `--max-file-size`, or leave the file out with `--exclude`")
-                }
-            },
-        )?;
+        let program = parse(file, view, most_tokens).map_err(|unread| match unread {
+            Unread::TooSlow => limits::exceeded(Span::at(0), host::TIME_LIMIT.to_owned()),
+            Unread::TooLong => {
+                let share = if builds > 1 {
+                    format!(" for each of {builds} combinations of `#if` arms")
+                } else {
+                    String::new()
+                };
+                limits::exceeded(Span::at(0), format!("the file has more than {most_tokens} tokens{share}"))
+                    .with_help("raise the limit with `--max-file-size`, or leave the file out with `--exclude`")
+            }
+        })?;
         limits::check_statements(&program)?;
         let directives = file
             .scan
@@ -74,6 +72,18 @@ impl Build {
     }
 }
 
+/// Only a first reading shows which includes stand inside a function.
+fn parse(file: &File, view: View, most_tokens: usize) -> Result<Program, Unread> {
+    let mut macros = file.index.macros(file.path, view);
+    let program = host::parse(view, &macros, Detail::Statements, most_tokens)?;
+    let included = fragments::as_macros(file, view, &program);
+    if included.is_empty() {
+        return Ok(program);
+    }
+    macros.extend(included);
+    host::parse(view, &macros, Detail::Statements, most_tokens)
+}
+
 /// Builds in which every directive is seen, and seen together with each arm that can change its translation.
 pub fn read(file: &File, allocates: bool) -> Result<Vec<Build>, Diagnostic> {
     let defines = Defines { preferred: file.index.defines().to_vec(), guard: Some(file.from.guard()) };
@@ -101,7 +111,8 @@ pub fn read(file: &File, allocates: bool) -> Result<Vec<Build>, Diagnostic> {
     }
     if allocates && !file.scan.conditionals.is_empty() {
         let starts = file.source.to_ascii_lowercase().match_indices("alloc").map(|(at, _)| at).collect::<Vec<_>>();
-        let allocating = starts.into_iter().filter_map(|at| file.scan.arm_at(at));
+        let choosing = choices_of_module(file.source, file.scan).into_iter().flat_map(|index| arms(file.scan, index));
+        let allocating = starts.into_iter().filter_map(|at| file.scan.arm_at(at)).chain(choosing);
         goals.extend(
             allocating.filter(|&arm| Configuration::can_coexist(file.scan, &defines, &[arm])).map(|it| vec![it]),
         );
@@ -112,6 +123,14 @@ pub fn read(file: &File, allocates: bool) -> Result<Vec<Build>, Diagnostic> {
         add(file, &defines, &unmet, &mut builds)?;
     }
     Ok(builds)
+}
+
+/// The conditionals that choose between `use` statements, and so may choose what an `allocate` means.
+pub fn choices_of_module(source: &str, scan: &Scan) -> Vec<usize> {
+    let has_use =
+        |body: Span| body.of(source).lines().any(|line| line.trim_start().to_ascii_lowercase().starts_with("use "));
+    let chooses = |&index: &usize| scan.conditionals[index].arms.iter().filter(|arm| has_use(arm.body)).count() > 1;
+    (0..scan.conditionals.len()).filter(chooses).collect()
 }
 
 /// Further builds, so that one of them or of `known` sees each offset.

@@ -47,14 +47,15 @@ pub fn included_names(text: &str) -> impl Iterator<Item = &str> {
 pub fn uses_support_file(module: &Path, bytes: &[u8]) -> bool {
     let stem = module.file_stem().unwrap_or_default().to_string_lossy();
     let text = String::from_utf8_lossy(bytes).to_ascii_lowercase();
-    let uses = |name: &str| text.lines().any(|line| line.contains(name) && !line.trim_start().starts_with(['#', '/']));
-    let uses_openacc = |line: &str| {
-        let words: Vec<&str> = line.split([' ', '\t', ',', ':', '!']).filter(|word| !word.is_empty()).take(3).collect();
-        words.first() == Some(&"use") && words.iter().any(|word| word.starts_with("openacc") || *word == "accel_lib")
+    let uses = |name: &str| {
+        text.lines().filter(|line| line.contains(name)).any(|line| {
+            let mut words = line.split([' ', '\t', ',', ':', ';', '&']).filter(|word| !word.is_empty());
+            words.clone().take(2).any(|word| word == "use") && words.any(|word| word.starts_with(name))
+        })
     };
     match stem.strip_suffix("_kept") {
         Some(name) => {
-            keep::has_marks(bytes) && uses(name) || name == "accomp_support" && text.lines().any(uses_openacc)
+            keep::has_marks(bytes) && uses(name) || name == "accomp_support" && (uses("openacc") || uses("accel_lib"))
         }
         None => uses(&stem) || stem == "accomp_support" && uses("accomp_unified"),
     }

@@ -13,6 +13,7 @@ mod edit;
 mod fences;
 mod file;
 mod fmt;
+mod fragments;
 mod glance;
 mod guards;
 mod host;

@@ -17,13 +17,14 @@ pub fn whichever_choice(input: Input, index: &Index, translate: impl Fn(&Index) 
     let mut translation = translate(&likeliest);
     translation.files_read = likeliest.files_read();
 
-    // With `-D`, the user has said which arms are built.
-    let is_open = |choice: &Choice| !matches!(choice, Choice::Arms { .. }) || index.defines().is_empty();
+    // The file would not compile with a module that lacks its names.
+    let unknown = |it: &Translation| it.diagnostics.iter().filter(|it| it.code == Code::UnknownDeclaration).count();
     let matters = |choice: &Choice| {
-        translate(&index.with(Premises { choice: Some(choice.clone()), ..premises.clone() })).output
-            != translation.output
+        let other = translate(&index.with(Premises { choice: Some(choice.clone()), ..premises.clone() }));
+        let lacks_names = matches!(choice, Choice::Module { .. }) && unknown(&other) > unknown(&translation);
+        other.output != translation.output && !lacks_names
     };
-    match likeliest.other_choices().into_iter().find(|(choice, _)| is_open(choice) && matters(choice)) {
+    match likeliest.other_choices().into_iter().find(|(choice, _)| matters(choice)) {
         Some((choice, name)) => refusal(input, index, &choice, &name, translation),
         None => translation,
     }
@@ -47,12 +48,15 @@ fn refusal(input: Input, index: &Index, choice: &Choice, name: &str, mut transla
             Diagnostic::new(Code::AmbiguousDeclaration, span, message)
                 .with_help("give each includer a copy of its own, or name the variables in the directives' clauses")
         }
-        Choice::Arms { path, .. } => {
-            let file = index.name_of(path);
-            let message =
-                format!("the `#if` arms of `{file}` declare `{name}` in ways that give different translations");
+        Choice::Arms { path, macros, .. } => {
+            let subject = if name.is_empty() { "import names".to_owned() } else { format!("declare `{name}`") };
+            let message = format!(
+                "the `#if` arms of `{}` {subject} in ways that give different translations",
+                index.name_of(path)
+            );
+            let macros = Vec::from_iter(macros.iter().map(|name| format!("`{name}`"))).join(" and ");
             Diagnostic::new(Code::AmbiguousDeclaration, span, message)
-                .with_help("give the macros of your build with `-D`; once any is given, the others count as undefined")
+                .with_help(format!("say with `-D` or `-U` whether your build defines {macros}"))
         }
     };
     for verdict in &mut translation.verdicts {

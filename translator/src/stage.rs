@@ -18,7 +18,7 @@ use crate::raise::Evidence;
 use crate::regions::{Construct, Located};
 use crate::rewrite::Region;
 use crate::source::may_mention;
-use crate::{Diagnostic, allocations, lower, plan};
+use crate::{Diagnostic, allocations, fragments, lower, plan};
 
 /// What keeps the device copies of declared allocatables in step with the host's.
 pub fn allocations<'a>(build: &'a Build, context: Context<'_, 'a>) -> Vec<Region<'a>> {
@@ -80,6 +80,7 @@ impl<'s, 'a> Stage<'s, 'a> {
             variables: self.variables(construct),
             ..Region::empty(self.build, construct.extent)
         };
+        region.diagnostics.extend(fragments::split_construct(self.file, construct));
         match host_threads::rivals(construct, threaded) {
             // What only the host's build sees needs no guard of its own.
             Ok(rivals) if self.build.is_host_only => region.rivals.device = rivals.device,

@@ -63,3 +63,13 @@ fn a_support_header_lies_beside_each_name_of_its_user() {
     assert!(scratch.read("src/a.c").contains("accomp_support.h"));
     assert_eq!(scratch.read("src/accomp_support.h"), scratch.read("build/accomp_support.h"));
 }
+
+#[test]
+fn declarations_are_read_behind_a_linked_folder() {
+    let scratch = with_links(&["p/a.c"], &[("p/common", "../common")]);
+    scratch.write("p/accomp.toml", "");
+    scratch.write("common/m.f90", "module m\n  real, allocatable :: t(:)\n  !$omp declare target(t)\nend module\n");
+    scratch.write("p/s.f90", "subroutine s\n  use m\n  allocate(t(9))\nend\n");
+    scratch.translate("p").exits(0);
+    assert!(scratch.read("p/s.f90").contains("target enter data"));
+}

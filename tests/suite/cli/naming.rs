@@ -53,11 +53,12 @@ fn fortran_user(rng: &mut Rng, name: &str, n: usize) -> String {
         format!("  !$acc parallel loop copy(a)\n  do i = 1, 9\n    call row{n}(a(:, i))\n  end do\n"),
         format!("  !$acc parallel copy(a)\n  call row{n}(a(:, 1))\n  !$acc end parallel\n"),
         "  include 'step.part'\n".to_owned(),
+        "  call acc_copyin(a)\n".to_owned(),
         format!("  include 'new{n}.inc'\n"),
     ];
     let body: String = parts.into_iter().filter(|_| rng.u8(..3) == 0).collect();
     format!(
-        "subroutine {name}(a, i)\n  use m{n}\n  implicit none\n  real :: a(9, 9)\n  integer :: i\n{body}end subroutine\n"
+        "subroutine {name}(a, i)\n  use m{n}\n  use openacc\n  implicit none\n  real :: a(9, 9)\n  integer :: i\n{body}end subroutine\n"
     )
 }
 
@@ -155,7 +156,11 @@ impl Tree {
             ("standard input", self.through_standard_input()),
         ];
         let differences = ways.iter().flat_map(|(way, found)| {
-            let differing = whole.iter().filter(|(name, bytes)| found.get(*name) != Some(bytes));
+            // A filter writes no support file, and a module is emptied only if its users went before it.
+            let is_spared =
+                |name: &str| name.contains("accomp_") && (*way == "standard input" || self.options == "--to acc");
+            let differing =
+                whole.iter().filter(move |(name, bytes)| found.get(*name) != Some(bytes) && !is_spared(name));
             differing.map(move |(name, bytes)| {
                 let [expected, found] =
                     [bytes, found.get(name).unwrap_or(&Vec::new())].map(|it| String::from_utf8_lossy(it).into_owned());

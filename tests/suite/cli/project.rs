@@ -113,14 +113,14 @@ fn declarations_are_read_from_every_arm() {
 }
 
 #[test]
-fn arms_that_give_different_translations_are_refused_until_a_macro_is_given() {
+fn arms_that_give_different_translations_are_refused_until_their_macro_is_settled() {
     let module = "module m\n#ifdef FIXED\n  integer, parameter :: k = 9\n#else\n  integer :: k\n#endif\nend module\n";
     let user = "subroutine f(a)\n  use m\n  real :: a(9)\n  !$acc enter data copyin(a, k)\nend\n";
     let scratch = Scratch::with([("m.F90", module), ("a.f90", user)]);
-    scratch.translate(".").exits(1).says("`m.F90` declare `k`");
+    scratch.translate("-D OTHER .").exits(1).says("`m.F90` declare `k`").says("defines `FIXED`");
     assert_eq!(scratch.read("a.f90"), user);
     assert!(scratch.translate("--diff -D FIXED .").exits(0).text().contains("map(to: a)"));
-    assert!(scratch.translate("--diff -D OTHER .").exits(0).text().contains("map(to: a, k)"));
+    assert!(scratch.translate("--diff -U FIXED .").exits(0).text().contains("map(to: a, k)"));
 }
 
 #[test]
@@ -147,6 +147,7 @@ fn programs_side_by_side_each_have_their_own_module() {
     for (other, text) in [("cpu/main.f90", program), ("cpu/s.f90", USER), ("gpu/accomp.toml", "")] {
         let scratch =
             Scratch::with([("cpu/m.f90", UNDECLARED), ("gpu/m.f90", DECLARED), ("gpu/s.f90", USER), (other, text)]);
+        scratch.write("gpu/main.f90", program);
         scratch.translate(".").exits(0);
         assert_eq!([scratch.read("gpu/s.f90"), scratch.read(other)], [MIRRORED, text]);
     }
@@ -188,4 +189,90 @@ fn a_fragment_that_its_includers_need_in_different_forms_is_refused() {
         ("new.inc", "  allocate(t(n))\n"),
     ]);
     scratch.translate(".").exits(1).says("both `a.f90` and `b.f90` include this file");
+}
+
+#[test]
+fn a_test_program_does_not_make_a_rival_module_another_programs() {
+    let programs = ["gpu/test.f90", "src/main.f90"].map(|name| (name, "program p\nend\n"));
+    let files = [("gpu/m.f90", DECLARED), ("src/m.f90", UNDECLARED), ("src/s.f90", USER)];
+    Scratch::with(files.into_iter().chain(programs)).translate(".").exits(1).says("ambiguous-declaration");
+}
+
+/// The file `s.f90` after the module's folder and then its own are translated, which must equal a run on both.
+#[track_caller]
+fn user_after(files: &[(&str, &str)]) -> String {
+    let [whole, in_parts] = [&["."][..], &["lib", "src"]].map(|runs| {
+        let scratch = Scratch::with(files.iter().copied());
+        runs.iter().for_each(|paths| drop(scratch.translate(paths).exits(0).never_says("no allocation")));
+        scratch.read("src/s.f90")
+    });
+    assert_eq!(whole, in_parts);
+    whole
+}
+
+#[test]
+fn a_map_of_another_variable_of_the_same_name_does_not_hide_a_declare() {
+    let other = "module other\n  real :: t(9)\nend module\n";
+    let mappers = "subroutine a(t)\n  real :: t(9)\n  !$acc declare copy(t)\nend\n\
+                   subroutine b\n  use other\n  !$acc enter data copyin(t)\nend\n";
+    let files = [("lib/m.f90", DECLARED), ("lib/other.f90", other), ("lib/maps.f90", mappers), ("src/s.f90", USER)];
+    assert_eq!(user_after(&files), MIRRORED);
+}
+
+#[test]
+fn an_allocation_is_repeated_under_any_name() {
+    let renamer = "module outer\n  use m, only: w => t\nend module\n";
+    for import in ["use m, only: w => t", "use outer"] {
+        let renamed = |text: &str| text.replace("(t(", "(w(").replace(": t)", ": w)").replace("use m", import);
+        let files = [("lib/m.f90", DECLARED), ("lib/outer.f90", renamer), ("src/s.f90", &renamed(USER))];
+        assert_eq!(user_after(&files), renamed(MIRRORED));
+    }
+}
+
+#[test]
+fn a_module_may_include_the_variable_or_its_declare() {
+    let lines: Vec<&str> = DECLARED.split_inclusive('\n').collect();
+    for included in [lines[1].to_owned(), lines[2].to_owned(), lines[1..3].concat()] {
+        let module = DECLARED.replace(&included, "  include 'part'\n");
+        assert_eq!(user_after(&[("lib/m.f90", &module), ("lib/part", &included), ("src/s.f90", USER)]), MIRRORED);
+    }
+}
+
+#[test]
+fn arms_that_choose_between_modules_all_count() {
+    let choice = "#ifdef GPU\n  use m\n#else\n  use plain\n#endif\n";
+    let (plain, outer) =
+        (UNDECLARED.replace("module m", "module plain"), format!("module outer\n{choice}end module\n"));
+    let scratch = Scratch::with([("m.f90", DECLARED), ("plain.f90", &plain), ("outer.F90", &outer)]);
+    scratch.write("own.F90", USER.replace("  use m\n", choice));
+    scratch.write("s.f90", USER.replace("use m", "use outer"));
+    scratch.translate(".").exits(1).says("`outer.F90` import names");
+    assert!(
+        scratch.read("own.F90").contains("#if defined(GPU)\n  !$omp target enter data"),
+        "{}",
+        scratch.read("own.F90")
+    );
+    assert!(scratch.translate("--diff -D GPU s.f90").exits(0).text().contains("enter data"));
+    scratch.translate("--check -U GPU s.f90").exits(0);
+}
+
+#[test]
+fn an_included_loop_body_is_read() {
+    let text =
+        C_LOOP.replace("#include \"g.h\"", "double t;").replace("{ t = i; a[i] = t; }", "{\n#include \"outer.inl\"\n}");
+    let parts = [("outer.inl", "// A comment.\n#include \"inner.inl\"\na[i] = t;\n"), ("inner.inl", "t = i;\n")];
+    let scratch = Scratch::with(parts.into_iter().chain([("a.c", text.as_str())]));
+    scratch.translate(".").exits(0).never_says("warning");
+    let directive = "omp target teams distribute parallel for map(tofrom: a[0:9]) private(t)";
+    assert_eq!(scratch.read("a.c"), text.replace("acc parallel loop copy(a[0:9])", directive));
+}
+
+#[test]
+fn a_construct_whose_directives_lie_in_two_files_stays_whole() {
+    let files = [
+        ("a.c", "void f(double *a) {\n#pragma acc parallel copy(a[0:9])\n{\n#include \"each.inl\"\n}\n}\n"),
+        ("each.inl", "#pragma acc loop\nfor (int i = 0; i < 9; i++) a[i] = i;\n"),
+    ];
+    let scratch = Scratch::with(files);
+    scratch.translate(".").exits(1).says("lie in `each.inl`").says("0 of 2 files changed");
 }

@@ -83,3 +83,12 @@ fn the_choice_of_a_device_is_still_made_after_a_round_trip() {
         assert!(back.contains("acc_set_device_num") && back.contains("use openacc") && !back.contains("!$ "), "{back}");
     }
 }
+
+#[test]
+fn a_user_that_no_walk_finds_keeps_a_module_too() {
+    for user in ["b.F90.in", "made/b.f90"] {
+        let scratch = Scratch::with([(".gitignore", "made\n"), ("a.f90", FORTRAN_USER), (user, FORTRAN_USER)]);
+        scratch.translate(&format!("--support-dir . --language free a.f90 {user}")).exits(0);
+        scratch.accomp("translate --to acc .").exits(0).says(&format!("`{user}` still uses it"));
+    }
+}

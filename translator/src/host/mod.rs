@@ -14,7 +14,7 @@ use accomp_grammar::{Configuration, Language, Model};
 
 pub use facts::{Declared, Elsewhere, Facts, Shape, Variable, scope_at};
 pub use index::{Choice, Index, Premises, Sources};
-pub use preprocess::{Kind, Lexer, Macros, blanked};
+pub use preprocess::{Kind, Lexer, Macros, blanked, stand_in_for_include};
 use symbols::Scope;
 pub use syntax_tree::TIME_LIMIT;
 use tree::Procedure;

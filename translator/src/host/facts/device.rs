@@ -8,7 +8,7 @@ use accomp_grammar::Model;
 use accomp_grammar::scan::RawDirective;
 use accomp_grammar::syntax::ClauseKind;
 
-use super::files::File;
+use super::files::{File, Place};
 use super::{Callee, Facts, Origin, Table, Variable, scope_at, unqualified};
 use crate::host::index::{Condition, Global, Index, Marks};
 use crate::host::symbols::{Class, Import, Scope, ScopeKind, Symbol};
@@ -101,25 +101,41 @@ impl<'a> Facts<'a> {
 
     pub fn declared(&self, variable: &Variable) -> Option<Declared> {
         let home = self.origin(variable.symbol.as_ref().filter(|_| variable.is_data())?)?;
-        let file = home.place.file;
-        self.with_marks(file, |marks| {
-            let named = [&marks.residents, &marks.locals].into_iter().filter_map(|it| it.get(&home.key)).flatten();
-            let (acc, omp): (Vec<_>, Vec<_>) = named
-                .filter(|it| self.files.place_at(file, it.offset) == home.place)
-                .partition(|it| it.model == Model::Acc);
-            let was_translated = || {
-                file != File::OWN
-                    && !omp.is_empty()
-                    && !self.is_in_openmp()
-                    && !self.files.index.is_mapped_by_hand(&home.key)
-            };
-            let residents = if acc.is_empty() && was_translated() { omp } else { acc };
-            let first = residents.first()?;
-            let conditions: Option<Vec<_>> = residents.iter().map(|it| it.condition.as_ref()).collect();
-            let (offset, condition) =
-                ((file == File::OWN).then_some(first.offset), conditions.map(|it| Condition::any(&it)));
-            Some(Declared { clause: first.clause, offset, condition })
-        })
+        let mut all = Vec::new();
+        for place in self.parts_of_scope(home.place) {
+            self.with_marks(place.file, |marks| {
+                let named = [&marks.residents, &marks.locals].into_iter().filter_map(|it| it.get(&home.key)).flatten();
+                let here = named.filter(|it| self.files.place_at(place.file, it.offset) == place);
+                all.extend(here.map(|it| (place.file == File::OWN, it.clone())));
+            });
+        }
+        let (acc, omp): (Vec<_>, Vec<_>) = all.into_iter().partition(|(_, it)| it.model == Model::Acc);
+        let was_translated = || {
+            omp.iter().any(|(is_own, _)| !is_own)
+                && !self.is_in_openmp()
+                && !self.files.index.is_mapped_by_hand(&home.key)
+        };
+        let residents = if acc.is_empty() && was_translated() { omp } else { acc };
+        let (is_own, first) = residents.first()?;
+        let conditions: Option<Vec<_>> = residents.iter().map(|(_, it)| it.condition.as_ref()).collect();
+        let condition = conditions.map(|it| Condition::any(&it));
+        Some(Declared { clause: first.clause, offset: is_own.then_some(first.offset), condition })
+    }
+
+    /// The key that a variable has where it is declared, whatever a `use` calls it.
+    pub fn declared_key(&self, variable: &Variable) -> Option<String> {
+        Some(self.origin(variable.symbol.as_ref()?)?.key)
+    }
+
+    /// A Fortran scope with the files that it includes, and the module that includes it with its other includes.
+    fn parts_of_scope(&self, place: Place) -> Vec<Place> {
+        if !self.language.is_fortran() {
+            return vec![place];
+        }
+        let is_module = |place: &Place| matches!(self.kind(*place), Some(ScopeKind::Module(_)));
+        let modules = if place == place.file.top() { self.files.places_that_include(place.file) } else { Vec::new() };
+        let whole = modules.into_iter().find(is_module).unwrap_or(place);
+        self.with_includes(whole).0
     }
 
     /// Whether the file at hand has OpenMP's device directives and no OpenACC.
@@ -151,13 +167,15 @@ impl<'a> Facts<'a> {
         }
         let common = symbol.attributes.common.as_ref().map(|block| format!("/{block}/"));
         let mut found = Vec::new();
-        for file in self.files_in_sight(Some(home.place.file)) {
+        let parts = self.parts_of_scope(home.place).into_iter().map(|place| place.file);
+        for file in self.files_in_sight(Some(home.place.file)).into_iter().chain(parts) {
             self.with_marks(file, |marks| {
                 for key in [&home.key, &variable.key].into_iter().chain(&common) {
                     // C declares one variable many times, and so in many places.
                     let means_it = |offset| {
                         !self.language.is_fortran()
                             || key.starts_with('/')
+                            || file != File::OWN && self.files.place_at(file, offset) == file.top()
                             || self.lookup(Table::Symbols, key, self.files.place_at(file, offset), offset).as_ref()
                                 == Some(&home)
                     };

@@ -8,7 +8,7 @@ use accomp_grammar::{Language, Model};
 
 use super::includers::Inclusion;
 use super::{Memo, Origin, Table};
-use crate::host::index::{Choice, Global, Outline, normalised};
+use crate::host::index::{Choice, Global, IMPORTS, Outline, normalised};
 use crate::host::symbols::{Scope, Symbol};
 use crate::host::tree::{Procedure, ProcedureKind};
 use crate::host::{Index, Program, View};
@@ -39,6 +39,7 @@ pub struct Files<'a> {
     /// The file at hand has statements outside of any procedure, so it must be included somewhere.
     pub has_loose_statements: bool,
     pub inclusions: OnceCell<Vec<Inclusion>>,
+    pub including: Memo<File, Vec<Inclusion>>,
     model: Model,
     scopes: &'a [Scope],
     outlines: RefCell<Vec<Arc<Outline>>>,
@@ -48,7 +49,7 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub fn new(path: &'a Path, view: View, program: &'a Program, index: &'a Index<'a>) -> Self {
-        let (inclusions, outlines, opened, included) = Default::default();
+        let (inclusions, including, outlines, opened, included) = Default::default();
         let is_loose = |it: &Procedure| it.kind == ProcedureKind::Fragment && !it.body.statements.is_empty();
         let (scopes, has_loose_statements) = (&program.scopes, program.procedures.iter().any(is_loose));
         Self {
@@ -57,6 +58,7 @@ impl<'a> Files<'a> {
             has_loose_statements,
             language: view.language,
             inclusions,
+            including,
             model: view.model,
             scopes,
             outlines,
@@ -137,8 +139,11 @@ impl<'a> Files<'a> {
 
     pub fn declaration(&self, place: Place, table: Table, key: &str) -> Option<Origin> {
         if let Some(outline) = self.outline(place.file).filter(|it| !it.contested.is_empty()) {
-            for &configuration in outline.contested.get(key).into_iter().flatten() {
-                self.index.note_choice(Choice::Arms { path: outline.path.clone(), configuration }, key);
+            for name in [key, IMPORTS] {
+                for (&configuration, macros) in outline.contested.get(name).into_iter().flatten() {
+                    let choice = Choice::Arms { path: outline.path.clone(), configuration, macros: macros.clone() };
+                    self.index.note_choice(choice, name);
+                }
             }
         }
         self.with_scope(place, |scope| {

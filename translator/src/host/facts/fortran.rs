@@ -185,7 +185,8 @@ impl Facts<'_> {
     pub(super) fn implicit_type(&self, key: &str, place: Place) -> Option<Type> {
         let letter = key.bytes().next().filter(u8::is_ascii_lowercase)?;
         for place in self.files.chain(place) {
-            for source in self.with_includes(place)? {
+            let (sources, is_whole) = self.with_includes(place);
+            for source in is_whole.then_some(sources)? {
                 if let Some(rule) = self
                     .files
                     .with_scope(source, |scope| Some(scope.implicit.as_ref()?[usize::from(letter - b'a')].clone()))
@@ -197,22 +198,22 @@ impl Facts<'_> {
         Some(if (b'i'..=b'n').contains(&letter) { Type::Integer } else { Type::Real })
     }
 
-    /// A scope and the files that it includes. `None` if one of them is missing.
-    fn with_includes(&self, place: Place) -> Option<Vec<Place>> {
-        let mut places = vec![place];
+    /// A scope and the files that it includes. It is not whole if one of them is missing.
+    pub(super) fn with_includes(&self, place: Place) -> (Vec<Place>, bool) {
+        let (mut places, mut is_whole) = (vec![place], true);
         let mut next = 0;
         while let Some(&place) = places.get(next).filter(|_| next < MAX_IMPORT_DEPTH) {
-            let routes = self.files.with_scope(place, |scope| Some(routes(&scope.imports, "")))?;
+            let routes = self.files.with_scope(place, |scope| Some(routes(&scope.imports, ""))).unwrap_or_default();
             for route in routes.iter().filter(|route| route.is_include) {
                 match self.destination(route, place.file) {
                     Ok(inside) if !places.contains(&inside) => places.push(inside),
-                    Err(None) => return None,
+                    Err(None) => is_whole = false,
                     _ => {}
                 }
             }
             next += 1;
         }
-        Some(places)
+        (places, is_whole)
     }
 
     /// The members of a Fortran common block.
@@ -220,7 +221,7 @@ impl Facts<'_> {
         let key = self.language.key(name.trim_matches(['/', ' ']));
         for place in self.files.chain(self.place_at(offset)) {
             let mut members = Vec::new();
-            for source in self.with_includes(place).unwrap_or_else(|| vec![place]) {
+            for source in self.with_includes(place).0 {
                 self.files.with_scope(source, |scope| {
                     let symbols = scope.symbols.values().flatten();
                     members.extend(symbols.filter(|it| it.attributes.common.as_deref() == Some(&key)).cloned());

@@ -23,15 +23,23 @@ impl Files<'_> {
     pub fn inclusions(&self) -> &[Inclusion] {
         self.inclusions.get_or_init(|| {
             let is_fragment = self.has_loose_statements || is_fragment_path(self.path);
-            let candidates = if is_fragment { self.lines_that_include(self.path) } else { Vec::new() };
+            let mut candidates = if is_fragment { self.lines_that_include(self.path) } else { Vec::new() };
+            candidates.retain(|it| it.place.file != File::OWN);
             let paths = candidates.iter().filter_map(|it| Some(self.outline(it.place.file)?.path.clone()));
             let first = candidates.get(self.index.chosen_includer(paths.collect())).copied();
             let outer = |inner: &Inclusion| {
                 let includer = self.outline(inner.place.file).filter(|it| is_fragment_path(&it.path))?;
-                self.lines_that_include(&includer.path).first().copied()
+                self.lines_that_include(&includer.path).into_iter().find(|it| it.place.file != File::OWN)
             };
             std::iter::successors(first, outer).take(MAX_DEPTH).collect()
         })
+    }
+
+    pub fn places_that_include(&self, file: File) -> Vec<Place> {
+        let outline = self.outline(file);
+        let lines =
+            self.including.get(file, || self.lines_that_include(outline.as_ref().map_or(self.path, |it| &it.path)));
+        lines.iter().map(|line| line.place).collect()
     }
 
     fn lines_that_include(&self, path: &Path) -> Vec<Inclusion> {
@@ -51,6 +59,6 @@ impl Files<'_> {
         let of_this_family =
             includers.iter().filter(|(_, language)| language.is_fortran() == self.language.is_fortran());
         let files = of_this_family.filter_map(|(path, language)| Some((path.as_path(), self.open(path, *language)?)));
-        files.filter(|(_, file)| *file != File::OWN).flat_map(in_file).take(MAX_PLACES).collect()
+        files.flat_map(in_file).take(MAX_PLACES).collect()
     }
 }

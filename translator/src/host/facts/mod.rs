@@ -67,7 +67,7 @@ enum Table {
 }
 
 /// Answers that are worked out once. Working one out may ask for others.
-struct Memo<K, V>(RefCell<HashMap<K, V>>);
+pub struct Memo<K, V>(RefCell<HashMap<K, V>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {

@@ -1,4 +1,4 @@
-//! Which files may allocate or map a module variable that is declared for the device, guessed without parsing code.
+//! Which files may allocate or map a module variable that is declared for the device, guessed from their words.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
@@ -8,11 +8,17 @@ use accomp_grammar::syntax::{Clause, ClauseKind, Directive, Leaf};
 use accomp_grammar::{Language, Model, parse};
 use memchr::memmem;
 
-use super::directory::{Global, lines_with};
+use super::directory::{Global, lines_with, renames};
 use super::scanned::Scanned;
 use super::survey::Survey;
-use super::{Index, normalised};
-use crate::host::symbols::ScopeKind;
+use super::{Index, Premises, normalised};
+use crate::decode;
+use crate::glance::included_names;
+use crate::host::symbols::{Import, ScopeKind};
+use crate::host::{self, Detail, Facts};
+
+/// A file that includes itself must not keep the search going.
+const MAX_INCLUDE_DEPTH: usize = 3;
 
 #[derive(Default)]
 pub struct Handlers {
@@ -45,16 +51,34 @@ impl Index<'_> {
     fn is_declared(&self, key: &str) -> bool {
         let outlines = self.files_with(Global::Declared, key);
         outlines.filter_map(|(path, language)| self.outline(path, language, Model::Acc)).any(|outline| {
-            let modules = outline.scopes.iter().filter(|it| matches!(it.kind, ScopeKind::Module(_)));
-            let mut symbols = modules.filter_map(|module| module.symbols.get(key)).flatten();
-            let is_dynamic = symbols.any(|it| it.attributes.allocatable || it.attributes.pointer);
-            (is_dynamic || outline.contested.contains_key(key)) && outline.marks.residents.contains_key(key)
+            let modules = || outline.scopes.iter().filter(|it| matches!(it.kind, ScopeKind::Module(_)));
+            let has_includes = modules().flat_map(|it| &it.imports).any(|it| matches!(it, Import::Include { .. }));
+            let symbols: Vec<_> = modules().filter_map(|module| module.symbols.get(key)).flatten().collect();
+            let may_be_dynamic = symbols.iter().any(|it| it.attributes.allocatable || it.attributes.pointer)
+                || outline.contested.contains_key(key)
+                || symbols.is_empty() && has_includes;
+            may_be_dynamic && (has_includes || outline.marks.residents.contains_key(key))
         })
     }
 
+    /// The keys of the declared variables that a word may stand for.
+    fn declared_keys<'w>(&'w self, word: &'w [u8]) -> impl Iterator<Item = &'w str> {
+        let directory = self.directory(Global::Declared);
+        let word = directory.may_be_declared(word).then(|| str::from_utf8(word).ok()).flatten();
+        word.into_iter().flat_map(|word| directory.declared_names(word)).filter(|key| self.is_declared(key))
+    }
+
     fn is_declared_word(&self, word: &[u8]) -> bool {
-        self.directory(Global::Declared).may_be_declared(word)
-            && str::from_utf8(word).is_ok_and(|it| self.is_declared(it))
+        self.directory(Global::Declared).may_be_declared(word) && self.declared_keys(word).next().is_some()
+    }
+
+    /// The declared keys that some lines of a text may name, also by a name that the text gives them.
+    fn declared_in<'t>(&self, text: &'t [u8], lines: Vec<&'t [u8]>) -> BTreeSet<String> {
+        let named: HashSet<&[u8]> = lines.into_iter().flat_map(words).collect();
+        let remote: Vec<String> =
+            renames(text).filter(|(local, _)| named.contains(local.as_bytes())).map(|it| it.1).collect();
+        let all = named.into_iter().chain(remote.iter().map(String::as_bytes));
+        all.flat_map(|word| self.declared_keys(word)).map(str::to_owned).collect()
     }
 
     /// The files other than `home` that may allocate a declared variable, and whether each is being translated.
@@ -86,8 +110,7 @@ impl Index<'_> {
         let (_, mut text) = self.read_if(path, true)?;
         text.make_ascii_lowercase();
         let lines = allocates(&text).then(|| lines_with(&text, &["allocate", "&"]))?;
-        let declared = lines.into_iter().flat_map(words).filter(|word| self.is_declared_word(word));
-        Some(declared.map(|word| String::from_utf8_lossy(word).into_owned()).collect())
+        Some(self.declared_in(&text, lines))
     }
 
     /// Whether any directive of the project enters or copies a declared variable of this name, other than right after
@@ -104,8 +127,12 @@ impl Index<'_> {
     fn mapped_in(&self, path: &Path) -> Option<Vec<String>> {
         let (language, mut text) = self.read_if(path, true)?;
         text.make_ascii_lowercase();
-        lines_with(&text, &["$acc", "$omp"]).into_iter().flat_map(words).find(|word| self.is_declared_word(word))?;
-        let file = Scanned::read(self, path, language, Model::Acc)?;
+        self.declared_in(&text, lines_with(&text, &["$acc", "$omp"])).first()?;
+        let (file, index) = (Scanned::read(self, path, language, Model::Acc)?, self.with(Premises::default()));
+        let program =
+            host::parse(file.view(), &index.macros(path, file.view()), Detail::Declarations, self.most_tokens());
+        let program = program.ok()?;
+        let facts = Facts::new(path, file.view(), &program, &index);
         let mut keys = Vec::new();
         for raw in file.directives() {
             let Ok(directive) = parse(&raw.text, raw.model, language) else { continue };
@@ -114,15 +141,16 @@ impl Index<'_> {
             };
             let clauses =
                 directive.clauses.iter().filter(|clause| gives_storage(&directive, clause) && !is_mirror(clause));
-            let names = clauses.flat_map(Clause::variables).map(|it| it.base.text.to_ascii_lowercase());
-            keys.extend(names.filter(|name| self.is_declared_word(name.as_bytes())));
+            let variables = clauses.flat_map(Clause::variables).map(|it| facts.variable(&it.base.text, raw.span.start));
+            keys.extend(variables.filter(|it| facts.resident(it).is_some()).filter_map(|it| facts.declared_key(&it)));
         }
         Some(keys)
     }
 
-    /// The words of a module's `declare` and `declare target` directives. `text` is the file in lower case.
-    pub(super) fn declared_words(&self, path: &Path, language: Language, text: &[u8]) -> Vec<String> {
-        let has_any = (declares(text, Model::Acc) || declares(text, Model::Omp)) && has(text, "module");
+    /// The words of the `declare` and `declare target` directives in a file and in those that it includes.
+    pub(super) fn declared_words(&self, path: &Path, language: Language, bytes: &[u8], depth: usize) -> Vec<String> {
+        let text = bytes.to_ascii_lowercase();
+        let has_any = declares(&text, Model::Acc) || declares(&text, Model::Omp);
         let file = has_any.then(|| Scanned::read(self, path, language, Model::Acc)).flatten();
         let mut found = Vec::new();
         for directive in file.iter().flat_map(Scanned::directives) {
@@ -130,6 +158,12 @@ impl Index<'_> {
             let list = text.trim_start().starts_with("declare").then(|| text.split_once('(')).flatten();
             let names = words(list.unwrap_or_default().1.as_bytes());
             found.extend(names.map(|word| String::from_utf8_lossy(word).into_owned()));
+        }
+        if depth < MAX_INCLUDE_DEPTH && has(&text, "include") {
+            for included in included_names(&decode(bytes)).filter_map(|name| self.find_include(path, name)) {
+                let bytes = self.sources.read(&included).unwrap_or_default();
+                found.extend(self.declared_words(&included, language, &bytes, depth + 1));
+            }
         }
         found
     }

@@ -3,6 +3,7 @@
 //!
 //! A translation takes the likeliest answer and notes the others. Whoever asked for it can then try each of those.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
@@ -10,6 +11,7 @@ use accomp_grammar::{Language, Model};
 
 use super::{Global, Index, distance, normalised};
 use crate::host::symbols::ScopeKind;
+use crate::runtime::is_support_file;
 
 /// An answer other than the likeliest.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,7 +19,7 @@ pub enum Choice {
     /// The module comes from `path`, and not from `instead_of`.
     Module { key: String, path: PathBuf, instead_of: PathBuf },
     /// The declarations of one configuration of a file's `#if`s win over those of the others.
-    Arms { path: PathBuf, configuration: usize },
+    Arms { path: PathBuf, configuration: usize, macros: BTreeSet<String> },
     /// The file at hand gets its names from the line with this number among those that include it.
     Includer { number: usize, path: PathBuf, instead_of: PathBuf },
 }
@@ -37,7 +39,7 @@ impl Index<'_> {
     /// The configuration of a file whose declarations win.
     pub(super) fn chosen_configuration(&self, file: &Path) -> usize {
         match &self.premises.choice {
-            Some(Choice::Arms { path, configuration }) if path == file => *configuration,
+            Some(Choice::Arms { path, configuration, .. }) if path == file => *configuration,
             _ => 0,
         }
     }
@@ -60,7 +62,10 @@ impl Index<'_> {
         let first = files.find(defines)?;
         let rank = self.sources.rank(user, first.0);
         let is_rival = |file: &(&Path, Language)| {
-            self.sources.rank(user, file.0) == rank && !self.serves_another(file.0, user, first.0) && defines(file)
+            self.sources.rank(user, file.0) == rank
+                && !is_support_file(file.0)
+                && !self.serves_another(file.0, user, first.0)
+                && defines(file)
         };
         let mut chosen = first;
         for rival in files.filter(is_rival) {
@@ -77,7 +82,7 @@ impl Index<'_> {
     }
 
     /// A tree may hold several programs, or several variants of one. The branch that holds `definer` is taken for one
-    /// of those if `nearest` is nearer to `user`, and the branch has a main program or a file with the user's name.
+    /// of those if `nearest` is nearer to `user`, and the branch has a counterpart of `user` or of its main program.
     fn serves_another(&self, definer: &Path, user: &Path, nearest: &Path) -> bool {
         let [definer, user, nearest] = [definer, user, nearest].map(normalised);
         let steps_up = distance(&user, &definer).0;
@@ -85,9 +90,14 @@ impl Index<'_> {
             return false;
         }
         let branch: PathBuf = definer.components().take(user.components().count() - steps_up + 1).collect();
-        let is_namesake = |file: &&PathBuf| file.file_name() == user.file_name();
-        let programs = self.files_with(Global::Program, "").map(|(path, _)| path);
-        let namesakes = self.sources.files().iter().filter(is_namesake).map(PathBuf::as_path);
-        programs.chain(namesakes).any(|file| file.starts_with(&branch))
+        let programs = |folder: PathBuf| {
+            self.files_with(Global::Program, "").map(|it| it.0).filter(move |it| it.starts_with(&folder))
+        };
+        let own_side: PathBuf =
+            user.components().take(user.components().count() - distance(&user, &nearest).0).collect();
+        let is_counterpart =
+            |other: &Path| programs(own_side.clone()).any(|own| own == user || own.file_name() == other.file_name());
+        self.sources.files().iter().any(|file| file.file_name() == user.file_name() && file.starts_with(&branch))
+            || programs(branch).any(is_counterpart)
     }
 }

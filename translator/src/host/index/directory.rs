@@ -1,6 +1,6 @@
 //! Which files define a global name, guessed without parsing. An outline confirms each guess.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use accomp_grammar::Language;
@@ -9,6 +9,7 @@ use memchr::{memchr, memmem, memrchr};
 use super::Index;
 use super::survey::Survey;
 use crate::host::preprocess::{Kind, Lexer};
+use crate::runtime::is_support_file;
 use crate::source::decode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +22,8 @@ pub enum Global {
     Function,
     /// A name in `declare` or `declare target`, in a file with a Fortran module.
     Declared,
+    /// A module's own name for what it uses, then a blank, then the name that it came under.
+    Rename,
     /// A Fortran main program. Its key is empty.
     Program,
 }
@@ -31,6 +34,8 @@ pub type Directories = Survey<Option<(Language, Vec<(Global, String)>)>, Directo
 pub struct Directory {
     /// By the places of the files among the sources.
     definers: HashMap<String, Vec<(Global, usize, Language)>>,
+    /// For each name that modules give to a declared variable, the names that `declare` has for those.
+    renamed: HashMap<String, BTreeSet<String>>,
     /// By first byte, a bit for the length of each declared name. Every word of the tree is tried against it.
     declared: [u64; 256],
 }
@@ -39,22 +44,32 @@ impl Index<'_> {
     pub(super) fn directory(&self, global: Global) -> &Directory {
         let is_fortran = global != Global::Function;
         let globals = |path: &Path| {
-            let (language, mut bytes) = self.read_if(path, is_fortran)?;
+            let (language, bytes) = self.read_if(path, is_fortran)?;
             if !is_fortran {
                 return Some((language, c_functions(&decode(&bytes).0, language)));
             }
-            bytes.make_ascii_lowercase();
-            let declared = self.declared_words(path, language, &bytes).into_iter().map(|it| (Global::Declared, it));
-            Some((language, fortran_globals(&bytes, language).into_iter().chain(declared).collect()))
+            let text = bytes.to_ascii_lowercase();
+            let mut globals = fortran_globals(&text, language);
+            if is_support_file(path) {
+                // Its routines are the library's, whether or not an earlier run has written it yet.
+                globals.retain(|(global, _)| *global == Global::Module);
+            } else if globals.iter().any(|(global, _)| *global == Global::Module) {
+                globals.extend(
+                    self.declared_words(path, language, &bytes, 0).into_iter().map(|it| (Global::Declared, it)),
+                );
+                globals.extend(renames(&text).map(|(local, remote)| (Global::Rename, format!("{local} {remote}"))));
+            }
+            Some((language, globals))
         };
         let survey = if is_fortran { &self.shared.fortran_directory } else { &self.shared.c_directory };
         survey.get(self.sources, globals, |findings| {
-            let mut directory = Directory { definers: HashMap::new(), declared: [0; 256] };
+            let mut directory = Directory { definers: HashMap::new(), renamed: HashMap::new(), declared: [0; 256] };
             for (file, (language, globals)) in
                 findings.into_iter().zip(0..).filter_map(|(it, at)| Some((at, it.as_ref()?)))
             {
                 globals.iter().for_each(|(global, key)| directory.add(key, (*global, file, *language)));
             }
+            directory.follow_renames();
             directory
         })
     }
@@ -76,6 +91,32 @@ impl Directory {
             let (row, bit) = fingerprint(key.as_bytes());
             self.declared[row] |= bit;
         }
+    }
+
+    fn follow_renames(&mut self) {
+        let keys =
+            |global| self.definers.iter().filter(move |(_, it)| it.iter().any(|it| it.0 == global)).map(|it| it.0);
+        let mut locals: HashMap<&str, Vec<&str>> = HashMap::new();
+        for (local, remote) in keys(Global::Rename).filter_map(|pair| pair.split_once(' ')) {
+            locals.entry(remote).or_default().push(local);
+        }
+        for declared in keys(Global::Declared) {
+            let mut pending = vec![declared.as_str()];
+            while let Some(name) = pending.pop() {
+                for &local in locals.get(name).into_iter().flatten() {
+                    if self.renamed.entry(local.to_owned()).or_default().insert(declared.clone()) {
+                        let (row, bit) = fingerprint(local.as_bytes());
+                        self.declared[row] |= bit;
+                        pending.push(local);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The names in `declare` directives that a word may stand for.
+    pub fn declared_names<'d>(&'d self, word: &'d str) -> impl Iterator<Item = &'d str> {
+        std::iter::once(word).chain(self.renamed.get(word).into_iter().flatten().map(String::as_str))
     }
 
     pub fn has_declared(&self) -> bool {
@@ -106,6 +147,16 @@ pub fn lines_with<'t>(text: &'t [u8], words: &[&str]) -> Vec<&'t [u8]> {
     lines.sort_unstable();
     lines.dedup();
     lines.into_iter().map(|(start, end)| &text[start..end]).collect()
+}
+
+/// The names on both sides of each `=>`. Those of a pointer assignment do no harm.
+pub fn renames(text: &[u8]) -> impl Iterator<Item = (String, String)> {
+    let is_separator = |byte: &u8| !byte.is_ascii_alphanumeric() && *byte != b'_';
+    memmem::find_iter(text, b"=>").filter_map(move |at| {
+        let local = text[..at].rsplit(is_separator).find(|word| !word.is_empty())?;
+        let remote = text[at..].split(is_separator).find(|word| !word.is_empty())?;
+        Some((String::from_utf8_lossy(local).into_owned(), String::from_utf8_lossy(remote).into_owned()))
+    })
 }
 
 /// `text` is in lower case.

@@ -36,13 +36,13 @@ pub struct Marks {
 }
 
 /// A name in a `declare` or `declare target` directive.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Resident {
     pub offset: usize,
     pub model: Model,
     /// `Enter` where OpenMP needs no clause.
     pub clause: ClauseKind,
-    /// Known only for the modules of other files.
+    /// Known only for other Fortran files.
     pub condition: Option<Condition>,
 }
 
@@ -93,8 +93,7 @@ impl Marks {
 
     pub(super) fn find_conditions(&mut self, file: &Scanned, scopes: &[Scope]) {
         for resident in self.residents.values_mut().flatten() {
-            let module =
-                scopes.get(scope_at(scopes, resident.offset)).filter(|it| matches!(it.kind, ScopeKind::Module(_)));
+            let module = scopes.get(scope_at(scopes, resident.offset)).filter(|_| file.view().language.is_fortran());
             resident.condition = module.and_then(|module| Condition::at(file, resident.offset, module.span.start));
         }
     }

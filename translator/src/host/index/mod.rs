@@ -26,7 +26,7 @@ pub use conditions::Condition;
 use directory::Directories;
 pub use directory::Global;
 pub use marks::Marks;
-pub use outline::{Outline, spells_union};
+pub use outline::{IMPORTS, Outline, spells_union};
 use scanned::Scanned;
 
 /// Includes that are nested deeper than this are not followed.
@@ -53,6 +53,10 @@ pub trait Sources: Sync {
     /// Of the files that define one name for `user`, only those with the lowest rank count.
     fn rank(&self, _user: &Path, _definer: &Path) -> u8 {
         0
+    }
+    /// Whether the user has said that no build defines a macro.
+    fn is_undefined(&self, _name: &str) -> bool {
+        false
     }
     /// What a message calls a file.
     fn name(&self, path: &Path) -> String {

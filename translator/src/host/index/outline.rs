@@ -1,7 +1,7 @@
 //! The declarations of a file that is not being translated, from all the arms of its `#if`s.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -24,6 +24,9 @@ const MAX_CONFIGURATIONS: usize = 16;
 const LARGE_FILE: usize = 256 << 10;
 static TURN_OF_A_LARGE_FILE: Mutex<()> = Mutex::new(());
 
+/// The key under which a choice between `use` or `include` lines is contested. It may bear on any name.
+pub const IMPORTS: &str = "";
+
 /// A file without its statements.
 pub struct Outline {
     pub path: PathBuf,
@@ -31,8 +34,9 @@ pub struct Outline {
     pub scopes: Vec<Scope>,
     pub marks: Marks,
     pub has_unions: bool,
-    /// For each key, the configurations that declare it in another way than `scopes` has it.
-    pub contested: HashMap<String, BTreeSet<usize>>,
+    /// For each key, the configurations that declare it in another way than `scopes` has it, each with the macros that
+    /// would settle the matter if they were given.
+    pub contested: HashMap<String, BTreeMap<usize, BTreeSet<String>>>,
 }
 
 impl Outline {
@@ -57,13 +61,13 @@ impl Outline {
         let mut outline = Self { path, language, scopes, marks, has_unions, contested: HashMap::new() };
         for (number, (marks, scopes)) in parsed {
             outline.marks.add(marks);
-            outline.add_scopes(index, number, scopes);
+            outline.add_scopes(index, &file, number, scopes);
         }
         outline.marks.find_conditions(&file, &outline.scopes);
         Some(outline)
     }
 
-    fn add_scopes(&mut self, index: &Index, number: usize, scopes: Vec<Scope>) {
+    fn add_scopes(&mut self, index: &Index, file: &Scanned, number: usize, scopes: Vec<Scope>) {
         let identity = |scope: &Scope| match &scope.kind {
             ScopeKind::Module(name) => (None, discriminant(&scope.kind), name.clone()),
             kind => (Some(scope.span.start), discriminant(kind), String::new()),
@@ -81,7 +85,13 @@ impl Outline {
             match known.get(&identity(&scope)) {
                 Some(&place) => {
                     places.push(place);
-                    self.add_declarations(place, number, scope);
+                    for (key, offsets) in self.add_declarations(place, scope) {
+                        let macros = offsets.iter().flat_map(|&offset| file.open_macros(index, offset));
+                        let macros: BTreeSet<String> = macros.collect();
+                        if !macros.is_empty() {
+                            self.contested.entry(key).or_default().insert(number, macros);
+                        }
+                    }
                 }
                 None => {
                     scope.parent = scope.parent.and_then(|parent| places.get(parent).copied());
@@ -93,16 +103,17 @@ impl Outline {
         self.sort_scopes();
     }
 
-    fn add_declarations(&mut self, place: usize, number: usize, other: Scope) {
-        let scope = &mut self.scopes[place];
+    /// Gives the keys on which the two disagree, each with the places of both declarations.
+    fn add_declarations(&mut self, place: usize, other: Scope) -> Vec<(String, [usize; 2])> {
+        let (scope, mut contested) = (&mut self.scopes[place], Vec::new());
         for (key, symbols) in other.symbols {
             match scope.symbols.entry(key) {
                 Entry::Vacant(vacant) => drop(vacant.insert(symbols)),
                 Entry::Occupied(known) => {
-                    let agree = known.get().first().zip(symbols.first()).is_none_or(|(a, b)| are_alike(a, b));
-                    if !agree || scope.span.start != other.span.start {
-                        self.contested.entry(known.key().clone()).or_default().insert(number);
-                    }
+                    let both = known.get().first().zip(symbols.first());
+                    let differing = both.filter(|(a, b)| !are_alike(a, b) || scope.span.start != other.span.start);
+                    contested
+                        .extend(differing.map(|(a, b)| (known.key().clone(), [a.name.span.start, b.name.span.start])));
                 }
             }
         }
@@ -112,8 +123,11 @@ impl Outline {
         for (key, is_private) in other.exports.listed {
             scope.exports.listed.entry(key).or_insert(is_private);
         }
-        let known: BTreeSet<Span> = scope.imports.iter().map(name_span).collect();
+        let [known, offered] = [&scope.imports, &other.imports].map(|it| BTreeSet::from_iter(it.iter().map(name_span)));
+        let alternatives = known.difference(&offered).next().zip(offered.difference(&known).next());
+        contested.extend(alternatives.map(|(a, b)| (IMPORTS.to_owned(), [a.start, b.start])));
         scope.imports.extend(other.imports.into_iter().filter(|import| !known.contains(&name_span(import))));
+        contested
     }
 
     fn sort_scopes(&mut self) {

@@ -1,9 +1,10 @@
 //! Reads a file that is not being translated, as the source model's compiler saw it.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use accomp_grammar::scan::{ArmId, PreprocessorKind, RawDirective, Scan, scan};
+use accomp_grammar::scan::{ArmId, PreprocessorKind, RawDirective, Scan, Test, scan};
 use accomp_grammar::{Configuration, Defines, Language, Model};
 
 use super::{Index, MacroLine};
@@ -39,6 +40,34 @@ impl Scanned {
     /// Whether some build with the source model takes all these arms.
     pub fn can_be_built(&self, arms: &[ArmId]) -> bool {
         Configuration::can_coexist(&self.scan, &self.defines, arms)
+    }
+
+    /// The macros that decide whether a build sees a place, and that the user has not spoken of. One that the file itself
+    /// defines depends on those around its definition.
+    pub fn open_macros(&self, index: &Index, offset: usize) -> Vec<String> {
+        let (mut pending, mut seen, mut open) =
+            (vec![offset], HashSet::from(["defined", self.model.guard()]), Vec::new());
+        while let Some(offset) = pending.pop() {
+            for name in self.macros_tested_around(offset).filter(|name| seen.insert(name)) {
+                let changes = self.scan.changes_of_macro(name, usize::MAX);
+                let is_stated = index.sources.is_undefined(name) || index.defines.iter().any(|(it, _)| it == name);
+                open.extend((changes.len() == 0 && !is_stated).then(|| name.to_owned()));
+                pending.extend(changes.map(|line| line.span.start));
+            }
+        }
+        open
+    }
+
+    fn macros_tested_around(&self, offset: usize) -> impl Iterator<Item = &str> {
+        let conditionals = &self.scan.conditionals;
+        let around = std::iter::successors(self.scan.arm_at(offset), |arm| conditionals[arm.conditional].parent);
+        let tests = around.flat_map(|arm| &conditionals[arm.conditional].arms).map(|arm| match &arm.test {
+            Test::Expression(test) => test.as_str(),
+            Test::Defined(name) | Test::Undefined(name) => &name.text,
+            Test::Else => "",
+        });
+        let words = tests.flat_map(|test| test.split(|it: char| !it.is_ascii_alphanumeric() && it != '_'));
+        words.filter(|word| word.starts_with(|it: char| !it.is_ascii_digit()))
     }
 
     /// The directives of both models, in all arms.

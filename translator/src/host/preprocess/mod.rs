@@ -8,7 +8,7 @@ mod tests;
 
 use std::ops::Range;
 
-use accomp_grammar::scan::SentinelKind;
+use accomp_grammar::scan::{PreprocessorKind, SentinelKind};
 use accomp_grammar::{LogicalText, Span};
 
 use super::View;
@@ -19,9 +19,20 @@ pub use table::{MacroTable, Macros};
 /// Line breaks survive, except inside a macro call, and so do columns up to the first macro on a line. An expansion
 /// stands for its whole call. Fortran's comments stay.
 pub fn code(view: View, macros: &Macros) -> LogicalText {
-    let visible = visible_text(view);
+    let mut visible = visible_text(view);
+    for line in view.scan.preprocessor.iter().filter(|line| matches!(line.kind, PreprocessorKind::Include { .. })) {
+        if let Some(name) = stand_in_for_include(view.source, line.span).filter(|name| macros.contains_key(name)) {
+            visible.replace_range(line.span.range(), &name);
+        }
+    }
     let table = MacroTable::new(view, macros);
     expand_all(Lexer::new(&visible, view.language), &table, |offset| offset)
+}
+
+/// The name of the macro that holds the code of an `#include`, if there is one. It is as long as the line.
+pub fn stand_in_for_include(source: &str, line: Span) -> Option<String> {
+    let (name, text) = (format!("__i{:x}", line.start), line.of(source));
+    (name.len() <= text.len() && !text.contains('\n')).then(|| format!("{name:_<0$}", text.len()))
 }
 
 /// The source, byte for byte, with blanks in place of all that is not code in this view.
