@@ -132,7 +132,12 @@ pub enum OutputFormat {
 impl RewriteArgs {
     pub fn purpose(&self) -> Purpose<'_> {
         let out_dir = self.out_dir.as_deref();
-        Purpose { translates: false, writes_in_place: !self.diff && !self.check && out_dir.is_none(), out_dir }
+        Purpose {
+            translates: false,
+            rewrites: out_dir.is_none(),
+            writes_in_place: !self.diff && !self.check && out_dir.is_none(),
+            out_dir,
+        }
     }
 }
 

@@ -22,6 +22,8 @@ use crate::settings::{Discovery, Excludes, Settings};
 pub struct Purpose<'a> {
     /// A translation is not whole without the fragments that its files include.
     pub translates: bool,
+    /// It changes the sources, or shows what that would do.
+    pub rewrites: bool,
     pub writes_in_place: bool,
     pub out_dir: Option<&'a Path>,
 }
@@ -70,9 +72,11 @@ impl Batch {
         match self.named.first().filter(|_| self.buffer.is_some()) {
             Some(name) if excludes.skips_named(name) => {}
             Some(name) => self.inputs = Inputs::unsaved(name),
-            None => {
-                self.select(Selection::of(&self.named, &projects, &excludes, purpose.out_dir), &mut scopes, purpose)
-            }
+            None => self.select(
+                Selection::of(&self.named, &projects, &excludes, purpose.out_dir, purpose.rewrites),
+                &mut scopes,
+                purpose,
+            ),
         }
         for input in &mut self.inputs.files {
             let scope = self.scopes.push_mut(scopes.of(&input.home));

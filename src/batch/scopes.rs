@@ -68,6 +68,11 @@ impl<'a> Scopes<'a> {
                     self.problems.push(missing(folder));
                 }
             }
+            if let Some(link) = settings.support_folder.as_deref().and_then(|folder| self.projects.link_out(folder)) {
+                let help = "give the folder for support files by its real path";
+                self.problems.push(Message::file_error(&link, "this link leads out of the project").help(help));
+                return None;
+            }
             Some(Arc::new(settings))
         });
         settings.clone()

@@ -90,7 +90,7 @@ fn write_page(path: &Path, batch: &Batch, files: &[File], report: &Report) -> io
 
     let sources: Vec<PathBuf> = files
         .iter()
-        .map(|file| &file.path)
+        .flat_map(|file| [&file.path].into_iter().chain(&file.files_read))
         .chain(report.messages.iter().filter(|it| it.location.is_some()).map(|it| &it.path))
         .map(|path| paths::real(path))
         .collect();

@@ -131,11 +131,22 @@ impl Rewrite {
                 return Self { messages: vec![message], needs: translation.files_read, ..Self::default() };
             }
         };
+        let support_folder = translation.support_files.first().and_then(|_| batch.support_folder(job.input.path));
+        let input = batch
+            .inputs()
+            .named(job.input.path)
+            .filter(|_| support_folder.is_some() && !job.input.language.is_fortran());
+        let warnings =
+            input.zip(support_folder.as_ref()).map(|(input, folder)| support::lost_from_links(input, folder));
         Self {
             counts: translation.counts(),
             change,
-            messages: Message::locate(job.name, &translation.text, translation.diagnostics),
-            support_folder: translation.support_files.first().and_then(|_| batch.support_folder(job.input.path)),
+            messages: [
+                Message::locate(job.name, &translation.text, translation.diagnostics),
+                warnings.unwrap_or_default(),
+            ]
+            .concat(),
+            support_folder,
             support_files: translation.support_files,
             needs: translation.files_read,
         }

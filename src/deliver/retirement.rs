@@ -1,7 +1,7 @@
 //! A translation empties a support module that it has made needless. That has to wait for the project's last user.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use accomp_mappings::Code;
 use accomp_translator::{is_support_file, uses_support_file};
@@ -21,9 +21,13 @@ pub fn spare_used_modules(batch: &Batch, done: &mut [Done<Rewrite>], spool: &Spo
     for position in retired {
         let (module, project) = (&done[position].input.home, done[position].project);
         let (users, mut remaining) = (project.all_files(), None);
+        let has_other_copy = |user: &Path| {
+            let is_on_its_side = |file: &Path| project.is_result(file) == project.is_result(user);
+            !is_on_its_side(module) && users.iter().any(|it| it.file_name() == module.file_name() && is_on_its_side(it))
+        };
         for path in users.iter().filter(|path| !is_support_file(path)) {
             let Some(old) = files::read_text(path, project.search.max_file_size) else { continue };
-            if !uses_support_file(module, &old) || project.is_result(path) != project.is_result(module) {
+            if !uses_support_file(module, &old) || has_other_copy(path) {
                 continue;
             }
             let user = batch

@@ -9,7 +9,7 @@ use accomp_translator::SupportFile;
 use super::delivery::{Change, Destination};
 use super::spool::Spool;
 use crate::files::write::{self, Draft};
-use crate::files::{self, paths};
+use crate::files::{self, Input, paths};
 use crate::output::Message;
 
 pub struct Provider<'a> {
@@ -74,4 +74,17 @@ impl<'a> Provider<'a> {
             is_new: old.is_none(),
         })
     }
+}
+
+/// A file can give only one way to the support folder, and that may not lead there from the folder of a link to it.
+pub fn lost_from_links(input: &Input, support_folder: &Path) -> Vec<Message> {
+    let home = paths::folder_of(&input.home);
+    let way = paths::from(home, support_folder);
+    let lost =
+        input.places().into_iter().filter(|place| paths::real(&paths::folder_of(place).join(&way)) != support_folder);
+    let warning = |place: PathBuf| {
+        Message::file_warning(&place, "under this name, the file does not find its support header")
+            .help(format!("compile it with `-I {}`", paths::shown(home).join(".").display()))
+    };
+    lost.map(warning).collect()
 }

@@ -94,6 +94,7 @@ impl Selection<'_> {
         let is_out_dir = |entry: &Entry| {
             self.out_dir
                 .as_ref()
+                .filter(|_| entry.is_folder)
                 .is_some_and(|it| *it == entry.place || entry.is_link && *it == paths::real(&entry.place))
         };
         Ok(entries

@@ -19,8 +19,10 @@ pub use left_out::{Cause, LeftOut};
 pub struct Selection<'a> {
     projects: &'a Projects,
     excludes: &'a Excludes,
-    /// The real path of `--out-dir`, which is not walked. With one, no source is written.
+    /// The real path of `--out-dir`, which is not walked.
     out_dir: Option<PathBuf>,
+    /// The sources are written, or a diff or a check tells what that would do.
+    rewrites: bool,
     /// The real paths of the named folders.
     folders: Vec<PathBuf>,
     /// The sources of each project that have hard links.
@@ -32,13 +34,20 @@ pub struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     /// The files come in the order of the arguments.
-    pub fn of(named: &[PathBuf], projects: &'a Projects, excludes: &'a Excludes, out_dir: Option<&Path>) -> Self {
+    pub fn of(
+        named: &[PathBuf],
+        projects: &'a Projects,
+        excludes: &'a Excludes,
+        out_dir: Option<&Path>,
+        rewrites: bool,
+    ) -> Self {
         let folders = named.iter().filter(|path| path.is_dir()).map(|path| paths::real(path)).collect();
         let (hard_links, inputs, left_out, messages) = Default::default();
         let out_dir = out_dir.map(paths::real);
-        let mut selection = Self { projects, excludes, out_dir, folders, hard_links, inputs, left_out, messages };
+        let mut selection =
+            Self { projects, excludes, out_dir, rewrites, folders, hard_links, inputs, left_out, messages };
         for path in named.iter().filter(|path| !excludes.skips_named(path)) {
-            match projects.link_out(path).filter(|_| selection.out_dir.is_none()) {
+            match projects.link_out(path).filter(|_| rewrites) {
                 Some(link) => selection.messages.push(leads_out(path, &link)),
                 None if path.is_dir() => selection.add_folder(path),
                 None => selection.add(Name::of_file(path), paths::place(path), true),
@@ -94,7 +103,7 @@ impl<'a> Selection<'a> {
             return;
         }
         let is_inside = real == place || self.projects.may_follow(&place, &real);
-        if !is_inside && self.out_dir.is_none() {
+        if !is_inside && self.rewrites {
             return match is_named {
                 true => self.messages.push(leads_out(&name.path, &name.path)),
                 false => self.leave_out(name, real, Cause::Outside),
@@ -103,7 +112,7 @@ impl<'a> Selection<'a> {
         let hard_links = self.hard_links_of(&real);
         let is_protected =
             |link: &PathBuf| if is_named { self.excludes.skips_named(link) } else { self.is_excluded(link) };
-        if self.out_dir.is_none() && hard_links.iter().any(is_protected) {
+        if self.rewrites && hard_links.iter().any(is_protected) {
             return self.leave_out(name, real, Cause::ExcludedHardLink);
         }
         let home = if is_inside { hard_links.first().cloned().unwrap_or(real) } else { place };

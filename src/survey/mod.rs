@@ -26,6 +26,8 @@ pub struct File {
     pub old: String,
     /// None if the file would not change.
     pub new: Option<String>,
+    /// The other files that the translation may quote.
+    pub files_read: Vec<PathBuf>,
     pub verdicts: Vec<Verdict>,
     pub messages: Vec<Message>,
 }
@@ -33,13 +35,14 @@ pub struct File {
 impl File {
     /// None if there is nothing to say about the file.
     pub fn of(job: Job, to: Model, translation: Translation, is_shown: bool) -> Option<Self> {
-        let Translation { output, diagnostics, text, verdicts, .. } = translation;
+        let Translation { output, diagnostics, text, verdicts, files_read, .. } = translation;
         (output.is_some() || !diagnostics.is_empty() || !verdicts.is_empty()).then(|| Self {
             path: job.name.to_owned(),
             to,
             changes: output.is_some(),
             old: if is_shown { decode(job.input.bytes) } else { String::new() },
             new: output.filter(|_| is_shown).map(|bytes| decode(&bytes)),
+            files_read,
             verdicts,
             messages: Message::locate(job.name, &text, diagnostics),
         })

@@ -1,18 +1,21 @@
 //! Files that are included in the middle of a procedure.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use accomp_grammar::scan::{Define, PreprocessorKind, scan};
-use accomp_grammar::syntax::Leaf;
+use accomp_grammar::syntax::{Clause, ClauseKind, Leaf};
 use accomp_grammar::{LogicalText, Model, Span, Text};
 use accomp_mappings::Code;
 
 use crate::file::File;
 use crate::glance::included_names;
-use crate::host::{Lexer, Macros, Program, View, blanked, stand_in_for_include};
-use crate::regions::Construct;
-use crate::{Diagnostic, decode};
+use crate::host::{Facts, Lexer, Macros, Program, Variable, View, blanked, stand_in_for_include};
+use crate::landmarks::Landmarks;
+use crate::language::is_fragment_path;
+use crate::regions::{self, Construct};
+use crate::{Diagnostic, Input, Options, decode, translate};
 
 /// Of fragments that include each other.
 const MAX_DEPTH: usize = 8;
@@ -29,8 +32,11 @@ pub fn as_macros(file: &File, view: View, program: &Program) -> Macros {
         let PreprocessorKind::Include { name, .. } = &line.kind else { return None };
         let before = &program.procedures[..program.procedures.partition_point(|it| it.span.start < line.span.start)];
         before.iter().rev().find(|it| !it.name.text.is_empty()).filter(|it| it.body.span.contains(line.span))?;
+        // A table of numbers has no effects, and may be very long.
+        let code =
+            code_of(file, &file.index.find_include(file.path, &name.text)?, 0).filter(|it| it.contains([';', '(']))?;
         let mut body = LogicalText::default();
-        body.insert(&code_of(file, &file.index.find_include(file.path, &name.text)?, 0)?, line.span);
+        body.insert(&code, line.span);
         let name = Text { text: stand_in_for_include(file.source, line.span)?, span: line.span };
         Some((name.text.clone(), Arc::new(Define { name, parameters: None, body })))
     });
@@ -61,12 +67,18 @@ fn code_of(file: &File, path: &Path, depth: usize) -> Option<String> {
 }
 
 /// A compute construct changes with all its directives or not at all, which cannot be if some lie in another file.
+/// A `deviceptr` leaves no trace for those once it is translated, so it must not go before them.
 pub fn split_construct(file: &File, outermost: &Construct) -> Option<Diagnostic> {
     let leaves =
         if file.from == Model::Acc { &[Leaf::Parallel, Leaf::Serial, Leaf::Kernels][..] } else { &[Leaf::Target] };
-    let mut computing = outermost.all().into_iter().filter(|it| leaves.iter().any(|&leaf| it.syntax().has(leaf)));
-    computing.find_map(|construct| {
-        let fragment = with_directives(file, file.path, construct.extent.of(file.source), 0)?;
+    outermost.all().into_iter().find_map(|construct| {
+        let computes = leaves.iter().any(|&leaf| construct.syntax().has(leaf));
+        let has_addresses = construct.syntax().clause(ClauseKind::Deviceptr).is_some();
+        let fragment = (computes || has_addresses)
+            .then(|| with_directives(file, file.path, construct.extent.of(file.source), 0))??;
+        if !computes && file.index.is_translated(&fragment) {
+            return None;
+        }
         let message = format!("some directives of this construct lie in `{}`", file.index.name_of(&fragment));
         let help = "move the included lines into this file, or the whole construct into that one";
         Some(Diagnostic::new(Code::NotSupported, construct.directive.focus(), message).with_help(help))
@@ -82,4 +94,68 @@ fn with_directives(file: &File, path: &Path, text: &str, depth: usize) -> Option
         let has_own = scan(&text, file.language).directive_spans().any(|(model, _)| model == file.from);
         if has_own { Some(fragment) } else { with_directives(file, &fragment, &text, depth + 1) }
     })
+}
+
+/// The whole variables that the includers of a fragment hold on the device around it, each with whether it is a device
+/// address. Their constructs may be in either model by now.
+pub fn held_by_includers(facts: &Facts) -> Vec<(Variable, bool)> {
+    struct Names(Vec<(String, bool)>);
+    let names = facts.summary(&[], || Names(facts.read_includers(held_around).concat()));
+    names.0.iter().map(|(name, is_address)| (facts.variable(name, 0), *is_address)).collect()
+}
+
+fn held_around(facts: &Facts, offset: usize) -> Vec<(String, bool)> {
+    use ClauseKind::{Copy, Copyin, Copyout, Create, Deviceptr, Map, NoCreate, Present};
+    let landmarks = Landmarks::of(facts);
+    let directives = landmarks.within(Span::new(0, facts.source.len()));
+    let nests = [Model::Acc, Model::Omp]
+        .map(|model| regions::nest(facts, directives.iter().filter(|it| it.raw.model == model)));
+    let constructs = nests.iter().flatten().flat_map(Construct::all);
+    let around = constructs.filter(|it| {
+        it.extent.holds(offset) && [Leaf::Data, Leaf::TargetData].iter().any(|&leaf| it.syntax().has(leaf))
+    });
+    let clauses = around.flat_map(|it| &it.syntax().clauses);
+    let holding =
+        clauses.filter(|it| matches!(it.kind, Copy | Copyin | Copyout | Create | Deviceptr | Map | NoCreate | Present));
+    let whole = |clause: &Clause| -> Vec<_> {
+        clause
+            .variables()
+            .filter(|it| it.selectors.is_empty())
+            .map(|it| (it.base.text.clone(), clause.kind == Deviceptr))
+            .collect()
+    };
+    holding.flat_map(whole).collect()
+}
+
+/// Whether a C or C++ file may have to bring a library for a fragment.
+pub fn may_need_headers(input: Input) -> bool {
+    let is_fragment = |name: &str| name.contains('.') && is_fragment_path(Path::new(name));
+    !input.language.is_fortran() && included_names(&String::from_utf8_lossy(input.bytes)).any(is_fragment)
+}
+
+/// The headers that the translations of the fragments inside a file's braces include, each with the place of its
+/// fragment. A header cannot be read for the first time there, so the file has to include it before.
+pub fn headers_needed(file: &File, options: Options) -> Vec<(usize, String)> {
+    let fragment_of = |from: &Path, name: &str| file.index.find_include(from, name).filter(|it| is_fragment_path(it));
+    let lines = file.scan.preprocessor.iter().filter(|_| !file.language.is_fortran() && !is_fragment_path(file.path));
+    let mut needed = Vec::new();
+    for line in lines {
+        let PreprocessorKind::Include { name, .. } = &line.kind else { continue };
+        let is_in_braces = |_: &PathBuf| {
+            let tokens = Lexer::new(Span::new(0, line.span.start).of(file.source), file.language);
+            tokens.map(|token| i64::from(token.text == "{") - i64::from(token.text == "}")).sum::<i64>() > 0
+        };
+        let (mut pending, mut seen) =
+            (Vec::from_iter(fragment_of(file.path, &name.text).filter(is_in_braces)), HashSet::new());
+        while let Some(path) = pending.pop() {
+            let Some(bytes) = file.index.bytes_of(&path).filter(|_| seen.insert(path.clone())) else { continue };
+            let output =
+                translate(Input { path: &path, language: file.language, bytes: &bytes }, options, file.index).output;
+            for name in included_names(&decode(&output.unwrap_or(bytes))) {
+                pending.extend(fragment_of(&path, name));
+                needed.push((line.span.start, name.to_owned()));
+            }
+        }
+    }
+    needed
 }

@@ -71,3 +71,11 @@ pub fn path_to<'a>(body: &'a Body, statement: &Stmt) -> Vec<(&'a Body, usize)> {
     };
     std::iter::successors(step(body), inner).collect()
 }
+
+/// Whether a statement beside or around this one starts at the same place, as all those of one macro call do.
+pub fn shares_its_start(body: &Body, statement: &Stmt) -> bool {
+    let start = statement.span.start;
+    let later = &body.statements[body.statements.partition_point(|it| it.span.end <= start)..];
+    let mut others = later.iter().take_while(|it| it.span.start <= start).filter(|it| !std::ptr::eq(*it, statement));
+    others.any(|it| it.span.start == start || it.bodies().into_iter().any(|inner| shares_its_start(inner, statement)))
+}

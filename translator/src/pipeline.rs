@@ -17,7 +17,7 @@ use crate::regions::stand_in;
 use crate::rewrite::rewrite;
 use crate::stage::Stage;
 use crate::{Diagnostic, Input, Options, Outcome, Translation, Verdict};
-use crate::{allocations, builds, diagnostic, edit, fences, guards, keep, runtime, source, stage};
+use crate::{allocations, builds, diagnostic, edit, fences, fragments, guards, keep, runtime, source, stage};
 
 /// How much of a file is translated.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +40,7 @@ pub fn translate(input: Input, options: Options, index: &Index) -> Translation {
         || was_kept
         || source::wide_encoding(input.bytes).is_some()
         || source::may_mention(input.bytes, from.sentinel())
+        || fragments::may_need_headers(input)
         || stage::may_have_ompss(input.bytes)
         || runtime::may_concern(input.bytes, input.language, from);
     if !is_concerned {

@@ -73,3 +73,15 @@ fn declarations_are_read_behind_a_linked_folder() {
     scratch.translate("p").exits(0);
     assert!(scratch.read("p/s.f90").contains("target enter data"));
 }
+
+#[test]
+fn a_support_folder_is_not_reached_through_a_link_out_and_a_link_that_misses_it_is_named() {
+    let scratch =
+        with_links(&["away/x.c", "p/deep/er/b.c"], &[("p/out", "../away"), ("p/deep/er/a.c", "../../src/a.c")]);
+    scratch.write("p/src/a.c", "#include <openacc.h>\nvoid f(double *a) {\n  acc_copyin(a, 8);\n}\n");
+    scratch.write("p/accomp.toml", "");
+    scratch.translate("--support-dir p/out p").exits(2).says("leads out of the project");
+    assert!(!scratch.path("away/accomp_support.h").exists());
+    scratch.translate("--support-dir p/lib p").exits(0).says("p/deep/er/a.c").says("-I p/src");
+    scratch.accomp("check p/out/x.c").exits(0);
+}

@@ -276,3 +276,34 @@ fn a_construct_whose_directives_lie_in_two_files_stays_whole() {
     let scratch = Scratch::with(files);
     scratch.translate(".").exits(1).says("lie in `each.inl`").says("0 of 2 files changed");
 }
+
+#[test]
+fn a_loop_inside_a_macro_or_an_included_file_gets_no_directive() {
+    let nest = "for (int j = 1; j < 8; j++) for (int i = 0; i < 8; i++) a[j][i] = a[j - 1][i] + 1;\n";
+    for line in ["NEST", "#include \"nest.inl\""] {
+        let text = format!(
+            "#define NEST {nest}void f(void) {{\nint a[8][8];\n#pragma acc kernels copy(a)\n{{\n{line}\n}}\n}}\n"
+        );
+        let scratch = Scratch::with([("a.c", text.as_str()), ("nest.inl", nest)]);
+        scratch.translate(".").exits(0).says("no directive can be put before it");
+        assert!(scratch.read("a.c").contains("omp target") && !scratch.read("a.c").contains("parallel"));
+    }
+}
+
+#[test]
+fn a_fragment_has_the_data_regions_and_the_macros_of_its_includer() {
+    let includer = "#define SET(x) t = (x)\nvoid f(double *a, double s) {\ndouble t;\n#pragma acc data copy(s)\n{\n\
+                    #include \"k.inl\"\n}\n}\n#undef SET\n";
+    let fragment = "#pragma acc serial\n{ s = 5; }\n#pragma acc parallel loop copy(a[0:9])\nfor (int i = 0; i < 9; i++) { SET(i); a[i] = t; }\n";
+    for first in [".", "--exclude k.inl a.c"] {
+        let scratch = Scratch::with([("a.c", includer), ("k.inl", fragment)]);
+        scratch.translate(first).exits(0);
+        scratch.translate(".").exits(0);
+        let output = scratch.read("k.inl");
+        assert!(output.contains("omp target map(tofrom: s)") && output.contains("private(t)"), "{output}");
+    }
+    let includer = includer.replace("acc data copy", "omp target data map");
+    let scratch = Scratch::with([("a.c", includer.as_str()), ("k.inl", "#pragma omp target\n{ s = 5; }\n")]);
+    scratch.accomp("translate --to acc .").exits(0);
+    assert!(scratch.read("k.inl").contains("firstprivate(s)"));
+}

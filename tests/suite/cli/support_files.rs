@@ -92,3 +92,21 @@ fn a_user_that_no_walk_finds_keeps_a_module_too() {
         scratch.accomp("translate --to acc .").exits(0).says(&format!("`{user}` still uses it"));
     }
 }
+
+#[test]
+fn an_includer_brings_the_header_that_its_fragment_needs() {
+    let includer = C_USER.replace("  acc_copyin(a, 8);", "#include \"k.inl\"");
+    for runs in [[".", "."], ["k.inl", "a.c"]] {
+        let scratch = Scratch::with([("a.c", includer.as_str()), ("k.inl", "acc_copyin(a, 8);\n")]);
+        runs.iter().for_each(|paths| drop(scratch.translate(paths).exits(0)));
+        assert_eq!(scratch.read("a.c"), includer.replace("<openacc.h>", "\"accomp_support.h\""));
+        run(scratch.command("cc").args(["-fsyntax-only", "-fopenmp", "a.c"])).exits(0);
+    }
+}
+
+#[test]
+fn a_module_that_results_elsewhere_share_is_not_emptied() {
+    let scratch = Scratch::with([("accomp.toml", ""), ("src/a.f90", FORTRAN_USER)]);
+    scratch.translate("--support-dir lib --out-dir out src").exits(0);
+    scratch.accomp("translate --to acc lib").exits(0).says("`out/a.f90` still uses it");
+}

@@ -49,8 +49,9 @@ pub fn own_text(facts: &Facts, statement: &Stmt, keyword: &str) -> Result<Span, 
     if rest.get(..keyword.len()).is_some_and(|word| word.eq_ignore_ascii_case(keyword)) {
         return Ok(Span::new(statement.span.end - rest.len(), statement.span.end));
     }
-    let message = format!("declared data needs a directive beside the `{keyword}` inside this macro");
-    Err(Diagnostic::new(Code::NoRoom, statement.span, message).with_help("write the macro out"))
+    let holder = if text.starts_with('#') { "included file" } else { "macro" };
+    let message = format!("the device's data needs a directive beside the `{keyword}` inside this {holder}");
+    Err(Diagnostic::new(Code::NoRoom, statement.span, message).with_help(format!("write the {holder} out")))
 }
 
 pub fn braced(lines: Vec<Line>) -> Vec<Line> {

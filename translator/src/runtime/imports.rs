@@ -11,6 +11,7 @@ use super::source::Source;
 use super::support::REQUIREMENT_MODULE;
 use super::tokens::Tokens;
 use crate::file::File;
+use crate::fragments;
 use crate::guards::HOST_MACRO;
 use crate::host::scope_at;
 use crate::host::symbols::ScopeKind;
@@ -53,6 +54,15 @@ pub fn find(file: &File, tokens: &Tokens) -> Vec<Import> {
     let mut imports: Vec<Import> = headers.chain(statements.filter_map(|it| statement(tokens, it))).collect();
     imports.sort_by_key(|import| import.span);
     imports
+}
+
+/// What the fragments that a file includes need it to have included.
+pub fn for_fragments(source: &Source) -> impl Iterator<Item = Need> {
+    fragments::headers_needed(source.file, source.options).into_iter().filter_map(|(offset, name)| {
+        let library = header(&name, Span::default())?.library;
+        let (is_support, audience) = (library.is_support, Audience::at(source, offset));
+        (library.model == source.to()).then_some(Need { offset, name: None, is_support, is_written: false, audience })
+    })
 }
 
 fn header(name: &str, span: Span) -> Option<Import> {

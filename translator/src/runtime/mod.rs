@@ -175,6 +175,7 @@ impl Runtime {
         }
 
         let Uses { edits, mut needs, diagnostics, mut kept } = self.uses(source, &names, imports, &used, left_alone);
+        needs.extend(imports::for_fragments(source));
         needs.sort_by_key(|need| need.offset);
         let host_names = host_names(source, &in_imports, &Stretches::new(self.edits.iter().map(|edit| edit.span)));
         may_clash |= source.to() == Side::Omp && !host_names.is_empty();

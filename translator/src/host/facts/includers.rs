@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use super::Facts;
 use super::files::{File, Files, Place};
+use crate::host::Detail;
 use crate::host::index::normalised;
 use crate::host::symbols::Import;
 use crate::language::is_fragment_path;
@@ -16,6 +18,18 @@ const MAX_PLACES: usize = 32;
 pub struct Inclusion {
     pub place: Place,
     pub offset: usize,
+}
+
+impl Facts<'_> {
+    /// What `read` makes of each file that includes the one at hand, given the place of its `include` line.
+    pub fn read_includers<T>(&self, read: impl Fn(&Facts, usize) -> T) -> Vec<T> {
+        let of = |line: &Inclusion| {
+            let includer = self.files.outline(line.place.file)?;
+            let reading = (includer.path.as_path(), includer.language, self.view.model);
+            self.files.index.with_facts(reading, Detail::Statements, |facts| read(facts, line.offset))
+        };
+        self.files.inclusions().iter().filter_map(of).collect()
+    }
 }
 
 impl Files<'_> {

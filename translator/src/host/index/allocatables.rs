@@ -11,11 +11,11 @@ use memchr::memmem;
 use super::directory::{Global, lines_with, renames};
 use super::scanned::Scanned;
 use super::survey::Survey;
-use super::{Index, Premises, normalised};
+use super::{Index, normalised};
 use crate::decode;
 use crate::glance::included_names;
+use crate::host::Detail;
 use crate::host::symbols::{Import, ScopeKind};
-use crate::host::{self, Detail, Facts};
 
 /// A file that includes itself must not keep the search going.
 const MAX_INCLUDE_DEPTH: usize = 3;
@@ -128,23 +128,23 @@ impl Index<'_> {
         let (language, mut text) = self.read_if(path, true)?;
         text.make_ascii_lowercase();
         self.declared_in(&text, lines_with(&text, &["$acc", "$omp"])).first()?;
-        let (file, index) = (Scanned::read(self, path, language, Model::Acc)?, self.with(Premises::default()));
-        let program =
-            host::parse(file.view(), &index.macros(path, file.view()), Detail::Declarations, self.most_tokens());
-        let program = program.ok()?;
-        let facts = Facts::new(path, file.view(), &program, &index);
-        let mut keys = Vec::new();
-        for raw in file.directives() {
-            let Ok(directive) = parse(&raw.text, raw.model, language) else { continue };
-            let is_mirror = |clause: &Clause| {
-                clause.has_modifier("always") && follows_allocation(file.view().source, language, &raw)
-            };
-            let clauses =
-                directive.clauses.iter().filter(|clause| gives_storage(&directive, clause) && !is_mirror(clause));
-            let variables = clauses.flat_map(Clause::variables).map(|it| facts.variable(&it.base.text, raw.span.start));
-            keys.extend(variables.filter(|it| facts.resident(it).is_some()).filter_map(|it| facts.declared_key(&it)));
-        }
-        Some(keys)
+        self.with_facts((path, language, Model::Acc), Detail::Declarations, |facts| {
+            let all =
+                [Model::Acc, Model::Omp].map(|it| facts.scan().directives_in_all_arms(facts.source, &self.defines, it));
+            let mut keys = Vec::new();
+            for raw in all.iter().flatten() {
+                let Ok(directive) = parse(&raw.text, raw.model, language) else { continue };
+                let is_mirror =
+                    |it: &Clause| it.has_modifier("always") && follows_allocation(facts.source, language, raw);
+                let clauses = directive.clauses.iter().filter(|it| gives_storage(&directive, it) && !is_mirror(it));
+                let variables =
+                    clauses.flat_map(Clause::variables).map(|it| facts.variable(&it.base.text, raw.span.start));
+                keys.extend(
+                    variables.filter(|it| facts.resident(it).is_some()).filter_map(|it| facts.declared_key(&it)),
+                );
+            }
+            keys
+        })
     }
 
     /// The words of the `declare` and `declare target` directives in a file and in those that it includes.

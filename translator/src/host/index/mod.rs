@@ -21,6 +21,7 @@ use accomp_grammar::scan::{Define, PreprocessorKind};
 use accomp_grammar::{Language, LogicalText, Model, Span, Text};
 
 use super::{Macros, View};
+use crate::language::is_fragment_path;
 pub use choices::Choice;
 pub use conditions::Condition;
 use directory::Directories;
@@ -156,8 +157,27 @@ impl<'a> Index<'a> {
 
     /// The macros of the command line and of the headers that a view includes.
     pub(crate) fn macros(&self, path: &Path, view: View) -> Macros {
-        let (macros, headers) = self.macros_and_headers(path, view);
+        let (own, headers) = self.macros_and_headers(path, view);
         self.note_read(headers);
+        let mut macros = if is_fragment_path(path) { self.macros_of_includer(path, view) } else { Macros::new() };
+        macros.extend(own);
+        macros
+    }
+
+    /// Those that hold at the `#include` of a fragment.
+    fn macros_of_includer(&self, fragment: &Path, view: View) -> Macros {
+        let is_it =
+            |line: &MacroLine| matches!(line, MacroLine::Include(path) if normalised(path) == normalised(fragment));
+        let mut places = Vec::new();
+        for (includer, _) in self.includers(fragment) {
+            let lines = self.macro_lines(&includer, view);
+            places.extend((0..lines.len()).filter(|&at| is_it(&lines[at])).map(|at| (lines.clone(), at)));
+        }
+        let chosen = if let Some(Choice::Includer { number, .. }) = self.premises.choice { number } else { 0 };
+        let (mut seen, mut macros) = (HashSet::from([normalised(fragment)]), Macros::new());
+        if let Some((lines, at)) = places.get(chosen).or(places.first()) {
+            self.follow(&lines[..*at], view, 0, &mut seen, &mut macros);
+        }
         macros
     }
 
@@ -177,14 +197,27 @@ impl<'a> Index<'a> {
     }
 
     fn add_macros(&self, path: &Path, includer: View, depth: usize, seen: &mut HashSet<PathBuf>, macros: &mut Macros) {
-        if depth > MAX_INCLUDE_DEPTH || !seen.insert(normalised(path)) {
-            return;
+        if depth <= MAX_INCLUDE_DEPTH && seen.insert(normalised(path)) {
+            self.follow(&self.macro_lines(path, includer), includer, depth, seen, macros);
         }
+    }
+
+    fn macro_lines(&self, path: &Path, includer: View) -> Arc<[MacroLine]> {
         let (language, model) = (includer.language, includer.model);
-        let lines = self.shared.headers.get((normalised(path), language, model), || {
+        self.shared.headers.get((normalised(path), language, model), || {
             Scanned::read(self, path, language, model).map(|file| file.macro_lines(self, path)).unwrap_or_default()
-        });
-        for line in lines.iter() {
+        })
+    }
+
+    fn follow(
+        &self,
+        lines: &[MacroLine],
+        includer: View,
+        depth: usize,
+        seen: &mut HashSet<PathBuf>,
+        macros: &mut Macros,
+    ) {
+        for line in lines {
             match line {
                 MacroLine::Include(header) => self.add_macros(header, includer, depth + 1, seen, macros),
                 MacroLine::Define(define) => drop(macros.insert(define.name.text.clone(), define.clone())),
@@ -201,7 +234,12 @@ impl<'a> Index<'a> {
         self.sources.includers(path)
     }
 
+    pub(crate) fn is_translated(&self, path: &Path) -> bool {
+        self.sources.is_translated(path)
+    }
+
     pub(crate) fn bytes_of(&self, path: &Path) -> Option<Vec<u8>> {
+        self.note_read([path.to_owned()]);
         self.sources.read(path)
     }
 

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use accomp_grammar::scan::{ArmId, PreprocessorKind, RawDirective, Scan, Test, scan};
 use accomp_grammar::{Configuration, Defines, Language, Model};
 
-use super::{Index, MacroLine};
+use super::{Index, MacroLine, Premises};
 use crate::document::Document;
-use crate::host::View;
+use crate::host::{self, Detail, Facts, View};
 use crate::source::decode;
 use crate::{Input, edit, guards, keep};
 
@@ -86,6 +86,20 @@ impl Scanned {
                 _ => None,
             })
             .collect()
+    }
+}
+
+impl Index<'_> {
+    /// What `read` makes of another file, parsed in its plain configuration.
+    pub(crate) fn with_facts<T>(
+        &self,
+        (path, language, model): (&Path, Language, Model),
+        detail: Detail,
+        read: impl FnOnce(&Facts) -> T,
+    ) -> Option<T> {
+        let (file, index) = (Scanned::read(self, path, language, model)?, self.with(Premises::default()));
+        let program = host::parse(file.view(), &index.macros(path, file.view()), detail, self.most_tokens()).ok()?;
+        Some(read(&Facts::new(path, file.view(), &program, &index)))
     }
 }
 

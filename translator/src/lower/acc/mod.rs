@@ -9,6 +9,7 @@ use accomp_grammar::Model;
 use accomp_grammar::syntax::{ClauseKind, Leaf};
 
 use super::{Changes, Context};
+use crate::fragments::held_by_includers;
 use crate::host::Facts;
 use crate::ir::{Item, Node, Site};
 use crate::print::{Line, NewClause, NewDirective, Printer};
@@ -16,8 +17,8 @@ use crate::{Diagnostic, Options, QueuedWork};
 
 pub fn lower<'a>(context: Context<'_, 'a>, nodes: &[Node<'a>], diagnostics: &mut Vec<Diagnostic>) -> Changes<'a> {
     let Context { facts, printer, options: Options { queued_work, .. } } = context;
-    let mut lowerer =
-        Lowerer { facts, printer, queued_work, diagnostics, changes: Changes::default(), held: Vec::new() };
+    let held = held_by_includers(facts).iter().map(|(variable, _)| Item::implied(variable)).collect();
+    let mut lowerer = Lowerer { facts, printer, queued_work, diagnostics, changes: Changes::default(), held };
     lowerer.nodes(nodes);
     lowerer.changes
 }

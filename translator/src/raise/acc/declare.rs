@@ -10,6 +10,7 @@ use super::{Held, Raised, Raiser};
 use crate::Diagnostic;
 use crate::allocations::{allocates, is_mirrored};
 use crate::analysis::Effects;
+use crate::fragments::held_by_includers;
 use crate::host::Shape;
 use crate::host::symbols::{Import, ScopeKind, Storage};
 use crate::host::tree::{ExprKind, ProcedureKind, StmtKind};
@@ -186,12 +187,14 @@ impl<'a> Raiser<'_, 'a> {
         }
     }
 
-    /// What the `declare` directives of the scopes around a construct hold.
+    /// What the `declare` directives of the scopes around a construct hold, and in a fragment, its includers.
     pub(super) fn declared_around(&self, construct: &Construct<'a>) -> Vec<Held> {
         let offset = construct.directive.position().start;
         let addresses = self.facts.declared_addresses(offset);
         let mut held: Vec<Held> =
             addresses.iter().map(|it| Held { item: Item::implied(it), is_device_address: true }).collect();
+        let included = held_by_includers(self.facts).into_iter();
+        held.extend(included.map(|(it, is_device_address)| Held { item: Item::implied(&it), is_device_address }));
         let Some(outermost) = self.facts.procedures_around(offset).last() else { return held };
         let declares = &self.placed.declares;
         let from = |offset: usize| declares.partition_point(|(position, _)| position.start < offset);

@@ -11,6 +11,7 @@ use crate::analysis::independence;
 use crate::host::Variable;
 use crate::host::tree::{Control, Stmt};
 use crate::ir::{self, Atomic, Attribute, Levels, Loop, Node, Sharing, Site, Value};
+use crate::landmarks::shares_its_start;
 use crate::raise::items::items;
 use crate::raise::nest::{collapsed, joined_count};
 use crate::regions::Construct;
@@ -143,6 +144,11 @@ impl<'a> Raiser<'_, 'a> {
         }
         if has(ClauseKind::Independent) || is_concurrent || !(has(ClauseKind::Auto) || self.in_kernels) {
             return Ok(());
+        }
+        let procedure = self.facts.procedure_at(statement.span.start).filter(|_| directive.is_none());
+        if procedure.is_some_and(|it| shares_its_start(&it.body, statement)) {
+            let reason = "it is a part of a macro or an included file, where no directive can be put before it";
+            return Err(Serial::Unproved(reason.to_owned()));
         }
         let own = clauses().filter(|clause| matches!(clause.kind, ClauseKind::Private | ClauseKind::Reduction));
         let own: Vec<Variable> =

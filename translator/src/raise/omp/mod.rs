@@ -19,6 +19,7 @@ use accomp_grammar::syntax::Leaf;
 use accomp_mappings::{Code, Motion};
 
 use crate::Diagnostic;
+use crate::fragments::held_by_includers;
 use crate::host::{Facts, Variable};
 use crate::ir::{Item, Node, Site};
 use crate::regions::Construct;
@@ -31,7 +32,9 @@ pub fn raise<'a>(
     construct: &Construct<'a>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Node<'a>> {
-    Raiser { facts, survey, diagnostics, held: Vec::new() }.host_nodes(vec![construct])
+    let included = held_by_includers(facts).into_iter();
+    let held = included.map(|(it, _)| Held { item: Item::implied(&it), hold: Hold::PerhapsMapped }).collect();
+    Raiser { facts, survey, diagnostics, held }.host_nodes(vec![construct])
 }
 
 type Raised<T> = Result<T, Diagnostic>;
