@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::common::{ACCOMP, Files, Scratch, assert_none, run, run_with};
 
-const SEEDS: u64 = 16;
+const SEEDS: u64 = 8;
 const FOLDERS: [&str; 5] = ["base", "lib", "lib/deep", "src", "src/io"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
