@@ -24,8 +24,9 @@ const FILES_BESIDE_A_SAVE: usize = 500;
 const TRANSLATE: &str = "translate --to omp --check";
 
 fn main() -> ExitCode {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed");
-    let _ = fs::remove_dir_all(&folder);
+    // In the checkout, the files would be a part of its project.
+    let scratch = tempfile::tempdir().expect("a temporary folder");
+    let folder = scratch.path().join("speed");
     let mut bench = Bench { folder, missed: 0 };
     let trees = [FILES / 10, FILES].map(|files| {
         let root = bench.folder.join(format!("tree-{files}"));

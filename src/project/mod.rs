@@ -93,11 +93,15 @@ impl Projects {
 
     pub fn tree_of(&self, file: &Path) -> Tree {
         let folder = paths::folder_of(file);
-        let Some(Root { outermost, .. }) = self.root(folder) else { return self.rootless.clone() };
+        let Some(Root { folder: root, outermost }) = self.root(folder) else { return self.rootless.clone() };
         let listing = self.listing(&outermost);
         let inside = folder.ancestors().take_while(|folder| *folder != outermost);
         let ignored = inside.take_while(|folder| listing.under(folder).is_empty()).last().map(Path::to_owned);
-        Tree { whole: vec![outermost], ignored, ..Tree::default() }
+        match ignored.as_ref().is_some_and(|ignored| root.starts_with(ignored)) {
+            // The project around it wants nothing to do with it.
+            true => Tree { whole: vec![root], ..Tree::default() },
+            false => Tree { whole: vec![outermost], ignored, ..Tree::default() },
+        }
     }
 
     /// A listing that has the files of a folder, and perhaps more. A folder that is ignored as a whole is listed anyway.

@@ -307,3 +307,11 @@ fn a_fragment_has_the_data_regions_and_the_macros_of_its_includer() {
     scratch.accomp("translate --to acc .").exits(0);
     assert!(scratch.read("k.inl").contains("firstprivate(s)"));
 }
+
+#[test]
+fn an_ignored_folder_with_settings_of_its_own_stands_alone() {
+    let files = [(".gitignore", "try\n"), ("m.f90", DECLARED), ("try/p/accomp.toml", ""), ("try/p/s.f90", USER)];
+    let scratch = Scratch::with(files);
+    scratch.git("init -q");
+    scratch.translate("--check try/p").exits(0);
+}
