@@ -86,7 +86,7 @@ pub enum Code {
 pub enum Severity {
     /// Something was changed or left out that cannot alter the result.
     Note,
-    /// The translation is right under the assumption that the message states, or the code is slow or at risk.
+    /// The result is right, but speed is lost or the source has a defect.
     Warning,
     /// Something was refused, or the code is wrong.
     Error,
@@ -96,6 +96,9 @@ pub enum Severity {
 #[serde(deny_unknown_fields)]
 pub struct Entry {
     pub severity: Severity,
+    /// The error refuses a translation that is right under an assumption, which `accomp: allow` can accept.
+    #[serde(default)]
+    pub risk: bool,
     /// One line.
     pub summary: String,
     /// What to do, unless a diagnostic has more exact advice.

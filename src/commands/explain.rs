@@ -38,6 +38,11 @@ fn list() -> String {
 fn explanation(code: Code) -> String {
     let entry = code.entry();
     let mut text = format!("{}[{code}]: {}\n\n{}\n\n", entry.severity, entry.summary, entry.explanation.trim());
+    if entry.risk {
+        text += &format!(
+            "With the comment `accomp: allow({code})` above it, the region is translated at your own risk.\n\n"
+        );
+    }
     let example = &entry.example;
     let setting = example.setting.as_ref().map(|setting| format!(", {setting}")).unwrap_or_default();
     text += &format!("Example ({}{setting}), under `accomp {}`:\n\n", example.file, example.command);

@@ -58,4 +58,9 @@ impl Diagnostic {
     pub fn severity(&self) -> Severity {
         self.code.entry().severity
     }
+
+    /// Whether it is an error past which no translation goes on, as one does past a risk.
+    pub(crate) fn is_fatal(&self) -> bool {
+        self.severity() == Severity::Error && !self.code.entry().risk
+    }
 }

@@ -1,7 +1,6 @@
 //! What a source states about the code inside a region, before it is known where and how that code runs.
 
 use accomp_host::tree::Stmt;
-use accomp_mappings::Severity;
 
 use super::{Inference, Inferred};
 use crate::base::diagnostic::Diagnostic;
@@ -44,11 +43,10 @@ pub enum Claim {
 pub struct Remarks(pub Vec<Diagnostic>);
 
 impl Remarks {
-    /// Stops at the first error, and returns it.
+    /// Stops at the first fatal error, and returns it.
     pub fn report(&self, diagnostics: &mut Vec<Diagnostic>) -> Inferred<()> {
-        let is_error = |it: &&Diagnostic| it.severity() == Severity::Error;
-        diagnostics.extend(self.0.iter().take_while(|it| !is_error(it)).cloned());
-        self.0.iter().find(is_error).cloned().map_or(Ok(()), Err)
+        diagnostics.extend(self.0.iter().take_while(|it| !it.is_fatal()).cloned());
+        self.0.iter().find(|it| it.is_fatal()).cloned().map_or(Ok(()), Err)
     }
 }
 

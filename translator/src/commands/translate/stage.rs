@@ -92,11 +92,16 @@ impl<'s, 'a> Stage<'s, 'a> {
                 Err(error) => region.diagnostics.push(error),
             }
         }
-        if !region.has_error() {
+        if !region.diagnostics.iter().any(Diagnostic::is_fatal) {
             region.changes = self.translate(unit, &mut region.diagnostics);
             // A declaration has effects far from its directive.
             region.extent = region.changes.list.iter().fold(region.extent, |all, it| all.to(it.anchor.span()));
         }
+        // A comment on a directive speaks for all that the directive governs.
+        region.accept_risks(|risk| {
+            let mut around = unit.parts.iter().filter(|it| it.extent.holds(risk.span.start));
+            around.any(|it| self.file.fences.allows(risk.code, it.directive.focus()))
+        });
         if let Some((twins, construct)) = self.twins.zip(unit.parts.first()) {
             twins.settle(construct, &mut region);
         }
@@ -156,6 +161,7 @@ pub fn ompss(file: &File) -> Vec<Diagnostic> {
 /// Applies what shows only when the regions of all builds are at hand.
 pub fn review(file: &File, regions: &mut [Region]) {
     warn_of_unseen_uses(file, regions);
+    regions.iter_mut().for_each(|region| region.accept_risks(|risk| file.fences.allows(risk.code, risk.span)));
     leave_to_the_device_build(regions);
     spare_mappers(file, regions);
 }

@@ -1,5 +1,5 @@
 //! The comments that speak to accomp: `accomp: off` and `accomp: on` fence lines off from every command, and
-//! `accomp: allow(code)` silences a diagnostic.
+//! `accomp: allow(code)` silences a diagnostic, or accepts its risk.
 
 mod lines;
 
@@ -93,15 +93,21 @@ impl Fences {
 
     /// Whether a diagnostic is about fenced lines, or allowed where it points.
     pub fn silence(&self, code: Code, span: Span) -> bool {
-        let is_allowed = |&(allowed, subject): &(Code, Span)| allowed == code && subject.holds(span.start);
         // What a fence breaks has to be said, wherever it stands.
-        (code != Code::PartlyFenced && self.hold(span.start)) || self.allowed.iter().any(is_allowed)
+        (code != Code::PartlyFenced && self.hold(span.start)) || self.allows(code, span)
     }
 
-    /// Drops the diagnostics that are silenced, and adds those about the comments.
+    pub fn allows(&self, code: Code, span: Span) -> bool {
+        self.allowed.iter().any(|&(allowed, subject)| allowed == code && subject.holds(span.start))
+    }
+
+    /// Drops the diagnostics that are silenced, adds those about the comments, and offers one for each risk.
     pub fn sift(&self, diagnostics: &mut Vec<Diagnostic>) {
         diagnostics.extend(self.flaws.iter().cloned());
         diagnostics.retain(|diagnostic| !self.silence(diagnostic.code, diagnostic.span));
+        for Diagnostic { code, help, .. } in diagnostics.iter_mut().filter(|it| it.code.entry().risk) {
+            *help += &format!("; or take the risk with the comment `accomp: allow({code})`");
+        }
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Region<'a> {
     pub directives: Vec<&'a Located>,
     pub changes: Changes<'a>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The risks that the user has taken.
+    pub accepted: Vec<Diagnostic>,
     pub guarded: GuardedDirectives<'a>,
     /// For each directive that governs code, by position: the keys of the variables in that code, and whether
     /// each is declared in every build that sees the directive.
@@ -38,9 +40,15 @@ pub struct Region<'a> {
 
 impl<'a> Region<'a> {
     pub fn empty(build: &'a Build, extent: Span) -> Self {
-        let (directives, changes, diagnostics, guarded, variables) = Default::default();
-        Self { build, extent, directives, changes, diagnostics, guarded, variables }
+        let (directives, changes, diagnostics, accepted, guarded, variables) = Default::default();
+        Self { build, extent, directives, changes, diagnostics, accepted, guarded, variables }
     }
+
+    /// Those risks no longer refuse the region.
+    pub fn accept_risks(&mut self, is_allowed: impl Fn(&Diagnostic) -> bool) {
+        self.accepted.extend(self.diagnostics.extract_if(.., |it| it.code.entry().risk && is_allowed(it)));
+    }
+
     pub fn has_error(&self) -> bool {
         self.diagnostics.iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
     }
@@ -244,6 +252,7 @@ fn report(file: &File, regions: &[Region], is_refused: impl Fn(&Region) -> bool)
             );
         }
         let reasons = kept.iter().filter(|it| is_refused || it.severity() == Severity::Warning);
+        let reasons = reasons.chain(region.accepted.iter().filter(|_| !is_refused));
         let all = BTreeSet::from_iter(reasons.clone().map(|it| it.code));
         let warnings = warnings_by_directive(&region.directives, reasons);
         for (directive, own) in region.directives.iter().zip(&warnings) {
