@@ -1,5 +1,6 @@
 //! What statements do to variables.
 
+pub mod aliases;
 pub mod allocation;
 mod dependence;
 mod effects;

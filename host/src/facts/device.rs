@@ -243,7 +243,7 @@ impl<'a> Facts<'a> {
     }
 
     /// The files whose directives may speak of a name that is declared in `home`.
-    fn files_in_sight(&self, home: Option<File>) -> Vec<File> {
+    pub(super) fn files_in_sight(&self, home: Option<File>) -> Vec<File> {
         if self.language.is_fortran() {
             std::iter::once(File::OWN).chain(home.filter(|&file| file != File::OWN)).collect()
         } else {
@@ -251,7 +251,7 @@ impl<'a> Facts<'a> {
         }
     }
 
-    fn with_marks<T>(&self, file: File, read: impl FnOnce(&Marks) -> T) -> T {
+    pub(super) fn with_marks<T>(&self, file: File, read: impl FnOnce(&Marks) -> T) -> T {
         match self.files.outline(file) {
             Some(outline) => read(&outline.marks),
             None => read(self.marks.get_or_init(|| Marks::new(self.view, self.program))),

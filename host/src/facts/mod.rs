@@ -1,7 +1,10 @@
 //! Answers what a name means at a place in a file.
 
+mod aliases;
+mod attributes;
 mod c;
 mod constants;
+mod deduced;
 mod device;
 mod exports;
 mod files;
@@ -35,6 +38,7 @@ use crate::parse::preprocess::Macros;
 use crate::tree::symbols::Symbol;
 use crate::tree::symbols::scope_at;
 use crate::tree::{Procedure, Program, Stmt};
+pub use attributes::Gap;
 pub use device::{Declared, Elsewhere};
 use files::{File, Files, Place};
 pub use names::Variable;

@@ -39,6 +39,10 @@ impl Variable {
         self.declared_at.is_some_and(|at| span.holds(at))
     }
 
+    pub fn is_reference(&self) -> bool {
+        self.symbol.as_ref().is_some_and(|symbol| symbol.attributes.reference)
+    }
+
     /// Whether it is declared, and as neither a constant, a procedure nor an alias.
     pub fn is_data(&self) -> bool {
         self.symbol.as_ref().is_some_and(|symbol| matches!(symbol.class, Class::Variable))

@@ -1,6 +1,6 @@
 //! Resolves the types of symbols where they are declared, so that they mean the same wherever they are used.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -12,15 +12,16 @@ use super::files::{File, Place};
 use super::libraries::{is_standard_class, owns_its_elements, standard_type};
 use super::{Facts, Memo, Origin, Shape, Table, Variable};
 use crate::index::spells_union;
-use crate::tree::symbols::{Attributes, Class, Dimension, Storage, Symbol, Type, TypeDefinition};
-use crate::tree::{Expr, ExprKind};
+use crate::tree::symbols::{Attributes, Class, Storage, Symbol, Type, TypeDefinition};
 
 /// Longer chains of aliases, and of base types, are not followed.
-const MAX_CHAIN: usize = 32;
+pub const MAX_CHAIN: usize = 32;
 
 #[derive(Default)]
 pub struct Caches {
     has_unions: OnceCell<bool>,
+    /// How many initialisers of `auto` are being followed.
+    pub deductions: Cell<usize>,
     /// By the address of the symbol as it was parsed.
     resolved: Memo<usize, Arc<Symbol>>,
     /// By the address of the resolved symbol.
@@ -126,7 +127,7 @@ impl Facts<'_> {
         })
     }
 
-    fn record(&self, key: &str) -> Option<Origin> {
+    pub(super) fn record(&self, key: &str) -> Option<Origin> {
         self.types.records.borrow().get(key).cloned().flatten()
     }
 
@@ -159,16 +160,19 @@ impl Facts<'_> {
 
     fn resolved(&self, parsed: &Arc<Symbol>, origin: &Origin) -> Arc<Symbol> {
         self.types.resolved.get(Arc::as_ptr(parsed).addr(), || {
-            let ty = match &parsed.class {
-                Class::Alias(selector) if matches!(parsed.ty, Type::Unknown) && origin.place.file == File::OWN => {
-                    Some(self.selected_type(selector).unwrap_or(Type::Unknown))
+            let is_own = origin.place.file == File::OWN;
+            let typed = |ty| Symbol { ty, ..Symbol::clone(parsed) };
+            let symbol = match &parsed.class {
+                Class::Alias(selector) if matches!(parsed.ty, Type::Unknown) && is_own => {
+                    Some(self.resolved_alias(parsed, selector, origin.place))
                 }
                 Class::Variable if self.language.is_fortran() && parsed.type_text.is_empty() => {
-                    Some(self.implicitly_typed(&parsed.ty, origin))
+                    Some(typed(self.implicitly_typed(&parsed.ty, origin)))
                 }
-                _ => is_named(&parsed.ty).then(|| self.resolve(&parsed.ty, origin.place)),
+                _ => is_named(&parsed.ty).then(|| typed(self.resolve(&parsed.ty, origin.place))),
             };
-            let symbol = ty.map_or_else(|| parsed.clone(), |ty| Arc::new(Symbol { ty, ..Symbol::clone(parsed) }));
+            let deduced = is_own.then(|| self.deduced(symbol.as_ref().unwrap_or(parsed))).flatten();
+            let symbol = deduced.or(symbol).map_or_else(|| parsed.clone(), Arc::new);
             self.types.origins.borrow_mut().insert(Arc::as_ptr(&symbol).addr(), origin.clone());
             symbol
         })
@@ -186,24 +190,6 @@ impl Facts<'_> {
                 self.implicit_type(&origin.key, origin.place).unwrap_or(Type::Unknown)
             }
             _ => self.resolve(ty, origin.place),
-        }
-    }
-
-    /// The type of an `associate` selector. The bounds of a section are not known.
-    fn selected_type(&self, selector: &Expr) -> Option<Type> {
-        match &selector.kind {
-            ExprKind::Name(name) => Some(self.variable(name, selector.span.start).symbol.clone()?.ty.clone()),
-            ExprKind::Member { base, name, .. } => {
-                let base = self.selected_type(base).filter(|ty| !matches!(ty, Type::Array { .. }))?;
-                Some(self.members_named(&base, name, selector.span.start).first()?.ty.clone())
-            }
-            ExprKind::Call { callee, arguments } => {
-                let Type::Array { element, .. } = self.selected_type(callee)? else { return None };
-                let ranges = arguments.iter().filter(|it| matches!(it.kind, ExprKind::Range { .. }));
-                let dimensions: Vec<_> = ranges.map(|_| Dimension::Deferred { first: None }).collect();
-                Some(if dimensions.is_empty() { *element } else { Type::Array { element, dimensions } })
-            }
-            _ => None,
         }
     }
 

@@ -31,6 +31,8 @@ pub struct Marks {
     /// Those with an OpenMP loop that is shared among teams, which is what remains of `routine gang`.
     pub with_gang_loops: HashSet<String>,
     pub defined: HashSet<String>,
+    /// What OpenMP's `threadprivate` names, with the place of the directive. A common block is `/name/`.
+    pub threadprivate: Vec<(String, usize)>,
 }
 
 /// A name in a `declare` or `declare target` directive.
@@ -54,6 +56,8 @@ impl Marks {
         let mut reader = Reader { language, from, program, declared, ranges: Vec::new(), marks };
         let fenced = Stretches::new(view.fenced.iter().copied());
         for raw in view.scan.directives(view.source, view.configuration) {
+            let names = threadprivate_names(raw.text.as_str()).map(|name| language.key(&name).into_owned());
+            reader.marks.threadprivate.extend(names.map(|key| (key, raw.position().start)));
             // What is fenced off is not translated, so nothing may be made to follow it.
             if raw.placement != Placement::Definition
                 && !(raw.model == view.model && fenced.around(raw.position().start).is_some())
@@ -87,6 +91,7 @@ impl Marks {
         self.with_parallel_loops.extend(other.with_parallel_loops);
         self.with_gang_loops.extend(other.with_gang_loops);
         self.defined.extend(other.defined);
+        self.threadprivate.extend(other.threadprivate);
     }
 
     pub(super) fn find_conditions(&mut self, file: &Scanned, scopes: &[Scope]) {
@@ -101,6 +106,12 @@ impl Marks {
         let new: Vec<_> = clauses.iter().copied().filter(|clause| !known.contains(clause)).collect();
         known.extend(new);
     }
+}
+
+/// The grammar leaves this directive to the host's compiler.
+fn threadprivate_names(directive: &str) -> impl Iterator<Item = String> {
+    let list = directive.split_once('(').filter(|(name, _)| name.trim().eq_ignore_ascii_case("threadprivate"));
+    list.into_iter().flat_map(|(_, list)| list.split(',')).map(|name| name.replace([' ', '\t', ')'], ""))
 }
 
 struct Declared {

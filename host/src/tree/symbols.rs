@@ -21,6 +21,8 @@ pub struct Scope {
     /// Fortran's implicit type for each first letter. `None` keeps the rule of the enclosing scope.
     pub implicit: Option<Box<[Option<Type>; 26]>>,
     pub exports: Exports,
+    /// The keys of the variables that its Fortran `namelist` statements list.
+    pub in_namelists: Vec<String>,
 }
 
 /// Which names a Fortran module shows to its users.
@@ -173,7 +175,7 @@ pub struct Attributes {
     /// Fortran's `target`; also set for what an `equivalence` names.
     pub target: bool,
     pub optional: bool,
-    /// A C++ reference.
+    /// A C++ reference, or an `associate` name that counts as a variable of its own.
     pub reference: bool,
     /// C's `restrict` on the pointer itself.
     pub restrict: bool,
@@ -189,6 +191,24 @@ pub struct Attributes {
     pub common: Option<String>,
     /// The initialiser of a constant.
     pub value: Option<Box<Expr>>,
+    /// The initialiser that gives C++'s `auto` its type.
+    pub deduced_from: Option<Box<Expr>>,
+    pub rare: Vec<Rare>,
+}
+
+/// An attribute that few variables have, and that a directive may not allow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rare {
+    Equivalenced,
+    Coarray,
+    /// It lies wherever its Cray pointer points.
+    Pointee,
+    /// `thread_local`, or OpenMP's `threadprivate`.
+    ThreadLocal,
+    /// A name of a C++ structured binding.
+    Binding,
+    /// Its declaration could not be read, and may have any attribute.
+    Unread,
 }
 
 /// The index of the innermost scope around `offset`.

@@ -9,7 +9,7 @@ use accomp_grammar::Span;
 
 use crate::analysis::effects::{Collector, Mode, Reference, Step};
 use crate::facts::{Facts, Variable};
-use crate::tree::symbols::{Storage, Symbol, Type};
+use crate::tree::symbols::{Rare, Storage, Symbol, Type};
 use crate::tree::{Expr, ExprKind, Stmt};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl<'a> Aliasing<'a> {
             (true, false) => self.may_point_at(a, y),
             (false, true) => self.may_point_at(b, x),
             (false, false) => {
-                let may_alias = is_reference(x) && self.is_reachable(y) || is_reference(y) && self.is_reachable(x);
+                let may_alias = x.is_reference() && self.is_reachable(y) || y.is_reference() && self.is_reachable(x);
                 if may_alias && self.is_container(x) && self.is_container(y) {
                     return self.along(&a.steps, &b.steps).unwrap_or(Overlap::Unknown);
                 }
@@ -91,16 +91,8 @@ impl<'a> Aliasing<'a> {
     }
 
     fn fortran_names_alias(&self, x: &Variable, y: &Variable) -> bool {
-        // What an `equivalence` names has the attribute, but does not spell it.
-        let may_be_equivalenced = |it: &Variable, symbol: &Symbol| {
-            let declaration = it.declared_at.map_or("", |_| symbol.declaration.of(self.facts.source));
-            symbol.attributes.target
-                && !symbol.attributes.allocatable
-                && !matches!(symbol.storage, Storage::Parameter(_))
-                && !declaration.to_ascii_lowercase().contains("target")
-        };
         match (&x.symbol, &y.symbol) {
-            (Some(a), Some(b)) => may_be_equivalenced(x, a) && may_be_equivalenced(y, b),
+            (Some(a), Some(b)) => [a, b].iter().all(|it| it.attributes.rare.contains(&Rare::Equivalenced)),
             (Some(known), None) | (None, Some(known)) => known.attributes.target,
             (None, None) => true,
         }
@@ -120,7 +112,7 @@ impl<'a> Aliasing<'a> {
     fn may_point_at(&self, pointer: &Reference, variable: &Variable) -> bool {
         let is_restrict = last_pointer(pointer).is_some_and(|it| it.attributes.restrict);
         let is_younger = self.is_automatic(variable) && self.is_incoming(pointer);
-        let is_elsewhere = is_younger || self.is_fresh(pointer) && !is_reference(variable);
+        let is_elsewhere = is_younger || self.is_fresh(pointer) && !variable.is_reference();
         self.is_reachable(variable) && (!is_restrict || self.is_bound_here(variable)) && !is_elsewhere
     }
 
@@ -182,10 +174,6 @@ fn last_pointer<'r>(reference: &'r Reference) -> Option<&'r Arc<Symbol>> {
         .rev()
         .find_map(|step| if let Step::Follow(symbol) = step { Some(symbol) } else { None })?
         .as_ref()
-}
-
-fn is_reference(variable: &Variable) -> bool {
-    variable.symbol.as_ref().is_some_and(|it| it.attributes.reference)
 }
 
 fn may_be_target(reference: &Reference) -> bool {

@@ -8,7 +8,7 @@ use accomp_grammar::{Span, Text};
 use super::locate::{Location, Step};
 use super::{Access, Mode, Part};
 use crate::facts::{Facts, Shape};
-use crate::tree::symbols::{Storage, Symbol, Type};
+use crate::tree::symbols::{Class, Storage, Symbol, Type};
 use crate::tree::{Binary, Control, Expr, ExprKind, Loop, Stmt, StmtKind, Unary};
 
 /// An access, with all that flow and dependence analysis need to know of it.
@@ -83,7 +83,7 @@ impl<'f, 'e> Collector<'f, 'e> {
             StmtKind::Deallocate(objects) => objects.iter().for_each(|object| self.allocation(object, Mode::MayWrite)),
             // The selectors of an `associate` stand before its body. What they designate is touched where it is used.
             StmtKind::Other { reads, .. } if reads.first().is_some_and(|it| it.span.end <= statement.span.start) => {
-                reads.iter().for_each(|selector| drop(self.locate(selector)));
+                reads.iter().for_each(|selector| self.selector(selector, statement.span.start));
             }
             StmtKind::Other { reads, writes } => {
                 self.nameless.push(statement.span);
@@ -95,6 +95,16 @@ impl<'f, 'e> Collector<'f, 'e> {
                 names.iter().for_each(|name| self.opaque_name(name));
             }
             _ => statement.own_expressions().into_iter().for_each(|expr| self.value(expr)),
+        }
+    }
+
+    /// A name that counts as a variable of its own hides its uses, so its selector's address is taken to be kept.
+    fn selector(&mut self, selector: &'e Expr, inside: usize) {
+        let names = self.facts.scope_around(inside).into_iter().flat_map(|scope| scope.symbols.values().flatten());
+        let mut own = names.filter(|it| matches!(&it.class, Class::Alias(selected) if selected.span == selector.span));
+        match own.any(|it| self.facts.variable(&it.name.text, inside).is_reference()) {
+            true => self.address(selector, Mode::MayWrite),
+            false => drop(self.locate(selector)),
         }
     }
 

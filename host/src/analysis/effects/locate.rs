@@ -155,7 +155,7 @@ impl<'e> Collector<'_, 'e> {
         let symbol = variable.symbol.clone();
         match symbol.as_ref().map(|symbol| &symbol.class) {
             Some(Class::Constant | Class::Procedure(_)) => None,
-            Some(Class::Alias(selector)) => {
+            Some(Class::Alias(selector)) if !variable.is_reference() => {
                 self.locate_alias(selector, span).map(|it| Location { symbol, depth: 0, ..it })
             }
             None if !self.is_fortran() && super::intrinsics::is_c_constant(name) => None,

@@ -83,6 +83,7 @@ impl Addressed {
         let may_keep_address = |statement: &Stmt| {
             !facts.language.is_fortran()
                 || matches!(statement.kind, StmtKind::Expression(Expr { kind: ExprKind::PointerAssign { .. }, .. }))
+                || matches!(statement.kind, StmtKind::Other { .. } if statement.span.is_empty())
         };
         let mut found = Collector::new(facts);
         for statement in statements {

@@ -10,7 +10,9 @@ use super::fields::Fields;
 use super::reader::Reader;
 use super::types::{Declared, named_type};
 use crate::parse::syntax_tree::{fields, named_children};
-use crate::tree::symbols::{Class, Dimension, Intent, ScopeKind, Signature, Storage, Symbol, Type, TypeDefinition};
+use crate::tree::symbols::{
+    Class, Dimension, Intent, Rare, ScopeKind, Signature, Storage, Symbol, Type, TypeDefinition,
+};
 use crate::tree::{Expr, ExprKind, Unary};
 
 const NAMED_CASTS: [&str; 4] = ["static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"];
@@ -69,10 +71,11 @@ impl Reader<'_> {
     }
 
     /// One variable, or each name of a structured binding.
-    pub fn variables(&mut self, declared: Declared, value: Option<Node>, span: Span) -> Vec<Expr> {
+    pub fn variables(&mut self, mut declared: Declared, value: Option<Node>, span: Span) -> Vec<Expr> {
         if !declared.name.text.starts_with('[') {
             return self.variable(declared, value, span).into_iter().collect();
         }
+        declared.attributes.rare.push(Rare::Binding);
         for name in self.names_in(declared.name.span) {
             self.variable(Declared { name, ..declared.clone() }, None, span);
         }
@@ -90,6 +93,9 @@ impl Reader<'_> {
         if declared.attributes.constant && !declared.attributes.reference && !matches!(declared.ty, Type::Array { .. })
         {
             declared.attributes.value = value.clone().map(Box::new);
+        }
+        if declared.type_text == "auto" {
+            declared.attributes.deduced_from = value.clone().map(Box::new);
         }
         let symbol = self.symbol(declared, span);
         let target = name_expression(symbol.name.clone());

@@ -155,5 +155,6 @@ fn new_scope(kind: ScopeKind, span: Span, parent: Option<usize>) -> Scope {
         imports: Vec::new(),
         implicit: None,
         exports: Default::default(),
+        in_namelists: Vec::new(),
     }
 }

@@ -9,7 +9,9 @@ use super::fields::Fields;
 use super::reader::Reader;
 use super::words::{COMPLEX, OPAQUE};
 use crate::parse::syntax_tree::{child_of_kind, children, named_children};
-use crate::tree::symbols::{Attributes, Bound, Class, Dimension, ScopeKind, Storage, Symbol, Type, TypeDefinition};
+use crate::tree::symbols::{
+    Attributes, Bound, Class, Dimension, Rare, ScopeKind, Storage, Symbol, Type, TypeDefinition,
+};
 
 /// A declarator with more pointers and dimensions than this is not read.
 const MAX_DERIVATIONS: usize = 64;
@@ -87,7 +89,11 @@ impl Reader<'_> {
             match self.text(qualifier) {
                 "const" | "constexpr" => declared.attributes.constant = true,
                 "restrict" => declared.attributes.restrict = true,
-                "static" | "extern" | "thread_local" | "__thread" => declared.is_static = true,
+                "static" | "extern" => declared.is_static = true,
+                "thread_local" | "__thread" => {
+                    declared.is_static = true;
+                    declared.attributes.rare.push(Rare::ThreadLocal);
+                }
                 _ => {}
             }
         }

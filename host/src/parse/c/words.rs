@@ -251,7 +251,7 @@ fn continues_string(words: &[Word], index: usize) -> bool {
     (follows_string || text_at(words, index + 1).starts_with('"')) && words[index].is_identifier()
 }
 
-/// Gives one spelling to `restrict`, and makes one name of a complex type.
+/// Gives one spelling to `restrict` and `thread_local`, and makes one name of a complex type.
 fn respell_qualifier(words: &mut [Word], index: usize) {
     let Ok([first, second]) = words.get_disjoint_mut([index, index + 1]) else { return };
     let is_complex = |word: &Word| word.is_any(&["_Complex", "__complex__", "complex"]);
@@ -259,6 +259,8 @@ fn respell_qualifier(words: &mut [Word], index: usize) {
     let is_restrict_macro = first.is("*") && second.looks_like_macro() && second.text.contains("RESTRICT");
     if is_restrict_macro || second.is_any(&["__restrict", "__restrict__"]) {
         second.text = "restrict".into();
+    } else if first.is("_Thread_local") {
+        first.text = "thread_local".into();
     } else if is_complex(first) && second.is("long") {
         std::mem::swap(&mut first.text, &mut second.text);
     } else if (is_real(first) && is_complex(second)) || (is_complex(first) && is_real(second)) {

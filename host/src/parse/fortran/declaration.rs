@@ -5,7 +5,7 @@ use accomp_grammar::Span;
 use super::expression::Reader;
 use super::piece::Piece;
 use super::scope::{Entities, Entity, TypeSpec};
-use crate::tree::symbols::{Bound, Dimension, Intent, Type};
+use crate::tree::symbols::{Bound, Dimension, Intent, Rare, Type};
 
 const INTRINSIC_TYPES: &[(&str, Type)] = &[
     ("integer", Type::Integer),
@@ -57,6 +57,7 @@ pub fn length<'a>(rest: &mut Piece<'a>) -> Option<Piece<'a>> {
 #[derive(Clone, Copy)]
 enum Attribute {
     Allocatable,
+    Codimension,
     Cuda,
     Dimension,
     External,
@@ -73,6 +74,7 @@ enum Attribute {
 const ATTRIBUTES: &[(&str, Attribute)] = &[
     ("allocatable", Attribute::Allocatable),
     ("attributes", Attribute::Cuda),
+    ("codimension", Attribute::Codimension),
     ("constant", Attribute::Cuda),
     ("device", Attribute::Cuda),
     ("dimension", Attribute::Dimension),
@@ -135,7 +137,7 @@ impl Declarer<'_> {
 
     /// Fails for a word that is no attribute: it may be a macro that stands for any.
     fn attribute<'p>(&self, mut item: Piece<'p>, shared: &mut Shared<'p>) -> bool {
-        const HARMLESS: &str = "asynchronous automatic bind codimension contiguous deferred kind len non_overridable \
+        const HARMLESS: &str = "asynchronous automatic bind contiguous deferred kind len non_overridable \
                                 nopass pass pinned private protected public shared texture volatile";
         let Some(word) = item.name() else { return false };
         match ATTRIBUTES.iter().find(|(keyword, _)| *keyword == word.plain()) {
@@ -156,6 +158,7 @@ impl Declarer<'_> {
             let entity = self.entities.entity(name, self.statement);
             entity.declaration = self.statement;
             entity.spec = Some(spec.clone());
+            entity.attributes.rare.push(Rare::Unread);
         }
     }
 
@@ -175,7 +178,7 @@ impl Declarer<'_> {
     fn name(&mut self, rest: &mut Piece, shared: &Shared) -> Option<()> {
         let (reader, statement) = (self.reader, self.statement);
         let entity = self.shaped(rest)?;
-        rest.enclosed("[", "]");
+        entity.attributes.rare.extend(rest.enclosed("[", "]").map(|_| Rare::Coarray));
         if let Some(spec) = &shared.spec {
             entity.spec = Some(length(rest).map_or_else(|| spec.clone(), |length| spec.with_length(length)));
             entity.declaration = statement;
@@ -227,6 +230,7 @@ impl Declarer<'_> {
 fn apply(entity: &mut Entity, attribute: Attribute, argument: Option<Piece>) {
     match attribute {
         Attribute::Allocatable => entity.attributes.allocatable = true,
+        Attribute::Codimension => entity.attributes.rare.push(Rare::Coarray),
         Attribute::Cuda => entity.attributes.cuda |= !argument.is_some_and(|it| it.is("pinned") || it.is("shared")),
         Attribute::Dimension => {}
         Attribute::External => _ = entity.signature.get_or_insert_default(),

@@ -137,6 +137,7 @@ impl OpenScope {
                 imports,
                 implicit: None,
                 exports: Default::default(),
+                in_namelists: Vec::new(),
             },
             entities: Entities::default(),
             generics: Vec::new(),

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use accomp_grammar::Span;
+use accomp_grammar::{Span, words};
 
 use super::action::Assignment;
 use super::declaration::{Declarer, type_spec};
 use super::expression::Reader;
 use super::piece::Piece;
 use super::scope::{Entities, OpenScope, Scopes, TypeSpec};
-use crate::tree::symbols::{Exports, Import, Intent, ScopeKind, Signature, Storage, Symbol, Type, TypeDefinition};
+use crate::tree::symbols::{
+    Exports, Import, Intent, Rare, ScopeKind, Signature, Storage, Symbol, Type, TypeDefinition,
+};
 use crate::tree::{Expr, ExprKind};
 
 /// Statements that say nothing of a name's type, shape or storage, and may name what a module declares.
@@ -20,7 +22,6 @@ const IGNORED: &[&str] = &[
     "volatile",
     "asynchronous",
     "contiguous",
-    "codimension",
     "automatic",
     "bind",
     "sequence",
@@ -80,6 +81,8 @@ impl Specification {
             return Some(Part::Anywhere);
         } else if rest.keyword("namelist") {
             scope.namelists.extend(rest.plain().split('/').skip(1).step_by(2).map(|name| name.trim().to_owned()));
+            let lists = rest.plain().split('/').step_by(2);
+            scope.scope.in_namelists.extend(lists.flat_map(words).map(str::to_owned));
         } else if rest.is("save") {
             scope.saves_all = true;
         } else if let Some(record) = record(piece) {
@@ -103,7 +106,9 @@ impl Specification {
         } else if rest.keyword("equivalence") {
             let objects = rest.items().filter_map(|mut set| set.group()).flat_map(Piece::items);
             for name in objects.filter_map(|mut object| object.name()) {
-                declarer.entities.entity(name, declarer.statement).attributes.target = true;
+                let attributes = &mut declarer.entities.entity(name, declarer.statement).attributes;
+                attributes.target = true;
+                attributes.rare.push(Rare::Equivalenced);
             }
         } else if rest.keyword("enumerator") {
             rest.sign("::");
@@ -114,7 +119,13 @@ impl Specification {
             // A Cray pointer gives its address to a variable that then has no storage of its own.
             rest = piece;
             rest.keyword("pointer");
-            rest.items().filter_map(|mut pair| pair.group()).for_each(|pair| declarer.unreadable(piece, pair));
+            for pair in rest.items().filter_map(|mut pair| pair.group()) {
+                declarer.unreadable(piece, pair);
+                for (mut item, rare) in pair.items().zip([None, Some(Rare::Pointee)]) {
+                    let entity = item.name().map(|name| declarer.entities.entity(name, declarer.statement));
+                    entity.into_iter().for_each(|it| it.attributes.rare = Vec::from_iter(rare.clone()));
+                }
+            }
         } else {
             return declarer.declaration(piece);
         }
