@@ -1,15 +1,51 @@
 //! The facts of another file, and what its directives do to a module's variables.
 
+use std::any::Any;
 use std::path::Path;
 use std::sync::Arc;
 
+use accomp_grammar::scan::ArmId;
 use accomp_grammar::syntax::{Clause, ClauseKind, Directive, Leaf};
-use accomp_grammar::{Language, Model};
+use accomp_grammar::{Configuration, Language, Model, Possibilities};
 use foldhash::HashSet;
 
 use super::Facts;
 use crate::index::{Index, Premises, Role, Scanned, Skimmed};
-use crate::parse::{self, Detail};
+use crate::parse::{self, Detail, View};
+
+/// Real files need two or three to show every arm.
+const MAX_CONFIGURATIONS: usize = 8;
+
+impl Facts<'_> {
+    /// What `read` gathers from builds of another file that together show all its code. It is made once in a run.
+    pub fn digest_of<T>(&self, path: &Path, language: Language, read: fn(&mut T, &Facts)) -> Arc<T>
+    where
+        T: Any + Default + Send + Sync,
+    {
+        let (index, model) = (self.index().0.with(Premises::default()), self.view.model);
+        index.digest((path.to_owned(), language, model), || {
+            let mut digest = T::default();
+            let Some(file) = Scanned::read(&index, path, language, model) else { return digest };
+            for configuration in configurations(&file).iter().take(MAX_CONFIGURATIONS) {
+                let view = View { configuration, ..file.view() };
+                let macros = index.macros(path, view);
+                if let Ok(program) = parse::parse(view, &macros, Detail::Statements, index.most_tokens()) {
+                    read(&mut digest, &Facts::new(path, view, &program, &index));
+                }
+            }
+            digest
+        })
+    }
+}
+
+fn configurations(file: &Scanned) -> Vec<Configuration> {
+    let View { scan, configuration: plain, .. } = file.view();
+    let mut possible = Possibilities::new(scan, &file.defines);
+    let arms = scan.conditionals.iter().enumerate();
+    let arms = arms.flat_map(|(conditional, it)| (0..it.arms.len()).map(move |arm| vec![ArmId { conditional, arm }]));
+    let goals: Vec<Vec<ArmId>> = arms.filter(|goal| possible.can_coexist(goal)).collect();
+    if goals.is_empty() { vec![plain.clone()] } else { Configuration::covering(scan, &file.defines, &goals) }
+}
 
 impl Index<'_> {
     /// What `read` makes of another file, parsed in its plain configuration.

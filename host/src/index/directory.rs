@@ -35,6 +35,11 @@ impl Index<'_> {
         })
     }
 
+    pub(super) fn summaries(&self, is_fortran: bool) -> impl Iterator<Item = (&Path, &Summary)> {
+        let all = self.sources.files().iter().zip(&self.directory(is_fortran).summaries);
+        all.filter_map(|(path, summary)| Some((path.as_path(), summary.as_deref()?)))
+    }
+
     /// The Fortran files that give a key a role.
     pub fn files_with(&self, role: Role, key: &str) -> impl Iterator<Item = (&Path, Language)> {
         self.files_of_family(true, role, key)

@@ -8,12 +8,14 @@ mod choices;
 mod conditions;
 mod directory;
 mod marks;
+mod mentions;
 mod outline;
 mod scanned;
 mod skim;
 mod summary;
 mod survey;
 
+use std::any::{Any, TypeId};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -126,6 +128,8 @@ struct Shared {
     declared_names: OnceLock<allocatables::DeclaredNames>,
     /// For each file, the declared keys that its directives give storage on the device.
     mapped: Cache<PathBuf, Arc<HashSet<String>>>,
+    /// What the users of the index make of whole files, by its type.
+    digests: Cache<(Reading, TypeId), Arc<dyn Any + Send + Sync>>,
 }
 
 /// What the work on one file starts from.
@@ -298,6 +302,10 @@ impl<'a> Index<'a> {
 
     pub(crate) fn mapped_in(&self, path: &Path, find: impl FnOnce() -> Arc<HashSet<String>>) -> Arc<HashSet<String>> {
         self.shared.mapped.get(path.to_owned(), find)
+    }
+
+    pub(crate) fn digest<T: Any + Default + Send + Sync>(&self, reading: Reading, make: impl FnOnce() -> T) -> Arc<T> {
+        self.shared.digests.get((reading, TypeId::of::<T>()), || Arc::new(make())).downcast().unwrap_or_default()
     }
 
     /// The other files of one family that seem to define a global name, the likeliest for `from` first.

@@ -11,6 +11,7 @@ use accomp_grammar::scan::scan;
 use accomp_grammar::{Language, Model};
 use serde::{Deserialize, Serialize};
 
+use super::mentions::Mentions;
 use super::skim::{Skimmed, names};
 use crate::text::includes::included_names;
 use crate::text::language::detect_language;
@@ -43,6 +44,7 @@ pub struct Summary {
     pub language: Option<Language>,
     /// For each role, its keys, each with a line break after it. So a summary is quick to store and to load.
     keys: [String; ROLES],
+    pub(super) mentions: Mentions,
 }
 
 impl Summary {
@@ -51,8 +53,8 @@ impl Summary {
     }
 
     pub(super) fn in_language(language: Option<Language>, bytes: &[u8]) -> Self {
-        let mut summary = Self { language, ..Self::default() };
         let text = Skimmed::new(bytes, language);
+        let mut summary = Self { language, mentions: Mentions::of(&text), ..Self::default() };
         for line in text.lines_with(&["include"]) {
             included_names(&text_of(&bytes[line])).for_each(|name| summary.add(Role::Included, name));
         }

@@ -1,0 +1,116 @@
+//! What is on the device at a place: what the regions around it hold, and what the rest of the program may.
+//!
+//! `record` reads each file into the holds, links and calls of its procedures, and `search` follows an object through
+//! those records. Both models are read alike, so a file tells the same before and after its translation.
+#![allow(dead_code)]
+
+mod directives;
+mod files;
+mod objects;
+mod record;
+mod search;
+mod stack;
+mod statements;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use accomp_grammar::syntax::Designator;
+use accomp_host::facts::Facts;
+use foldhash::HashMap;
+
+use crate::ir::has_member;
+use objects::Object;
+pub use stack::Holdings;
+
+/// What the whole program says of some data at one place.
+#[derive(Debug, Default)]
+pub struct Presence {
+    /// Each way in which it may be on the device there.
+    pub holds: Vec<Hold>,
+    /// Why there may be others.
+    pub doubt: Option<Doubt>,
+    /// Some chain of calls, all of which are known, gets there with nothing that holds it.
+    pub is_absent_on_some_path: bool,
+    /// Somewhere the program counts on finding it on the device, as `present` and `update` do.
+    pub is_expected: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hold {
+    pub how: How,
+    pub relation: Relation,
+    /// It names a section, and so perhaps not all of the data. The data behind a C pointer is always one.
+    pub is_section: bool,
+    /// Where it stands, if that is in the procedure of the place.
+    pub here: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum How {
+    /// A data or compute construct, or a procedure's `declare`, that is still open.
+    Region,
+    /// `enter data`, or a routine such as `acc_copyin`.
+    Entry,
+    /// A `declare` or `declare target` for the whole run.
+    Declared,
+    /// It is no host data: the pointer holds an address on the device.
+    DeviceAddress,
+}
+
+/// What is held, as seen from what was asked about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    Same,
+    /// A structure that it is a member of. That does not hold what a pointer in it points to.
+    Parent,
+    Member,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    /// More of the program bears on it than is searched.
+    TooFar,
+    /// A C pointer is set by a function whose body is not in the project.
+    Origin,
+    /// It is a library's, or its procedure is called through a pointer.
+    Callers,
+}
+
+impl Presence {
+    /// Whether a hold was found for the data itself.
+    pub fn is_found(&self) -> bool {
+        self.holds.iter().any(|hold| hold.relation == Relation::Same)
+    }
+
+    /// Nothing holds it, a part of it or its parent, and all that could is known.
+    pub fn is_surely_absent(&self) -> bool {
+        self.holds.is_empty() && self.doubt.is_none()
+    }
+
+    pub fn may_be(&self, how: How) -> bool {
+        self.holds.iter().any(|hold| hold.how == how)
+    }
+}
+
+#[derive(Default)]
+struct Answers(RefCell<HashMap<(Vec<Object>, usize), Rc<Presence>>>);
+
+/// What may hold a designator's data just before the directive or statement at `offset`. Subscripts are ignored, and a
+/// C pointer stands for what it points to. It may read other files, so ask only when the answer matters.
+pub fn presence(facts: &Facts, designator: &Designator, offset: usize) -> Rc<Presence> {
+    let question = (objects::of_designator(facts, designator, offset), offset);
+    let answers = facts.summary(&[], Answers::default);
+    let known = answers.0.borrow().get(&question).cloned();
+    known.unwrap_or_else(|| {
+        let mut found = search::search(facts, &question.0, offset);
+        if facts.resident(&facts.variable(&designator.base.text, offset)).is_some() {
+            let relation = if has_member(designator) { Relation::Parent } else { Relation::Same };
+            found.holds.push(Hold { how: How::Declared, relation, is_section: false, here: None });
+            found.is_absent_on_some_path &= relation != Relation::Same;
+        }
+        let found = Rc::new(found);
+        answers.0.borrow_mut().insert(question, found.clone());
+        found
+    })
+}
