@@ -10,8 +10,6 @@ use crate::common::{Scratch, assert_none, run, skip};
 use crate::programs::Program;
 use crate::programs::compilers::{Compiler, Family, Frontend};
 
-const FRONTENDS: [Frontend; 3] = [Frontend::C, Frontend::Cpp, Frontend::Fortran];
-
 /// The self-checking programs, and those that only a build without directives can run here.
 fn programs() -> Vec<Program> {
     let folders = [("tests/programs/plain/acc", Model::Acc), ("tests/programs/plain/omp", Model::Omp)];
@@ -81,7 +79,7 @@ fn check_without_flags(compiler: &Compiler, program: &Program) -> Result<(), Str
 
 fn with_each_compiler(family: Family, check: impl Fn(&Compiler, &Program) -> Result<(), String> + Sync) {
     let (programs, mut failures) = (programs(), Vec::new());
-    for frontend in FRONTENDS {
+    for frontend in Frontend::ALL {
         let compiler = match family.find(frontend) {
             Ok(compiler) => compiler,
             Err(reason) => {

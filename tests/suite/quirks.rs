@@ -94,7 +94,7 @@ fn each_changes_its_reproducer_and_its_messages_name_the_switch() {
 }
 
 fn run_reproducers(family: Family) {
-    for frontend in [Frontend::C, Frontend::Cpp, Frontend::Fortran] {
+    for frontend in Frontend::ALL {
         let mut rows = rows();
         // flang takes neither the profile `gcc` nor the variant.
         let needs_gcc = |row: &Row| row.profile.is_some() || row.name == Quirk::NoDeclareVariant;
@@ -111,7 +111,7 @@ fn run_reproducers(family: Family) {
             // With its quirk, `bind` is refused and there is nothing to run.
             let (folder, outcome) = row.translate(row.name != Quirk::NoDeclareVariant);
             outcome.exits(0);
-            device.run(&folder, &row.reproducer).err().map(|failure| format!("{}: {failure}", row.name))
+            device.run(&folder).err().map(|failure| format!("{}: {failure}", row.name))
         });
         assert_none(&failures.collect::<Vec<_>>());
     }

@@ -1,4 +1,5 @@
 // Members, `this`, references, templates, lambdas and range loops in compute regions.
+// beyond-gcc: GCC 12 takes no `this` in a data clause.
 #include <vector>
 
 template <typename T> class Field {

@@ -1,3 +1,4 @@
+// beyond-gcc: GCC 12 takes no section in `declare`.
 /* Data under `declare` leaves on every way out of its block, so a later call never finds a stale copy. */
 #include <stdio.h>
 #define N 8

@@ -1,4 +1,5 @@
 ! Declared allocatables follow each form of allocation, and a procedure's data leaves on every way out.
+! beyond-gcc: gfortran 12 takes no assumed-size array in `declare`.
 module store
   implicit none
   !$acc declare create(table, spare)

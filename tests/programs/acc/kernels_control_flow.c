@@ -1,5 +1,6 @@
 // Loops and branches around the nests of a kernels region see the scalars that earlier nests leave.
 // parallel-loops: 5
+// one-way: its translation has `lastprivate` across teams.
 #define N 500
 static double a[N], b[N];
 static int limit[1] = {3};

@@ -1,4 +1,5 @@
 // Only the data behind a pointer member is mapped, so each region copies the structure and finds that data.
+// beyond-gcc: GCC 12 crashes on it.
 #include <stdlib.h>
 typedef struct { int n; double h, *u, *v; } Grid;
 

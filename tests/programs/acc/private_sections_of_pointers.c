@@ -1,5 +1,6 @@
 // A section of a pointer in `private` or `firstprivate` is a copy of the data, not of the address.
 // parallel-loops: 3
+// beyond-gcc: GCC 12 takes no section in `private`.
 #include <stdlib.h>
 #define N 3000
 #define W 8

@@ -1,5 +1,6 @@
 // An inner reduction on the element of the outer iteration stays on the inner loop.
 // parallel-loops: 2
+// beyond-gcc: GCC 12 gets a reduction on an element wrong.
 int main(void) {
   int y[8] = {0}, z[16];
 #pragma acc parallel loop copy(y)

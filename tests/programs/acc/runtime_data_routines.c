@@ -1,3 +1,4 @@
+// beyond-gcc: the library of GCC 12 lacks some of these routines.
 /* The data routines count references and attachments, and find addresses in both directions. */
 #include <openacc.h>
 

@@ -1,4 +1,5 @@
 ! The data routines count references, take lengths in bytes, and accept any type and rank.
+! beyond-gcc: the module of gfortran 12 lacks some of these routines.
 program runtime_data_routines
   use, intrinsic :: iso_c_binding
   use openacc

@@ -1,4 +1,5 @@
 ! Updates of sections with gaps move only those elements, and members work in host_data, attach and zero.
+! beyond-gcc: gfortran 12 rejects some of these sections.
 subroutine twice(n, x)
   implicit none
   integer :: n, i

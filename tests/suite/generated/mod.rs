@@ -35,14 +35,14 @@ struct Bench {
     is_fortran: bool,
     file: &'static str,
     reference: Compiler,
-    devices: Vec<(Family, Device)>,
+    devices: Vec<(Family, &'static Device)>,
 }
 
 /// One way to translate and run cases.
 #[derive(Clone, Copy)]
 struct Trial<'b> {
     bench: &'b Bench,
-    devices: &'b [(Family, Device)],
+    devices: &'b [(Family, &'static Device)],
     mode: &'static str,
     /// The lines that the build without directives wrote.
     expected: &'b str,
@@ -102,7 +102,7 @@ impl Trial<'_> {
         if *family == Family::Llvm {
             folder.write(file, source::without_helper_threads(&folder.read(file)));
         }
-        let result = device.run(&folder, file);
+        let result = device.run(&folder);
         let answers = folder.read(ANSWERS);
         match result {
             Ok(()) => {

@@ -155,9 +155,8 @@ impl Work<'_> {
             self.random.choice(steps).unwrap()(self)?;
             self.check_nothing_is_lost()?;
         }
-        let name = &self.program.name;
         for (device, build) in devices.into_iter().zip(["source", "translation"]) {
-            device.run(&self.folder, name).map_err(|failure| format!("the build of the {build}: {failure}"))?;
+            device.run(&self.folder).map_err(|failure| format!("the build of the {build}: {failure}"))?;
         }
 
         let outcome = self.translate("");
@@ -165,7 +164,7 @@ impl Work<'_> {
         match self.additions.iter().find(|addition| !all.contains(&letters(addition))) {
             _ if !outcome.succeeded() => Err(format!("finishing: {}", outcome.failure())),
             Some(addition) => Err(format!("finishing loses `{addition}`")),
-            None => devices[1].run(&self.folder, name).map_err(|failure| format!("after finishing: {failure}")),
+            None => devices[1].run(&self.folder).map_err(|failure| format!("after finishing: {failure}")),
         }
     }
 }
@@ -188,7 +187,7 @@ fn run_cycles(frontend: Frontend) {
         Err(reason) => return skip(&what, &reason),
     };
     let seeds = std::env::var("ACCOMP_CYCLES").map_or(SEEDS, |count| count.parse().unwrap());
-    let devices = |program: &Program| if program.model == Model::Acc { [&acc, &omp] } else { [&omp, &acc] };
+    let devices = |program: &Program| if program.model == Model::Acc { [acc, omp] } else { [omp, acc] };
     let failures = (0..seeds).into_par_iter().filter_map(|seed| {
         let mut random = Rng::with_seed(seed);
         let picks = std::iter::repeat_with(|| {
@@ -198,7 +197,7 @@ fn run_cycles(frontend: Frontend) {
         // GCC 12 lacks a part of OpenACC, and a formatter may break a program all by itself.
         let runs = |(program, formatter): &(&Program, Option<&Formatter>)| {
             let text = formatter.map_or(program.text.clone(), |it| it.format(&program.text));
-            devices(program)[0].run(&Scratch::with([(&program.name, text)]), &program.name).is_ok()
+            devices(program)[0].run(&Scratch::with([(&program.name, text)])).is_ok()
         };
         let (program, formatter) = picks.take(20).find(runs).expect("no program runs as it is");
 

@@ -30,6 +30,16 @@ pub struct Compiler {
 }
 
 impl Frontend {
+    pub const ALL: [Self; 3] = [Self::C, Self::Cpp, Self::Fortran];
+
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::C => "c",
+            Self::Cpp => "cpp",
+            Self::Fortran => "f90",
+        }
+    }
+
     pub fn of(language: Language) -> Self {
         match language {
             Language::C => Self::C,

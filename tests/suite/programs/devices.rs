@@ -2,26 +2,29 @@
 //!
 //! | Device | Memory | Shows |
 //! |---|---|---|
-//! | LLVM, C and C++ | separate | wrong maps, a missing `declare target` or `distribute` |
-//! | LLVM, Fortran | separate | wrong maps, dependences in a parallel loop |
+//! | LLVM, C and C++ | separate | wrong maps, a heap pointer that nothing mapped, a missing `distribute` |
+//! | LLVM, Fortran | separate | wrong maps, a heap pointer that nothing mapped, dependences in a parallel loop |
 //! | GNU | shared | races, a missing `distribute` |
 //! | GNU, OpenACC | separate | wrong data clauses, a missing `wait` |
 
-use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
 use std::time::Duration;
-
-use accomp_translator::Language;
+use std::{fmt, fs};
 
 use super::compilers::{Compiler, Family, Frontend};
-use crate::common::{Scratch, project_path, run, run_with};
+use super::program::Mark;
+use super::sources;
+use crate::common::{Scratch, find_on_path, project_path, run, run_with};
 
-/// A race may miss one run.
-const RUNS: usize = 3;
+/// The functions that `host_guard.c` replaces.
+const ALLOCATORS: [&str; 9] =
+    ["malloc", "calloc", "realloc", "free", "_Znam", "_ZdaPv", "_ZdlPv", "_ZdaPvm", "_ZdlPvm"];
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 /// Three teams of four threads, and device memory that is neither reused nor zeroed.
-const ENVIRONMENT: [(&str, &str); 8] = [
+const ENVIRONMENT: [(&str, &str); 9] = [
     ("OMP_NUM_TEAMS", "3"),
     ("OMP_NUM_THREADS", "4"),
     ("OMP_TEAMS_THREAD_LIMIT", "4"),
@@ -30,6 +33,8 @@ const ENVIRONMENT: [(&str, &str); 8] = [
     ("KMP_WARNINGS", "0"),
     ("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0"),
     ("MALLOC_PERTURB_", "1"),
+    // LLVM 22's CPU device sometimes hangs or aborts when its helper threads run deferred regions.
+    ("LIBOMP_USE_HIDDEN_HELPER_TASK", "0"),
 ];
 
 /// Programs that pass wherever the device works. The host sees the write to their input only in shared memory.
@@ -72,7 +77,7 @@ pub struct Device {
     /// What follows the sources on the compile line.
     link: Vec<String>,
     /// Holds the device's compiled parts.
-    parts: Scratch,
+    parts: PathBuf,
 }
 
 pub enum Failure {
@@ -94,9 +99,16 @@ impl fmt::Display for Failure {
 
 impl Device {
     /// The device, or why this machine cannot provide it.
-    pub fn set_up(family: Family, frontend: Frontend) -> Result<Self, String> {
-        let mut device =
-            Self { family, frontend, compiler: family.find(frontend)?, link: vec![], parts: Scratch::new() };
+    pub fn set_up(family: Family, frontend: Frontend) -> Result<&'static Self, String> {
+        static DEVICES: [[OnceLock<Result<Device, String>>; 3]; 3] = [const { [const { OnceLock::new() }; 3] }; 3];
+        let device = DEVICES[family as usize][frontend as usize].get_or_init(|| Self::new(family, frontend));
+        device.as_ref().map_err(String::clone)
+    }
+
+    fn new(family: Family, frontend: Frontend) -> Result<Self, String> {
+        let parts = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("device-{family:?}-{frontend:?}"));
+        fs::create_dir_all(&parts).unwrap();
+        let mut device = Self { family, frontend, compiler: family.find(frontend)?, link: vec![], parts };
         device.link = device.link_flags()?;
         let unfit = |failure| format!("{} cannot offload here: {failure}", device.compiler.path.display());
         device.probe().map_err(unfit)?;
@@ -108,48 +120,52 @@ impl Device {
         self.compiler.version < self.family.reference_version()
     }
 
-    /// Compiles and runs the program `name` of a folder.
-    pub fn run(&self, folder: &Scratch, name: &str) -> Result<(), Failure> {
-        self.compile(folder, name)?;
+    /// Compiles and runs the program of a folder.
+    pub fn run(&self, folder: &Scratch) -> Result<(), Failure> {
+        let mut program = self.build(folder, &[])?;
+        let mut outcomes = (0..self.runs()).map(|_| run_with(&mut program, b"", TIME_LIMIT));
+        outcomes.find(|outcome| !outcome.succeeded()).map_or(Ok(()), |outcome| Err(Failure::Wrong(outcome.failure())))
+    }
+
+    /// A race may miss one run. A device of one thread does the same in each.
+    fn runs(&self) -> usize {
+        match (self.family, self.frontend) {
+            (Family::GnuAcc, _) | (Family::Llvm, Frontend::Fortran) => 1,
+            _ => 3,
+        }
+    }
+
+    /// Compiles the program of a folder with some more objects, and gives the command that runs it.
+    pub fn build(&self, folder: &Scratch, objects: &[PathBuf]) -> Result<Command, Failure> {
+        let texts: Vec<String> = folder.names().iter().map(|name| folder.read(name).to_lowercase()).collect();
+        let mut command = folder.command(&self.compiler.path);
+        command.args(["-w", "-I."]).args(self.offload_flags()).args(sources::in_order(folder)).args(objects);
+        let outcome = run(command.args(&self.link).args(["-lm", "-latomic", "-o", "program"]));
+        if !outcome.succeeded() {
+            return Err(Failure::NoCompile(outcome.failure()));
+        }
         let symbols = run(folder.command("nm").args(["-u", "program"])).exits(0).text();
         let foreign = if self.family == Family::GnuAcc { "omp_target_" } else { "acc_" };
         if let Some(call) = symbols.split_whitespace().find(|symbol| symbol.starts_with(foreign)) {
             return Err(Failure::LeftOver(call.to_owned()));
         }
+
         let mut program = folder.command(folder.path("program"));
         program.envs(ENVIRONMENT).env("OMP_TARGET_OFFLOAD", self.offload_policy());
         if self.family == Family::GnuAcc {
-            program.env("LD_LIBRARY_PATH", self.parts.root()).env("ACC_DEVICE_TYPE", "nvidia");
+            program.env("LD_LIBRARY_PATH", &self.parts).env("ACC_DEVICE_TYPE", "nvidia");
         }
-        let failed = (0..RUNS).map(|_| run_with(&mut program, b"", TIME_LIMIT)).find(|outcome| !outcome.succeeded());
-        failed.map_or(Ok(()), |outcome| Err(Failure::Wrong(outcome.failure())))
-    }
-
-    fn compile(&self, folder: &Scratch, name: &str) -> Result<(), Failure> {
-        // A support file may define a module that the program uses, so it comes first.
-        let text = folder.read(name).to_lowercase();
-        let is_used = |other: &String| {
-            other.split('.').next().is_some_and(|module| module.ends_with("_kept") || text.contains(module))
-        };
-        let support =
-            folder.names().into_iter().filter(|other| other != name && self.compiles(other) && is_used(other));
-        let mut command = folder.command(&self.compiler.path);
-        command.args(["-w", "-I."]).args(self.offload_flags());
-        let outcome = run(command.args(support).arg(name).args(&self.link).args(["-lm", "-latomic", "-o", "program"]));
-        if outcome.succeeded() { Ok(()) } else { Err(Failure::NoCompile(outcome.failure())) }
-    }
-
-    fn compiles(&self, name: &str) -> bool {
-        let suffix = Path::new(name).extension().and_then(|suffix| suffix.to_str()).unwrap_or_default();
-        !suffix.starts_with('h') && Language::from_suffix(suffix).map(Frontend::of) == Some(self.frontend)
+        // The guard is a tool, and would stop host code that runs beside a kernel.
+        let has_overlap = texts.iter().any(|text| text.contains("nowait") || Mark::Unguarded.is_in(text));
+        program.env("OMP_TOOL", if has_overlap { "disabled" } else { "enabled" });
+        Ok(program)
     }
 
     fn offload_flags(&self) -> Vec<String> {
         match self.family {
             Family::Gnu => vec!["-fopenmp".into(), "-foffload=disable".into()],
             Family::GnuAcc => {
-                let first = self.parts.path("globals_begin.o").display().to_string();
-                vec!["-fopenacc".into(), "-foffload=disable".into(), first]
+                vec!["-fopenacc".into(), "-foffload=disable".into(), self.part("globals_begin.o")]
             }
             Family::Llvm => {
                 vec![
@@ -172,43 +188,63 @@ impl Device {
         Ok(match (self.family, self.frontend) {
             (Family::Gnu, _) => {
                 self.build_part("gomp_teams.c", "-c", "teams.o")?;
-                vec![self.parts.path("teams.o").display().to_string(), "-Wl,--wrap=GOMP_teams4".into()]
+                vec![self.part("teams.o"), "-Wl,--wrap=GOMP_teams4".into()]
             }
             (Family::GnuAcc, _) => {
                 self.build_part("gomp_device.c", "-shared", "libgomp-plugin-nvptx.so.1")?;
                 self.build_part("gomp_globals.c", "-c", "globals_begin.o")?;
                 self.build_part("gomp_globals.c", "-c -DEND", "globals_end.o")?;
-                vec![self.parts.path("globals_end.o").display().to_string()]
+                vec![self.part("globals_end.o")]
             }
-            (Family::Llvm, Frontend::C | Frontend::Cpp) => search(&self.compiler.libraries()),
-            (Family::Llvm, Frontend::Fortran) => {
-                self.build_part("flang_device.c", "-shared", "libflang_device.so")?;
-                // The device image finds the Fortran runtime in the executable.
-                let device = vec!["-lflang_device".into(), "-rdynamic".into()];
-                [search(&self.compiler.libraries()), search(self.parts.root()), device].concat()
+            (Family::Llvm, frontend) => {
+                self.build_part("host_guard.c", "-c", "host_guard.o")?;
+                // The runtime finds the guard in the executable, as the device image does the Fortran runtime.
+                let mut flags = vec![self.part("host_guard.o"), "-rdynamic".into()];
+                flags.extend(ALLOCATORS.map(|name| format!("-Wl,--wrap={name}")));
+                flags.extend(search(&self.compiler.libraries()));
+                // It halves the time that a Fortran program takes to build.
+                flags.extend(find_on_path("ld.gold").map(|_| "-fuse-ld=gold".into()));
+                if frontend == Frontend::Fortran {
+                    self.build_part("flang_device.c", "-shared", "libflang_device.so")?;
+                    flags.extend(search(&self.parts).into_iter().chain(["-lflang_device".into()]));
+                }
+                flags
             }
         })
     }
 
+    fn part(&self, name: &str) -> String {
+        self.parts.join(name).display().to_string()
+    }
+
     fn build_part(&self, source: &str, flags: &str, output: &str) -> Result<(), String> {
-        let mut command = self.parts.command(self.family.find(Frontend::C)?.path);
-        command
-            .arg(project_path("tests/devices").join(source))
-            .args(flags.split(' '))
-            .args(["-O1", "-fPIC", "-o", output]);
-        let outcome = run(&mut command);
+        let mut command = Command::new(self.family.find(Frontend::C)?.path);
+        command.arg(project_path("tests/devices").join(source)).args(flags.split(' '));
+        let outcome = run(command.args(["-O1", "-fPIC", "-o", &self.part(output)]));
         if outcome.succeeded() { Ok(()) } else { Err(format!("{source} does not compile: {}", outcome.failure())) }
     }
 
     fn probe(&self) -> Result<(), Failure> {
         let is_acc = self.family == Family::GnuAcc;
         let (c, fortran) = if is_acc { (C_ACC_PROBE, FORTRAN_ACC_PROBE) } else { (C_PROBE, FORTRAN_PROBE) };
-        let (name, text) = match self.frontend {
-            Frontend::C => ("probe.c", c),
-            Frontend::Cpp => ("probe.cpp", c),
-            Frontend::Fortran => ("probe.f90", fortran),
-        };
+        let text = if self.frontend == Frontend::Fortran { fortran } else { c };
         let on_host = if self.family == Family::Llvm { "1" } else { "2" };
-        self.run(&Scratch::with([(name, text.replace("EXPECTED", on_host))]), name)
+        self.run(&Scratch::with([(format!("probe.{}", self.frontend.suffix()), text.replace("EXPECTED", on_host))]))
+    }
+}
+
+#[test]
+fn a_kernel_on_llvm_cannot_read_the_heap_of_the_host() {
+    let c = "#include <stdlib.h>\nint main(void) {\n  int *p = calloc(1, sizeof *p), x;\n\
+             #pragma omp target map(from: x) MAP\n  x = *p;\n  return x;\n}\n";
+    let fortran = "type t\n  integer, pointer :: p(:)\nend type\ntype(t) :: o\nallocate (o%p(1), source=0)\n\
+                   !$omp target map(to: o) map(from: i) MAP\ni = o%p(1)\n!$omp end target\nend\n";
+    for (frontend, text, map) in [(Frontend::C, c, "map(p[0:1])"), (Frontend::Fortran, fortran, "map(to: o%p)")] {
+        let device = match Device::set_up(Family::Llvm, frontend) {
+            Ok(device) => device,
+            Err(reason) => return crate::common::skip("the guard of the heap", &reason),
+        };
+        let with = |map| device.run(&Scratch::with([(format!("a.{}", frontend.suffix()), text.replace("MAP", map))]));
+        assert!(with(map).is_ok() && matches!(with(""), Err(Failure::Wrong(_))), "{frontend:?}");
     }
 }

@@ -1,17 +1,6 @@
 //! Reads directives with regular expressions, so that these checks do not rest on the translator's own scanner.
 
-use std::sync::LazyLock;
-
 use accomp_translator::Model;
-use regex::Regex;
-
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($text:expr) => {{
-        static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new($text).unwrap());
-        &*PATTERN
-    }};
-}
 
 /// The directives of a model: in lower case, each on one line, without the sentinel.
 pub fn find(text: &str, model: &str) -> Vec<String> {

@@ -1,105 +1,47 @@
 //! Self-checking programs are translated, compiled and run on CPU devices that expose a wrong translation.
 
+/// A regular expression that is compiled once.
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).unwrap());
+        &*PATTERN
+    }};
+}
+
 pub mod compilers;
 pub mod devices;
 mod directives;
+pub mod gpu_link;
+mod program;
+pub mod sources;
 
-use std::fs;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use accomp_translator::{Language, Model};
+use accomp_translator::Model;
 use rayon::prelude::*;
 
-use crate::common::{Scratch, assert_none, entries, first_lost_line, project_path, skip};
+use crate::common::{Outcome, Scratch, assert_none, first_lost_line, skip};
 use compilers::{Family, Frontend};
 use devices::{Device, Failure};
+use gpu_link::{GpuLink, Link};
+use program::Mark;
+pub use program::Program;
 
-const FOLDERS: [(&str, Model); 3] =
-    [("tests/programs/acc", Model::Acc), ("examples/jacobi", Model::Acc), ("tests/programs/omp", Model::Omp)];
-
-/// The programs that do not run after a round trip.
-const ONE_WAY: [&str; 2] = [
-    // Its translation has `lastprivate` across teams, which is refused.
-    "kernels_control_flow.c",
-    // gfortran 12 takes the `lbound` of a named constant to be 1.
-    "kernels_array_sections.f90",
-];
-
-/// The programs that GCC 12 cannot run as OpenACC even before any translation. Only these may fail with their source.
-const BEYOND_GCC: [&str; 9] = [
-    "class_members_and_templates.cpp",
-    "declare_leaves_on_every_way_out.c",
-    "declare_mirrors_each_allocation.F90",
-    "members_without_their_structure.c",
-    "private_sections_of_pointers.c",
-    "reduction_on_each_rows_element.c",
-    "runtime_data_routines.c",
-    "runtime_data_routines.f90",
-    "sections_with_gaps_and_members.f90",
-];
-
-/// A program that exits with 0 if its results are right.
-pub struct Program {
-    pub path: PathBuf,
-    pub name: String,
-    pub language: Language,
-    pub model: Model,
-    pub text: String,
+fn translate(folder: &Scratch, to: Model, options: &str) -> Outcome {
+    folder.accomp(&format!("translate --to {} {options} .", to.sentinel()))
 }
 
-impl Program {
-    pub fn all() -> Vec<Self> {
-        FOLDERS.into_iter().flat_map(Self::in_folder).collect()
-    }
-
-    pub fn in_folder((folder, model): (&str, Model)) -> Vec<Self> {
-        let programs = entries(&project_path(folder)).into_iter().filter_map(|path| {
-            let language = Language::from_suffix(path.extension()?.to_str()?)?;
-            let (name, text) = (path.file_name()?.to_str()?.to_owned(), fs::read_to_string(&path).unwrap());
-            Some(Self { path, name, language, model, text })
-        });
-        let programs: Vec<_> = programs.collect();
-        assert!(!programs.is_empty(), "{folder} has no program");
-        programs
-    }
-
-    /// Without a preprocessor, Fortran cannot give OpenACC runtime calls of its own, nor hide a named loop from OpenMP.
-    pub fn can_be_kept(&self) -> bool {
-        let obstacle = if self.model == Model::Omp { "omp_lib" } else { ": do concurrent" };
-        !(self.name.ends_with(".f90") && self.text.contains(obstacle))
-    }
-
-    fn copy(&self) -> Scratch {
-        Scratch::with([(&self.name, &self.text)])
-    }
-
-    pub fn has_queued_work(&self) -> bool {
-        let word = if self.model == Model::Acc { "async" } else { "nowait" };
-        directives::find(&self.text, self.model.sentinel()).iter().any(|directive| directive.contains(word))
-    }
-
-    /// The settings of `--async` that make a difference to it.
-    fn settings(&self) -> &'static [&'static str] {
-        if self.has_queued_work() { &["sync", "queues"] } else { &["sync"] }
-    }
-
-    /// The program after a translation to each model in turn.
-    fn translated(&self, route: &[Model], setting: &str) -> Result<Scratch, String> {
-        let scratch = self.copy();
-        for model in route {
-            let outcome = scratch.accomp(&format!("translate --to {} --async {setting} .", model.sentinel()));
-            if !outcome.succeeded() {
-                return Err(format!("not translated to {model:?}: {}", outcome.failure()));
-            }
-        }
-        Ok(scratch)
-    }
+/// The program in the other model.
+fn translated(program: &Program, options: &str) -> Result<Scratch, String> {
+    let folder = program.copy();
+    let outcome = translate(&folder, program.model.other(), options);
+    if outcome.succeeded() { Ok(folder) } else { Err(format!("not translated: {}", outcome.failure())) }
 }
 
 #[test]
 fn are_translated_whole() {
-    check_each(&Program::all(), check_translation);
+    check_each(&Program::all_with_trees(), check_translation);
 }
 
 #[test]
@@ -115,7 +57,8 @@ fn check_each(programs: &[Program], check: impl Fn(&Program) -> Result<(), Strin
 
 fn check_translation(program: &Program) -> Result<(), String> {
     let (from, to) = (program.model, program.model.other());
-    let output = program.translated(&[to], "sync")?.read(&program.name);
+    let folder = translated(program, "")?;
+    let output: String = program.copy().names().iter().map(|name| folder.read(name)).collect();
     if let Some(directive) = directives::left_over(&output, from).first() {
         return Err(format!("left over: {directive}"));
     }
@@ -152,26 +95,28 @@ fn run_all(family: Family, frontend: Frontend) {
         Ok(device) => device,
         Err(reason) => return skip(&what, &reason),
     };
-    let mut programs = Program::all();
-    programs.retain(|program| Frontend::of(program.language) == frontend);
-    programs.retain(|program| {
-        program.model != family.model() || (family != Family::Llvm && !ONE_WAY.contains(&&*program.name))
+    let mut programs = Program::all_with_trees();
+    programs.retain(|it| it.frontend() == frontend && (it.model != family.model() || family != Family::Llvm));
+    check_each(&programs, |program| {
+        let settings = ["--async sync", "--async queues"];
+        settings[..1 + usize::from(program.has_queued_work())].iter().try_for_each(|setting| {
+            run_one(device, family, program, setting).map_err(|failure| format!("[{setting}] {failure}"))
+        })
     });
-    let runs: Vec<_> = programs.iter().flat_map(|it| it.settings().iter().map(move |&setting| (it, setting))).collect();
-    let failures = runs.par_iter().with_max_len(1).filter_map(|&(program, setting)| {
-        let failure = run_one(&device, family, program, setting).err()?;
-        Some(format!("{} (--async {setting}): {failure}", program.name))
-    });
-    assert_none(&failures.collect::<Vec<_>>());
 }
 
 fn run_one(device: &Device, family: Family, program: &Program, setting: &str) -> Result<(), String> {
-    let is_round_trip = program.model == family.model();
-    let route = [family.model().other(), family.model()];
-    let folder = program.translated(&route[usize::from(!is_round_trip)..], setting)?;
-    let is_beyond_gcc = || BEYOND_GCC.contains(&&*program.name) && device.run(&program.copy(), &program.name).is_err();
-    match device.run(&folder, &program.name) {
-        Err(_) if is_round_trip && is_beyond_gcc() => Ok(()),
+    let (folder, is_round_trip) = (translated(program, setting)?, program.model == family.model());
+    if is_round_trip {
+        let way_back = translate(&folder, program.model, setting);
+        match way_back.status {
+            Some(0) => {}
+            Some(1) if program.has(Mark::OneWay) => return Ok(()),
+            _ => return Err(format!("not translated back: {}", way_back.failure())),
+        }
+    }
+    match device.run(&folder) {
+        Err(_) if is_round_trip && program.has(Mark::BeyondGcc) && device.run(&program.copy()).is_err() => Ok(()),
         Err(Failure::NoCompile(error)) if device.is_dated() => {
             skip(&format!("{} on the {family:?} device", program.name), &format!("the compiler is old: {error}"));
             Ok(())
@@ -182,24 +127,52 @@ fn run_one(device: &Device, family: Family, program: &Program, setting: &str) ->
 
 /// Runs each OpenACC program whose translation under some options is not the portable one.
 fn run_with_options(options: &str, family: Family) {
-    for frontend in [Frontend::C, Frontend::Cpp, Frontend::Fortran] {
+    for frontend in Frontend::ALL {
         let device = match Device::set_up(family, frontend) {
             Ok(device) if !device.is_dated() => device,
             Ok(_) => return skip(options, "the compiler is old"),
             Err(reason) => return skip(options, &reason),
         };
-        let mut programs = Program::all();
-        programs.retain(|it| Frontend::of(it.language) == frontend && it.model == Model::Acc);
+        let mut programs = Program::all_with_trees();
+        programs.retain(|it| it.frontend() == frontend && it.model == Model::Acc);
         programs.retain(|it| options != "--keep" || it.can_be_kept());
         let runs = AtomicUsize::new(0);
         check_each(&programs, |program| {
-            let folder = program.translated(&[Model::Omp], &format!("sync {options}"))?;
-            let is_new = folder.files() != program.translated(&[Model::Omp], "sync")?.files();
+            let folder = translated(program, options)?;
+            let is_new = folder.files() != translated(program, "")?.files();
             runs.fetch_add(usize::from(is_new), Ordering::Relaxed);
-            if is_new { device.run(&folder, &program.name).map_err(|failure| failure.to_string()) } else { Ok(()) }
+            if is_new { device.run(&folder).map_err(|failure| failure.to_string()) } else { Ok(()) }
         });
         assert!(runs.into_inner() > 0, "{options} changes no {frontend:?} program");
     }
+}
+
+fn link_all(to: Model) {
+    for frontend in Frontend::ALL {
+        let gpu = match GpuLink::set_up(to, frontend) {
+            Ok(gpu) => gpu,
+            Err(reason) => return skip("the link for a GPU", &reason),
+        };
+        let mut programs = Program::all_with_trees();
+        programs.retain(|it| it.frontend() == frontend && it.model != to && !it.has(Mark::NotLinked));
+        let linked = AtomicUsize::new(0);
+        check_each(&programs, |program| {
+            let link = gpu.link(&translated(program, "")?);
+            linked.fetch_add(usize::from(link == Link::Whole), Ordering::Relaxed);
+            if let Link::Incomplete(complaint) = link { Err(complaint) } else { Ok(()) }
+        });
+        assert!(2 * linked.into_inner() > programs.len(), "GCC 12 links few {frontend:?} programs");
+    }
+}
+
+#[test]
+fn link_for_a_gpu_as_openacc() {
+    link_all(Model::Acc);
+}
+
+#[test]
+fn link_for_a_gpu_as_openmp() {
+    link_all(Model::Omp);
 }
 
 #[test]

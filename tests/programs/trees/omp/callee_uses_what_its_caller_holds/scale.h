@@ -1,0 +1,1 @@
+void scale(double *a, int n, double factor);
