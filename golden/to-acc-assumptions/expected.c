@@ -7,6 +7,7 @@ static void clear(int n, int *a) {
 
 void g(int n, int *a) {
   clear(n, a);
+// accomp: allow(unknown-declaration)
 #pragma acc parallel copy(a[0:n]) num_gangs(1)
   {
     clear(n, a);

@@ -7,6 +7,7 @@ static void clear(int n, int *a) {
 
 void g(int n, int *a) {
   clear(n, a);
+// accomp: allow(unknown-declaration)
 #pragma omp target map(a[0:n])
   {
     clear(n, a);

@@ -9,11 +9,14 @@ use regex::Regex;
 use crate::common::{Scratch, assert_none, entries, project_path};
 
 const HOST: [&str; 6] = ["text", "tree", "parse", "index", "facts", "analysis"];
-const TRANSLATOR: [&str; 12] =
-    ["base", "input", "ir", "infer", "raise", "adapt", "syntax", "runtime", "lower", "print", "merge", "commands"];
+const TRANSLATOR: [&str; 13] = [
+    "base", "input", "ir", "infer", "raise", "ledger", "adapt", "syntax", "runtime", "lower", "print", "merge",
+    "commands",
+];
 
 /// Imports that the order would allow, and the design does not.
-const KEPT_APART: [(&str, &[&str]); 5] = [
+const KEPT_APART: [(&str, &[&str]); 6] = [
+    ("ledger", &["raise"]),
     ("adapt", &["raise"]),
     ("syntax", &["infer", "raise", "adapt"]),
     ("runtime", &["infer", "raise", "adapt"]),

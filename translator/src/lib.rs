@@ -9,6 +9,7 @@ mod commands;
 mod infer;
 mod input;
 mod ir;
+mod ledger;
 mod lower;
 mod merge;
 mod print;

@@ -10,6 +10,7 @@ use crate::input::builds;
 use crate::input::document::{self, Document};
 use crate::input::regions::Construct;
 use crate::ir::dump::dump;
+use crate::ledger::{self, Closing, Entry, Subject};
 use crate::raise::Evidence;
 
 /// Each unit of each build as it is raised, and again if adapting changes it, with the codes of what is reported.
@@ -33,8 +34,10 @@ pub fn dump_ir(input: Input, options: Options, index: &Index) -> String {
             } else {
                 Vec::new()
             };
+            let entries = ledger::settle(facts, options.to, &unit.parts, &mut nodes, &mut reported);
             let raised = dump(file.source, &nodes);
             text += &format!("-- raised in build {number}\n{raised}{}", codes(&reported));
+            text.extend(entries.iter().filter_map(|it| remark(file.source, it)));
             adapt(facts, options, &mut nodes, &mut added);
             let adapted = dump(file.source, &nodes);
             if adapted != raised || !added.is_empty() {
@@ -44,4 +47,14 @@ pub fn dump_ir(input: Input, options: Options, index: &Index) -> String {
         }
     }
     text
+}
+
+/// Most entries are plainly translated, and a refusal has its code.
+fn remark(source: &str, entry: &Entry) -> Option<String> {
+    let Closing::Conservative(form) = entry.closing else { return None };
+    let subject = match &entry.subject {
+        Subject::Text(span) => span.of(source),
+        Subject::Variable(variable) => &variable.name,
+    };
+    Some(format!("settles {subject}: {form}\n"))
 }

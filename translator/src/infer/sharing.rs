@@ -234,10 +234,6 @@ impl<'a> Inference<'_, 'a> {
             self.report(Code::CarriedScalar, node.site.focus(), message);
             Sharing::Private
         };
-        if found.variable.symbol.is_none() {
-            let message = format!("no declaration was found for `{name}`; it is taken to be a scalar");
-            self.report(Code::UnknownDeclaration, node.site.focus(), message);
-        }
         Some(Attribute::implied(variable, sharing))
     }
 

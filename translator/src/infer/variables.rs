@@ -20,13 +20,6 @@ impl<'a> Inference<'_, 'a> {
     pub fn resolve_variables(&mut self, compute: &mut Compute<'a>) {
         let statements = compute.site.statements;
         let effects = Effects::of(self.facts, statements);
-        if !effects.opaque.is_empty() {
-            let message = format!(
-                "{} statement(s) of this region could not be read, so a private variable may be missed",
-                effects.opaque.len()
-            );
-            self.report(Code::UnreadCode, compute.site.focus(), message);
-        }
 
         // The copies of a section start from one on the device, and if nothing writes them, that one serves.
         let starts_set = |it: &Attribute| it.is_private_section() && it.sharing == Sharing::Firstprivate;
@@ -102,7 +95,7 @@ impl<'a> Inference<'_, 'a> {
         }
         let is_scalar = match self.facts.shape(variable) {
             Shape::Scalar => symbol.is_none_or(|symbol| symbol.storage != Storage::Member),
-            Shape::Unknown => found.is_always_whole() && !found.is_dereferenced && self.facts.language.is_fortran(),
+            Shape::Unknown => found.is_always_whole() && !found.is_dereferenced,
             _ => false,
         };
         // A region that copies its scalars finds one that is on the device, and returns one that it assigns.

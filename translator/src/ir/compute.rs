@@ -32,6 +32,7 @@ pub struct Compute<'a> {
     pub sharing: Vec<Attribute>,
     /// The originals of those copies that may be on the device too, with other values than the host's.
     pub stale_originals: Vec<Item>,
+    pub stand_ins: Vec<StandIn>,
     /// The compiler chooses the levels of its parallel loops.
     pub is_descriptive: bool,
     pub body: Vec<Node<'a>>,
@@ -58,10 +59,32 @@ impl<'a> Compute<'a> {
         matches!(self.gangs, Gangs::One) && outer_parallel_loops(&self.body).is_empty()
     }
 
+    /// Removes those copies on all levels.
+    pub fn remove_copies(&mut self, is_one: &impl Fn(&Attribute) -> bool) {
+        fn from_loops(nodes: &mut [Node], is_one: &impl Fn(&Attribute) -> bool) {
+            for inner in loops_mut(nodes) {
+                inner.sharing.retain(|it| !is_one(it));
+                from_loops(&mut inner.body, is_one);
+            }
+        }
+        self.sharing.retain(|it| !is_one(it));
+        from_loops(&mut self.body, is_one);
+    }
+
     /// What it maps, and what it takes as device addresses.
     pub fn listed(&self) -> impl Iterator<Item = &Item> {
         self.mappings.iter().map(|mapping| &mapping.item).chain(&self.device_addresses)
     }
+}
+
+/// A plain local of the host that takes a variable's place, and its name, around a region.
+#[derive(Clone, Debug)]
+pub struct StandIn {
+    pub variable: Variable,
+    /// It starts with the host's value of the variable.
+    pub starts_set: bool,
+    /// The variable gets its last value.
+    pub is_returned: bool,
 }
 
 /// A Fortran array statement that runs in parallel, as the loops that it is written out to.

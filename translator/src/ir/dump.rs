@@ -109,6 +109,7 @@ impl Dump<'_> {
             expects_present,
             sharing,
             stale_originals,
+            stand_ins,
             is_descriptive,
             body,
         } = compute;
@@ -121,6 +122,7 @@ impl Dump<'_> {
         self.list("stale originals", stale_originals.iter().map(item))
             .flag("expects its data present", *expects_present);
         self.list("map", mappings.iter().map(mapping)).list("addresses", device_addresses.iter().map(item));
+        self.list("stand-ins", stand_ins.iter().map(|it| &it.variable.name));
         self.list("copies", sharing.iter().map(copy)).flag("is descriptive", *is_descriptive);
         body
     }

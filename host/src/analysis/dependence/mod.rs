@@ -122,7 +122,8 @@ impl Analysis<'_> {
             let acts_as_scalar =
                 shape == Shape::Unknown && variable.is_data() && accesses.iter().all(|it| it.part == Part::Whole);
             let is_scalar = (matches!(shape, Shape::Scalar | Shape::Pointer) || acts_as_scalar)
-                && !symbol.is_some_and(|it| it.attributes.reference && it.storage == Storage::Local);
+                && (self.facts.language.is_fortran()
+                    || !symbol.is_some_and(|it| it.attributes.reference && it.storage == Storage::Local));
             if is_plain_local && variable.is_declared_in(self.statement.span) {
                 self.private.insert(variable.clone());
             } else if is_scalar || write.is_loop_index {

@@ -39,6 +39,10 @@ pub fn always_writes(facts: &Facts, statements: &[Stmt], variable: &Variable) ->
 /// the rest of the procedure, of its callers, and of other procedures that can see the variable.
 pub fn is_live_after(facts: &Facts, after: Span, within: Option<&[Stmt]>, variable: &Variable) -> bool {
     let Some(procedure) = facts.procedure_at(after.start) else { return true };
+    // What a reference is bound to may be read under its own name.
+    if within.is_none() && variable.is_reference() && !variable.is_declared_in(after) && is_local(variable) {
+        return true;
+    }
     let statements = within.unwrap_or(&procedure.body.statements);
     let graph = Graph::of(facts, statements);
     let exposure = Exposure::of(facts, variable, after.start);
@@ -127,6 +131,10 @@ fn add_jumps_out<'a>(
         statement.bodies().into_iter().for_each(|body| add_jumps_out(&body.statements, labels, around, found));
         around.pop();
     }
+}
+
+fn is_local(variable: &Variable) -> bool {
+    variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Local)
 }
 
 fn is_main(facts: &Facts, procedure: &Procedure) -> bool {

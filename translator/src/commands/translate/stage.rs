@@ -20,6 +20,7 @@ use crate::input::file::File;
 use crate::input::fragments;
 use crate::input::regions::{Construct, Located};
 use crate::ir::Node;
+use crate::ledger;
 use crate::lower::omp::allocations;
 use crate::lower::{self, Context};
 use crate::merge::host_threads;
@@ -111,6 +112,10 @@ impl<'s, 'a> Stage<'s, 'a> {
     fn translate(&self, unit: &Unit<'_, 'a>, diagnostics: &mut Vec<Diagnostic>) -> Changes<'a> {
         let Context { facts, options, .. } = self.context;
         let mut nodes = self.evidence.raise(facts, options.for_source(), unit, diagnostics);
+        // A macro's directive has its account where it is used.
+        if unit.parts.iter().all(|it| it.directive.raw.placement != Placement::Definition) {
+            ledger::settle(facts, options.to, &unit.parts, &mut nodes, diagnostics);
+        }
         adapt(facts, options, &mut nodes, diagnostics);
         match options.to {
             Model::Omp => lower::omp::lower(self.context, &nodes, diagnostics),

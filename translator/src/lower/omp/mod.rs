@@ -25,13 +25,13 @@ use accomp_mappings::Code;
 use accomp_mappings::profile::{Feature, Quirk};
 
 use self::compute::Around;
-use super::Context;
+use super::{Context, stand_ins};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::Options;
 use crate::input::guards::offloading_guard;
-use crate::ir::{Node, Site};
+use crate::ir::{Compute, Node, Site};
 use crate::syntax::case::Case;
-use crate::syntax::changes::Changes;
+use crate::syntax::changes::{Anchor, Changes};
 use crate::syntax::lines::{Line, brace, code, omp};
 
 pub fn lower<'a>(context: Context<'_, 'a>, nodes: &[Node<'a>], diagnostics: &mut Vec<Diagnostic>) -> Changes<'a> {
@@ -61,10 +61,10 @@ impl<'a> Lowerer<'_, 'a> {
                 Node::Exit(transfer) => self.transfer(transfer, data::Direction::Exit),
                 Node::Update(transfer) => self.transfer(transfer, data::Direction::Update),
                 Node::DeviceView(view) => self.device_view(view),
-                Node::Compute(compute) => self.restoring_indices(&compute.site, |it| it.compute(compute)),
+                Node::Compute(compute) => self.region(compute, |it| it.compute(compute)),
                 Node::Loop(orphan) => self.device_loop(orphan, Around::default()),
                 Node::Atomic(atomic) => self.atomic(atomic, false),
-                Node::Elementwise(node) => self.restoring_indices(&node.compute.site, |it| it.elementwise(node)),
+                Node::Elementwise(node) => self.region(&node.compute, |it| it.elementwise(node)),
                 Node::Wait(wait) => self.wait(wait),
                 Node::Residence(residence) => self.residence(residence),
                 Node::ScopedData(data) => self.scoped_data(data),
@@ -72,6 +72,14 @@ impl<'a> Lowerer<'_, 'a> {
                 Node::Nothing(site) => self.changes.remove(site),
             }
         }
+    }
+
+    /// Lowers a compute region with `lower`, inside the host code that it needs.
+    fn region(&mut self, compute: &Compute<'a>, lower: impl FnOnce(&mut Self)) {
+        let (before, after) = stand_ins::around(self.facts, self.case, compute);
+        self.changes.push(Anchor::Before(compute.site.extent), before);
+        self.restoring_indices(&compute.site, lower);
+        self.changes.push(Anchor::After(compute.site.extent), after);
     }
 
     fn is_fortran(&self) -> bool {

@@ -51,7 +51,7 @@ impl<'a> Raiser<'_, 'a> {
             true => &[ClauseKind::Firstprivate],
             false => &[ClauseKind::Private, ClauseKind::Firstprivate, ClauseKind::Reduction],
         };
-        let (sharing, remarks) = self.aside(|raiser| raiser.stated_sharing(&clauses, kinds, construct));
+        let (sharing, remarks) = self.aside(|raiser| raiser.stated_sharing(&clauses, kinds));
         remarks.report(self.diagnostics)?;
         compute.sharing = sharing;
         // Only a lone parallel loop is sure not to depend on the number of gangs.
@@ -90,7 +90,6 @@ impl<'a> Raiser<'_, 'a> {
             ..Compute::new(Site::of(construct), dispatch)
         };
         self.check_one_section_each(&compute.mappings)?;
-        self.check_address_kinds(&compute.device_addresses, construct);
         Ok((compute, clauses))
     }
 

@@ -45,7 +45,6 @@ impl<'a> Raiser<'_, 'a> {
         let clauses = self.clauses(construct);
         let items = self.listed(&clauses, ClauseKind::UseDevice);
         let items: Vec<Item> = items.into_iter().map(|item| without_section(self.facts.language, item)).collect();
-        self.check_address_kinds(&items, construct);
         let held = items
             .iter()
             .filter(|item| item.is_whole())
@@ -53,15 +52,6 @@ impl<'a> Raiser<'_, 'a> {
             .collect();
         let body = self.body_holding(construct, held);
         Ok(DeviceView { site: Site::of(construct), dispatch: self.dispatch(&clauses), items, body })
-    }
-
-    /// In C the clause for a device address depends on whether the item is a pointer or an array.
-    pub(super) fn check_address_kinds(&mut self, items: &[Item], construct: &Construct<'a>) {
-        self.check_declared(items.iter(), construct);
-        for item in items.iter().filter(|item| item.variable.symbol.is_none() && !self.facts.language.is_fortran()) {
-            let message = format!("no declaration was found for `{}`; it is taken to be a pointer", item.text());
-            self.report(Code::UnknownDeclaration, construct.directive.focus(), message);
-        }
     }
 
     fn body_holding(&mut self, construct: &Construct<'a>, held: Vec<Held>) -> Vec<Node<'a>> {
@@ -157,7 +147,6 @@ impl<'a> Raiser<'_, 'a> {
                 mapping.splits.clear();
             }
         }
-        self.check_declared(mappings.iter().map(|mapping| &mapping.item), construct);
         Ok(self.transfer(construct, &clauses, mappings))
     }
 

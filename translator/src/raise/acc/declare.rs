@@ -61,7 +61,6 @@ impl<'a> Raiser<'_, 'a> {
                 self.check_allocators(item)?;
             }
         }
-        self.check_declared(variables.iter().map(|it| &it.item).filter(|it| !it.text().starts_with('/')), construct);
         Ok(Residence { site: Site::of(construct), procedures: Vec::new(), variables })
     }
 

@@ -37,7 +37,6 @@ impl<'a> Raiser<'_, 'a> {
         }
         let attachments = self.attachments(construct, clauses, &mappings);
         mappings.extend(attachments);
-        self.check_declared(mappings.iter().map(|mapping| &mapping.item), construct);
         Ok(mappings)
     }
 
@@ -94,20 +93,16 @@ impl<'a> Raiser<'_, 'a> {
         match layout::splits(self.facts, &mapping.item, offset) {
             Some(splits) => mapping.splits = splits,
             None => {
-                let message =
-                    format!("`{}` is taken to be one block of memory, not rows behind pointers", mapping.item.text());
+                let message = format!(
+                    "the type of `{}` is not known: it may be one block of memory, or rows behind pointers",
+                    mapping.item.text()
+                );
                 self.report(Code::UnknownDeclaration, span, message);
             }
         }
         let symbol = self.facts.last_symbol(&mapping.item.designator, offset);
         let is_bare = !matches!(mapping.item.designator.selectors.last(), Some(Selector::Subscripts(_)));
-        let Some(symbol) = symbol else {
-            if is_bare && !self.facts.language.is_fortran() && mapping.motion == Motion::Present {
-                let message = format!("`{}` is taken not to be a pointer", mapping.item.text());
-                self.report(Code::UnknownDeclaration, span, message);
-            }
-            return;
-        };
+        let Some(symbol) = symbol else { return };
         if symbol.attributes.constant && mapping.motion == Motion::InOut && !matches!(symbol.ty, Type::Pointer(_)) {
             // A constant may lie in read-only memory.
             mapping.motion = Motion::In;
@@ -196,16 +191,6 @@ impl<'a> Raiser<'_, 'a> {
                 let is_mapped_itself = holds(designator) || entries(designator).any(|it| it.position != position);
                 parent_is_mapped && !is_mapped_itself && (mapping.motion.copies_in() || mapping.motion.copies_out())
             }
-        }
-    }
-
-    /// A Fortran name that is not declared here could be a constant or an assumed-size array, which OpenMP rejects.
-    pub(super) fn check_declared<'i>(&mut self, items: impl Iterator<Item = &'i Item>, construct: &Construct<'a>) {
-        let unknown =
-            quoted(items.filter(|item| item.variable.symbol.is_none()).map(|item| item.variable.name.as_str()));
-        if self.facts.language.is_fortran() && !unknown.is_empty() {
-            let message = format!("no declaration was found for {unknown}; each is taken to be an ordinary variable");
-            self.report(Code::UnknownDeclaration, construct.directive.focus(), message);
         }
     }
 

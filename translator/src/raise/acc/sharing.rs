@@ -7,19 +7,13 @@ use accomp_mappings::{Code, Operator};
 use super::clauses::Clauses;
 use super::{Raised, Raiser, not_supported};
 use crate::base::diagnostic::Diagnostic;
-use crate::input::regions::Construct;
 use crate::ir::{Attribute, Item, Sharing};
 use crate::raise::items::{items, whole};
 
 impl<'a> Raiser<'_, 'a> {
     /// The attributes that clauses of these kinds state, one for each variable. One that is refused is among them,
     /// since it bears on whether its loop runs on the device.
-    pub(super) fn stated_sharing(
-        &mut self,
-        clauses: &Clauses,
-        kinds: &[ClauseKind],
-        construct: &Construct<'a>,
-    ) -> Vec<Attribute> {
+    pub(super) fn stated_sharing(&mut self, clauses: &Clauses, kinds: &[ClauseKind]) -> Vec<Attribute> {
         let mut attributes: Vec<Attribute> = Vec::new();
         for clause in clauses.iter().filter(|clause| kinds.contains(&clause.kind)) {
             let sharing =
@@ -39,7 +33,6 @@ impl<'a> Raiser<'_, 'a> {
                 }
             }
         }
-        self.check_declared(attributes.iter().map(|attribute| &attribute.item), construct);
         attributes
     }
 
