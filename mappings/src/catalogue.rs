@@ -52,6 +52,7 @@ pub enum Code {
     LessParallel,
     StackArray,
     MacroContext,
+    UnreadDirective,
     HostDirectiveDisabled,
     VendorInterop,
     Dependence,

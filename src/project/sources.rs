@@ -18,6 +18,8 @@ use crate::settings::Excludes;
 /// Fewer files are read faster than their cache.
 const FILES_WORTH_A_CACHE: usize = 100;
 
+type Includers = Vec<(PathBuf, Language)>;
+
 /// What an index depends on, beside its tree. Files that agree in both share one.
 #[derive(PartialEq, Eq)]
 pub struct Search {
@@ -168,18 +170,21 @@ impl ProjectFiles {
         })
     }
 
-    /// The files that include a fragment, each with its language.
+    /// The files that include a fragment, each with its language. Those that are excluded count only if all are.
     pub fn includers(&self, fragment: &Path) -> Vec<(PathBuf, Language)> {
+        let (excluded, others) = self.includers_by_exclusion(fragment);
+        if others.is_empty() { excluded } else { others }
+    }
+
+    fn includers_by_exclusion(&self, fragment: &Path) -> (Includers, Includers) {
         let all = self.included().get(fragment).into_iter().flatten();
-        let is_excluded = |file: &Path| self.excludes.covers(file) && !self.excludes.covers(fragment);
-        all.filter(|(file, _)| !is_excluded(file) && self.is_result(file) == self.is_result(fragment))
-            .cloned()
-            .collect()
+        let alike = all.filter(|(file, _)| self.is_result(file) == self.is_result(fragment)).cloned();
+        alike.partition(|(file, _)| self.excludes.covers(file) && !self.excludes.covers(fragment))
     }
 
     /// The language of the first source that includes a file.
     pub fn language_by_includer(&self, file: &Path) -> Option<Language> {
-        self.includers(file).first().map(|&(_, language)| language)
+        self.includers_by_exclusion(file).1.first().map(|&(_, language)| language)
     }
 
     /// With those that are ignored, hidden or of an unknown kind, which takes a walk of its own.

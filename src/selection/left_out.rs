@@ -1,9 +1,9 @@
 //! Names the files that hold directives and that a run passes over.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use accomp_mappings::Code;
-use accomp_translator::{Model, first_directive, may_have_directives, text_of};
+use accomp_mappings::{Code, Severity};
+use accomp_translator::{Model, first_directive, is_source_path, may_have_directives, text_of};
 
 use crate::files::{self, Name};
 use crate::output::Message;
@@ -12,6 +12,8 @@ pub struct LeftOut {
     pub name: Name,
     pub real: PathBuf,
     pub cause: Cause,
+    /// A file of the run includes it.
+    pub is_included: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -42,6 +44,14 @@ impl LeftOut {
             Cause::NoPlace => ("it has no place under `--out-dir`", "name a folder that holds it and its includer"),
         };
         let message = Message::new(Code::LeftOut, &self.name.path, format!("this file is left out: {cause}"));
+        let is_needed = self.is_included || is_template(&self.real) && matches!(self.cause, Cause::UnknownSuffix);
+        let message = if is_needed { Message { severity: Severity::Error, ..message } } else { message };
         Some(message.at(&text, span).help(format!("{help}; or `--exclude` it, to leave it as it is")))
     }
+}
+
+/// Whether a build makes a source of the file.
+fn is_template(path: &Path) -> bool {
+    let has_suffix = path.extension().is_some_and(|suffix| ["in", "m4", "j2", "tmpl"].iter().any(|it| suffix == *it));
+    has_suffix && is_source_path(&path.with_extension(""))
 }

@@ -86,12 +86,14 @@ impl<'a> Selection<'a> {
                 let below = real.strip_prefix(paths::folder_of(&home)).ok();
                 let relative = name.relative.with_file_name(below.unwrap_or(Path::new("")));
                 let name = Name { path: paths::shown(&real), relative };
+                let fragment = real.clone();
                 match () {
                     () if !self.projects.may_follow(&home, &real) => self.leave_out(name, real, Cause::Outside),
                     () if self.out_dir.is_some() && below.is_none() => self.leave_out(name, real, Cause::NoPlace),
                     () if files.is_ignored(&real) => self.leave_out(name, real, Cause::Ignored),
                     () => self.add(name, real, false),
                 }
+                self.left_out.iter_mut().filter(|it| it.real == fragment).for_each(|it| it.is_included = true);
             }
         }
     }
@@ -123,7 +125,7 @@ impl<'a> Selection<'a> {
     }
 
     fn leave_out(&mut self, name: Name, real: PathBuf, cause: Cause) {
-        self.left_out.push(LeftOut { name, real, cause });
+        self.left_out.push(LeftOut { name, real, cause, is_included: false });
     }
 
     /// A named folder is worked on even if it is excluded.

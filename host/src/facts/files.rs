@@ -10,7 +10,6 @@ use super::includers::Inclusion;
 use super::{Memo, Origin, Table};
 use crate::index::{Choice, IMPORTS, Index, Outline, Role, normalised};
 use crate::parse::View;
-use crate::text::language::is_fragment_path;
 use crate::tree::symbols::scope_at;
 use crate::tree::symbols::{Scope, ScopeKind, Symbol};
 use crate::tree::{Procedure, ProcedureKind, Program};
@@ -78,7 +77,8 @@ impl<'a> Files<'a> {
             let units = || self.scopes.iter().filter(|scope| scope.parent == Some(0));
             let has_module_among_others =
                 units().nth(1).is_some() && units().any(|it| matches!(it.kind, ScopeKind::Module(_)));
-            let is_included = units().next().is_none() || self.has_loose_statements || is_fragment_path(self.path);
+            let is_included =
+                units().next().is_none() || self.has_loose_statements || self.index.is_fragment(self.path);
             !has_module_among_others && !is_included && !self.index.has_chosen()
         })
     }

@@ -36,7 +36,7 @@ impl Files<'_> {
     /// The line that includes the file at hand, then the one that includes that line's file, and so on.
     pub fn inclusions(&self) -> &[Inclusion] {
         self.inclusions.get_or_init(|| {
-            let is_fragment = self.has_loose_statements || is_fragment_path(self.path);
+            let is_fragment = self.has_loose_statements || self.index.is_fragment(self.path);
             let mut candidates = if is_fragment { self.lines_that_include(self.path) } else { Vec::new() };
             candidates.retain(|it| it.place.file != File::OWN);
             let paths = candidates.iter().filter_map(|it| Some(self.outline(it.place.file)?.path.clone()));

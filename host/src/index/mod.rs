@@ -7,6 +7,7 @@ mod allocatables;
 mod choices;
 mod conditions;
 mod directory;
+mod inclusion;
 mod marks;
 mod mentions;
 mod outline;
@@ -30,7 +31,6 @@ use foldhash::{HashMap, HashSet};
 
 use crate::parse::View;
 use crate::parse::preprocess::Macros;
-use crate::text::language::is_fragment_path;
 pub use choices::Choice;
 pub use conditions::Condition;
 use directory::Directory;
@@ -205,7 +205,7 @@ impl<'a> Index<'a> {
     pub fn macros(&self, path: &Path, view: View) -> Macros {
         let (own, headers) = self.macros_and_headers(path, view);
         self.note_read(headers);
-        let mut macros = if is_fragment_path(path) { self.macros_of_includer(path, view) } else { Macros::default() };
+        let mut macros = if self.is_fragment(path) { self.macros_of_includer(path, view) } else { Macros::default() };
         macros.extend(own);
         macros
     }
@@ -276,8 +276,8 @@ impl<'a> Index<'a> {
         self.shared.includes.get((from.into(), name.to_owned()), || self.sources.find_include(from, name))
     }
 
-    pub(super) fn includers(&self, path: &Path) -> Vec<(PathBuf, Language)> {
-        self.sources.includers(path)
+    pub fn original(&self, path: &Path, language: Language, model: Model) -> Option<Original> {
+        Some((self.traces.undo)(self, path, language, model, self.sources.read(path)?))
     }
 
     pub fn is_translated(&self, path: &Path) -> bool {
@@ -304,7 +304,8 @@ impl<'a> Index<'a> {
         self.shared.mapped.get(path.to_owned(), find)
     }
 
-    pub(crate) fn digest<T: Any + Default + Send + Sync>(&self, reading: Reading, make: impl FnOnce() -> T) -> Arc<T> {
+    /// What `make` makes of a whole file, once in a run.
+    pub fn digest<T: Any + Default + Send + Sync>(&self, reading: Reading, make: impl FnOnce() -> T) -> Arc<T> {
         self.shared.digests.get((reading, TypeId::of::<T>()), || Arc::new(make())).downcast().unwrap_or_default()
     }
 

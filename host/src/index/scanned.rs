@@ -25,8 +25,7 @@ pub(crate) struct Scanned {
 
 impl Scanned {
     pub fn read(index: &Index, path: &Path, language: Language, model: Model) -> Option<Self> {
-        let Original { source, scan, fenced } =
-            (index.traces.undo)(index, path, language, model, index.sources.read(path)?);
+        let Original { source, scan, fenced } = index.original(path, language, model)?;
         let defines = Defines { preferred: index.defines.clone(), guard: Some(model.guard()) };
         let configuration = Configuration::plain(&scan, &defines);
         Some(Self { source, language, scan, fenced, defines, configuration, model })

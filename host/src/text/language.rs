@@ -55,7 +55,10 @@ pub fn detect_language(path: &Path, bytes: &[u8]) -> Option<Language> {
     match Language::from_suffix(suffix) {
         Some(Language::FixedFortran) => {
             let evidence = evidence();
-            Some(if evidence.free > 2 * evidence.fixed { Language::FreeFortran } else { Language::FixedFortran })
+            // In fixed form, such a file would have no directives at all.
+            let has_only_indented = evidence.indented_directives > 0 && evidence.directives_in_margin == 0;
+            let is_free = evidence.free > 2 * evidence.fixed || has_only_indented && evidence.allows_free_form();
+            Some(if is_free { Language::FreeFortran } else { Language::FixedFortran })
         }
         Some(language) => Some(language),
         None if is_source_path(path) => {
@@ -65,6 +68,11 @@ pub fn detect_language(path: &Path, bytes: &[u8]) -> Option<Language> {
         }
         None => None,
     }
+}
+
+/// Whether no line of some Fortran needs fixed form.
+pub fn may_be_free_form(text: &str) -> bool {
+    Evidence::of(text).allows_free_form()
 }
 
 fn suffix(path: &Path) -> Option<&str> {
@@ -86,6 +94,9 @@ struct Evidence {
     past_margin: usize,
     /// Directives that only free form would see.
     indented_directives: usize,
+    directives_in_margin: usize,
+    /// Lines that are comments in fixed form, and may be code in free form.
+    doubtful_comments: usize,
 }
 
 impl Evidence {
@@ -136,6 +147,7 @@ impl Evidence {
         match margin {
             _ if is_directive => {
                 self.indented_directives += usize::from(indent > 0);
+                self.directives_in_margin += usize::from(indent == 0);
                 self.fixed += usize::from(indent == 0 && is_marked);
                 self.free += usize::from(ends_in_ampersand);
             }
@@ -144,15 +156,20 @@ impl Evidence {
             [b'c' | b'C', ..] => {
                 let is_code = code.get(1..).is_some_and(|it| it.starts_with(char::is_alphanumeric) || it.contains('='));
                 self.fixed += usize::from(!is_code && !after_ampersand);
+                self.doubtful_comments += usize::from(is_code);
                 return ends_in_ampersand && is_code;
             }
-            [b'd' | b'D', b' ' | b'\t', ..] => {}
+            [b'd' | b'D', b' ' | b'\t', ..] => self.doubtful_comments += 1,
             _ if ends_in_ampersand => self.free += 1,
             b"     " if is_marked && !words.starts_with(char::is_alphabetic) => self.fixed += 1,
             _ if margin.iter().take_while(|&&it| it != b'\t').any(u8::is_ascii_alphabetic) => self.free += 1,
             _ => self.past_margin += usize::from(indent >= 6 && !margin.contains(&b'\t')),
         }
         ends_in_ampersand
+    }
+
+    fn allows_free_form(&self) -> bool {
+        self.fixed + self.doubtful_comments == 0
     }
 
     fn source_form(&self) -> Language {
@@ -181,6 +198,7 @@ mod tests {
             ("a.fh", "      common /a/ b\n", Some(Fixed)),
             ("a.fpp", "#:for x in y\nmodule m\n", Some(Free)),
             ("a.F", "module m\ncontains\nend\n", Some(Free)),
+            ("a.F", "      !$acc wait\n      end\n", Some(Free)),
             ("a.f", "      x = 1 + &\n     &  2\n", Some(Free)),
             ("a.f", "Compute this &\nD     x = 1\n10    continue\n\tend\n      !$acc loop\n", Some(Fixed)),
             ("a.f", &format!("{:72}&\n     & 2\n", "      x = 1 +"), Some(Fixed)),

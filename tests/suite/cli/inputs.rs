@@ -157,9 +157,10 @@ fn a_file_with_directives_that_is_left_out_is_named_unless_it_is_excluded() {
     {
         scratch.write(name, text);
     }
-    let report = scratch.translate("--output-format json .").exits(0).json();
+    let report = scratch.translate("--output-format json .").exits(1).json();
     let named = report["diagnostics"].as_array().unwrap().iter().filter(|it| it["code"] == "left-out");
     assert_eq!(Vec::from_iter(named.map(|it| it["file"].as_str().unwrap())), [".old/b.f90", "c.c.in", "gen/a.c"]);
+    scratch.translate("--exclude *.in .").exits(0).says("left-out");
     scratch.translate("--exclude gen --exclude .old --exclude *.in .").exits(0).never_says("left-out");
 }
 

@@ -30,7 +30,7 @@ fn undo(index: &Index, path: &Path, language: Language, from: Model, bytes: Vec<
     };
     if is_translated
         && !text.contains(from.guard())
-        && let Ok(restored) = edit::apply(text, guards::edits(&document.file(from.other(), index)))
+        && let Ok(restored) = edit::apply(text, guards::between_models(&document.file(from.other(), index)))
     {
         document = Document::new(input, restored);
     }

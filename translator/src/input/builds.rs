@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use accomp_grammar::scan::{ArmId, Placement, Scan};
+use accomp_grammar::scan::{ArmId, Carrier, Placement, Scan};
 use accomp_grammar::syntax::Leaf;
 use accomp_grammar::{Configuration, Defines, Model, Possibilities, Span};
 use accomp_host::facts::Facts;
@@ -74,9 +74,11 @@ impl Build {
         regions::nest(facts, self.directives.iter().filter(in_code))
     }
 
-    /// The directives of one model in macro definitions.
+    /// The directives of one model in macro definitions. One that needs a call's arguments to be whole is none yet.
     pub fn definitions(&self, model: Model) -> impl Iterator<Item = &Located> {
-        self.directives.iter().filter(move |it| it.raw.model == model && it.raw.placement == Placement::Definition)
+        let all =
+            self.directives.iter().filter(move |it| it.raw.model == model && it.raw.placement == Placement::Definition);
+        all.filter(|it| it.raw.flaw.is_none() || it.raw.carrier == Carrier::Comment)
     }
 }
 

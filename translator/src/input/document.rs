@@ -17,12 +17,18 @@ pub struct Document<'a> {
     pub text: String,
     pub scan: Scan,
     pub fences: Fences,
+    own_end: usize,
 }
 
 impl<'a> Document<'a> {
     pub fn new(input: Input<'a>, text: String) -> Self {
         let scan = scan(&text, input.language);
-        Self { input, fences: Fences::read(&text, input.language, &scan), text, scan }
+        Self { input, fences: Fences::read(&text, input.language, &scan), own_end: text.len(), text, scan }
+    }
+
+    /// Another text of the same file, with the definitions that it borrows after it.
+    pub fn with_borrowed(&self, text: String, definitions: &str) -> Self {
+        Self { own_end: text.len(), ..Self::new(self.input, text + definitions) }
     }
 
     pub fn language(&self) -> Language {
@@ -32,7 +38,8 @@ impl<'a> Document<'a> {
     /// The file as the directives of one model see it.
     pub fn file<'f>(&'f self, from: Model, index: &'f Index<'f>) -> File<'f> {
         let Input { path, language, .. } = self.input;
-        File { path, source: &self.text, language, scan: &self.scan, fences: &self.fences, from, index }
+        let Self { text, scan, fences, own_end, .. } = self;
+        File { path, source: text, language, scan, fences, from, index, own_end: *own_end }
     }
 }
 

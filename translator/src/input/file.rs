@@ -20,6 +20,8 @@ pub struct File<'a> {
     /// The model that is translated away.
     pub from: Model,
     pub index: &'a Index<'a>,
+    /// Where its own text ends, and the definitions that it borrows from headers begin.
+    pub own_end: usize,
 }
 
 impl<'a> File<'a> {
@@ -35,6 +37,14 @@ impl<'a> File<'a> {
             model: self.from,
             fenced: self.fences.spans(),
         }
+    }
+
+    pub fn reading(&self) -> (Language, Model) {
+        (self.language, self.from)
+    }
+
+    pub fn is_borrowed(&self, span: Span) -> bool {
+        span.start >= self.own_end && span.end > self.own_end
     }
 
     /// The pieces of the source model's directives, in all arms and in source order.

@@ -7,5 +7,7 @@ pub mod file;
 pub mod fragments;
 pub mod guards;
 pub mod landmarks;
+pub mod macros;
 pub mod marks;
+pub mod pragmas;
 pub mod regions;

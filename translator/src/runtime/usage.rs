@@ -1,7 +1,7 @@
 //! Where a file names a runtime library, in its own code and in the lines that replace its directives.
 
-use accomp_grammar::scan::{PreprocessorKind, SentinelKind};
-use accomp_grammar::{Language, Model, Span, word_spans};
+use accomp_grammar::scan::PreprocessorKind;
+use accomp_grammar::{Model, Span, word_spans};
 use accomp_host::facts::Facts;
 use accomp_host::text::source::may_mention;
 use accomp_mappings::runtime::Side;
@@ -23,12 +23,11 @@ use crate::syntax::lines::{CodeKind, Line};
 const STEMS: [&str; 5] = ["acc_", "omp_", "openacc", "accel", "omp.h"];
 
 /// Whether a file that never spells the source model's sentinel may still have something to translate or report.
-pub fn may_concern(bytes: &[u8], language: Language, from: Model) -> bool {
-    let cuda: &[&str] = if language.is_fortran() { &["cuf", "cudafor", "attributes"] } else { &[] };
-    from == Model::Acc && ["accomp", "accel"].iter().chain(cuda).any(|word| may_mention(bytes, word))
+pub fn may_concern(bytes: &[u8], from: Model) -> bool {
+    from == Model::Acc && ["accomp", "accel"].iter().any(|word| may_mention(bytes, word))
 }
 
-/// Whether a file or its changes may name a library or use CUDA Fortran. Most do not, and are not read as tokens.
+/// Whether a file or its changes may name a library. Most do not, and are not read as tokens.
 pub fn may_be_in<'c>(file: &File, changes: impl Iterator<Item = &'c Change<'c>>) -> bool {
     let text = file.source.to_ascii_lowercase();
     // The tests of `_OPENACC` are translated with the other guards.
@@ -39,16 +38,8 @@ pub fn may_be_in<'c>(file: &File, changes: impl Iterator<Item = &'c Change<'c>>)
     let starts_name = |at: usize| !text[..at].ends_with(char::is_alphabetic) || text[..at].ends_with("acc");
     let is_spelt =
         |stem: &&str| memchr::memmem::find_iter(text.as_bytes(), stem).any(|at| starts_name(at) && !is_test(at));
-    let is_global = |rest: &str| rest.trim_start_matches(|it: char| !it.is_alphabetic()).starts_with("global");
-    let has_cuda = || {
-        file.scan.sentinel_lines.iter().any(|line| !matches!(line.kind, SentinelKind::Code(_)))
-            || text.contains("cudafor")
-            || text.split("attributes").skip(1).any(is_global)
-    };
     let mut written = changes.flat_map(|change| &change.lines).flat_map(Line::texts).map(str::to_ascii_lowercase);
-    STEMS.iter().any(is_spelt)
-        || (file.language.is_fortran() && has_cuda())
-        || written.any(|text| STEMS.iter().any(|stem| text.contains(stem)))
+    STEMS.iter().any(is_spelt) || written.any(|text| STEMS.iter().any(|stem| text.contains(stem)))
 }
 
 pub struct Usage<'a> {

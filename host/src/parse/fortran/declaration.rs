@@ -179,6 +179,12 @@ impl Declarer<'_> {
         let (reader, statement) = (self.reader, self.statement);
         let entity = self.shaped(rest)?;
         entity.attributes.rare.extend(rest.enclosed("[", "]").map(|_| Rare::Coarray));
+        // The arms of a template may each declare a name. What is right for a variable serves a constant too.
+        let is_repeated = shared.spec.is_some() && entity.spec.is_some();
+        let was_variable = is_repeated && !entity.is_constant;
+        if is_repeated {
+            (entity.is_constant, entity.attributes.value) = (false, None);
+        }
         if let Some(spec) = &shared.spec {
             entity.spec = Some(length(rest).map_or_else(|| spec.clone(), |length| spec.with_length(length)));
             entity.declaration = statement;
@@ -191,6 +197,7 @@ impl Declarer<'_> {
             entity.interface = shared.interface.map(Piece::key);
         }
         shared.attributes.iter().for_each(|&(attribute, argument)| apply(entity, attribute, argument));
+        entity.is_constant &= !was_variable;
         if rest.sign("=>") || rest.sign("=") {
             let value = rest.item();
             entity.is_saved = true;

@@ -1,8 +1,12 @@
 //! Translates a file as a part of its project: only if every way to read the other files gives one result.
 
+mod concurrent;
+mod definitions;
 pub mod headers;
 pub mod pipeline;
+mod plain;
 pub mod stage;
+mod unread;
 
 use accomp_grammar::{Span, word_spans};
 use accomp_host::index::{Choice, Index, Premises};

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use accomp_grammar::{Language, Model, Span};
+use accomp_grammar::{Language, Model};
 use accomp_host::facts::Facts;
-use accomp_host::index::Index;
+use accomp_host::index::{Index, Premises};
 use accomp_host::text::source;
+use accomp_host::text::stretches::Stretches;
 use accomp_mappings::Code;
 
 use super::headers::{headers_needed, may_need_headers};
+use super::plain::Plain;
+use super::{concurrent, definitions, unread};
 use crate::base::diagnostic::{self, Diagnostic};
 use crate::base::edit::{self, Edit};
 use crate::base::options::Options;
@@ -18,8 +21,9 @@ use crate::commands::translate::stage::{self, Stage};
 use crate::input::builds::{self, Build};
 use crate::input::document::{self, Document};
 use crate::input::file::File;
+use crate::input::macros::may_borrow;
 use crate::input::marks::has_marks;
-use crate::input::regions::stand_in;
+use crate::input::regions::StandIn;
 use crate::lower::Context;
 use crate::merge::fenced;
 use crate::merge::guards;
@@ -27,19 +31,29 @@ use crate::merge::keep::{self, Twins};
 use crate::merge::library;
 use crate::merge::rewrite::rewrite;
 use crate::print::Printer;
-use crate::runtime::support;
 use crate::runtime::usage::{self, Usage};
+use crate::runtime::{support, vendor};
 
 /// How much of a file is translated.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
-    /// `allocates` if it may allocate what a `declare` names, and `was_kept` if it has both models.
-    File { allocates: bool, was_kept: bool },
+    /// `allocates` if it may allocate what a `declare` names, and `was_kept` if it has both models. `is_asked_about`
+    /// if another file only wants to know how its macros fare here.
+    File { allocates: bool, was_kept: bool, is_asked_about: bool },
     /// The outermost construct at an offset. Guards and runtime calls stay, since the rest still needs them.
     Region(usize),
 }
 
 pub fn translate(input: Input, options: Options, index: &Index) -> Translation {
+    translate_file(input, options, index, false)
+}
+
+/// For the file that lends it some macros.
+pub fn translate_as_user(input: Input, options: Options, index: &Index) -> Translation {
+    translate_file(input, options, &index.with(Premises::default()), true)
+}
+
+fn translate_file(input: Input, options: Options, index: &Index, is_asked_about: bool) -> Translation {
     let from = options.from;
     if support::is_support_file(input.path) {
         return Translation { output: support::retire(input.path, input.bytes, options), ..Translation::default() };
@@ -55,7 +69,8 @@ pub fn translate(input: Input, options: Options, index: &Index) -> Translation {
         || source::may_mention(input.bytes, from.sentinel())
         || may_need_headers(input)
         || stage::may_have_ompss(input.bytes)
-        || usage::may_concern(input.bytes, input.language, from);
+        || usage::may_concern(input.bytes, from)
+        || may_hide_device_code(input, from, index);
     if !is_concerned {
         return Translation::default();
     }
@@ -67,18 +82,11 @@ pub fn translate(input: Input, options: Options, index: &Index) -> Translation {
     let translate_kept = |source: &Document, options: Options| {
         // The way back first looks for tuned lines, by translating the other way.
         let allocates = if options.from == from { allocates } else { may_allocate(options.from) };
-        translate_document(source, options, index, Extent::File { allocates, was_kept: true })
+        translate_document(source, options, index, Extent::File { allocates, was_kept: true, is_asked_about })
     };
     let stages = keep::Stages { input, options, index, translate: &translate_kept };
     let (output, mut translation) = keep::translate(&stages, &document).unwrap_or_else(|| {
-        let woken = (from == Model::Omp).then(|| guards::sentinels::with_choices_woken(&document.file(from, index)));
-        let woken = woken.flatten().map(|text| Document::new(input, text));
-        translate_document(
-            woken.as_ref().unwrap_or(&document),
-            options,
-            index,
-            Extent::File { allocates, was_kept: false },
-        )
+        translate_document(&document, options, index, Extent::File { allocates, was_kept: false, is_asked_about })
     });
     translation.output = output.filter(|output| *output != document.text).map(|output| encoding.encode(&output));
     if !translation.diagnostics.is_empty() {
@@ -87,21 +95,37 @@ pub fn translate(input: Input, options: Options, index: &Index) -> Translation {
     translation
 }
 
+/// Whether a file that spells no sentinel may still have something to translate or report.
+fn may_hide_device_code(Input { path, language, bytes }: Input, from: Model, index: &Index) -> bool {
+    let may_be_dormant = from == Model::Omp && guards::dormant::may_be_in(bytes);
+    let may_be_cuda = from == Model::Acc && language.is_fortran() && vendor::may_be_cuda_fortran(bytes);
+    may_be_dormant
+        || may_be_cuda
+        || concurrent::may_be_in(bytes)
+        || unread::may_wrap_directive(bytes, from)
+        || may_borrow(index, path, &String::from_utf8_lossy(bytes), (language, from))
+}
+
 fn translate_document(document: &Document, options: Options, index: &Index, extent: Extent) -> keep::Translated {
-    let file = document.file(options.from, index);
-    let written = plan(&file, options, extent).and_then(|Plan { printer, builds, edits, translation }| {
+    let plain = Plain::of(document, options, index);
+    let file = plain.document().file(options.from, index);
+    let written = plan(&file, options, extent).and_then(|Plan { printer, builds, mut edits, translation }| {
+        plain.take_back(&mut edits);
         let output = match options.keeps_source {
             true => keep::merge(&file, &printer, builds.first().map(|it| it.facts(&file)).as_ref(), edits)?,
             false => in_place(&file, &edits)?,
         };
-        Ok((Some(output), translation))
+        Ok((Some(plain.output(output)), translation))
     });
-    written.unwrap_or_else(|error| {
+    let (output, mut translation) = written.unwrap_or_else(|error| {
         let refused = |span| Verdict { span, construct: None, outcome: Outcome::Refused, causes: vec![error.code] };
         let continuations: BTreeSet<usize> = file.scan.continuations().collect();
-        let verdicts = file.own_spans().filter(|span| !continuations.contains(&span.start)).map(refused).collect();
+        let starts = file.own_spans().filter(|&span| !continuations.contains(&span.start) && !file.is_borrowed(span));
+        let verdicts = starts.map(refused).collect();
         (None, Translation { diagnostics: vec![error], verdicts, ..Translation::default() })
-    })
+    });
+    plain.trace(&mut translation);
+    (output, translation)
 }
 
 fn in_place(file: &File, edits: &[Edit]) -> Result<String, Diagnostic> {
@@ -126,19 +150,24 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
     }
     let allocates = matches!(extent, Extent::File { allocates: true, .. });
     let has_both = matches!(extent, Extent::File { was_kept: true, .. });
-    let twins = has_both.then(|| Twins::find(file, !options.keeps_source));
+    let twins = Twins::find(file, !options.keeps_source, has_both);
     let builds =
         if allocates || file.own_spans().next().is_some() { builds::read(file, allocates)? } else { Vec::new() };
     let facts: Vec<Facts> = builds.iter().map(|build| build.facts(file)).collect();
-    let stand_in = stand_in(Span::default());
+    let stand_in = StandIn::default();
     let mut regions = Vec::new();
     for (build, facts) in builds.iter().zip(&facts) {
         let context = Context { facts, case: printer.case(), options };
         regions.extend(Stage::regions(file, build, context, &stand_in, twins.as_ref()));
         regions.extend(if allocates { stage::allocations(build, context) } else { Vec::new() });
     }
+    definitions::leave_to_their_files(file, &mut regions);
+    if matches!(extent, Extent::File { is_asked_about: false, .. }) {
+        definitions::wait_for_users(file, options, &mut regions);
+    }
     stage::review(file, &mut regions);
-    let mut guards = guards::edits(file);
+    let translated = Stretches::new(regions.iter().flat_map(|region| &region.directives).map(|it| it.position()));
+    let mut guards = guards::edits(file, &translated);
     fenced::hold_back(file, &mut regions, &mut guards);
     guards.retain(|edit| !twins.as_ref().is_some_and(|twins| twins.choices.overlap(edit.span)));
     if let Extent::Region(offset) = extent {
@@ -159,8 +188,13 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
     let mut edits = [guards, rewrite.edits.clone()].concat();
     let (about_calls, support_file) =
         usage.map(|usage| library::translate(&usage, &printer, &rewrite, &headers, &mut edits)).unwrap_or_default();
+    edits.retain(|edit| !file.is_borrowed(edit.span));
+    guards::sentinels::drop_covered(file, &mut edits);
     fenced::trespass(file.fences, &edits).map_or(Ok(()), Err)?;
     let mut diagnostics = [rewrite.diagnostics, about_calls, stage::ompss(file)].concat();
+    if is_whole {
+        diagnostics.extend([vendor::errors, unread::errors, concurrent::errors].iter().flat_map(|scan| scan(file)));
+    }
     file.fences.sift(&mut diagnostics);
     diagnostic::tidy(&mut diagnostics);
     let (verdicts, support_files) = (rewrite.verdicts, Vec::from_iter(support_file));

@@ -3,22 +3,22 @@
 use std::collections::BTreeMap;
 
 use accomp_grammar::scan::Placement;
-use accomp_grammar::syntax::{Association, Leaf};
+use accomp_grammar::syntax::Leaf;
 use accomp_grammar::{Model, Span};
 use accomp_host::analysis::Effects;
 use accomp_host::facts::Facts;
 use accomp_host::text::source::may_mention;
-use accomp_host::tree::Stmt;
 use accomp_mappings::Code;
 use foldhash::HashSet;
 
+use super::definitions::without_stand_in;
 use crate::adapt;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::Options;
 use crate::input::builds::Build;
 use crate::input::file::File;
 use crate::input::fragments;
-use crate::input::regions::{Construct, Located};
+use crate::input::regions::{Construct, StandIn};
 use crate::ir::Node;
 use crate::ledger;
 use crate::lower::omp::allocations;
@@ -53,7 +53,7 @@ impl<'s, 'a> Stage<'s, 'a> {
         file: &'s File<'a>,
         build: &'a Build,
         context: Context<'s, 'a>,
-        stand_in: &'a [Stmt],
+        stand_in: &'a StandIn,
         twins: Option<&'s Twins>,
     ) -> Vec<Region<'a>> {
         let facts = context.facts;
@@ -64,15 +64,9 @@ impl<'s, 'a> Stage<'s, 'a> {
         let units = stage.evidence.units(facts, &constructs);
         let mut regions: Vec<Region> = units.iter().map(|unit| stage.region(unit, &threaded)).collect();
 
-        let detach = |definition: &'a Located| {
-            let governs = definition.syntax.association() != Association::Standalone;
-            Construct::detached(definition, if governs { stand_in } else { &[] })
-        };
-        let definitions: Vec<Construct> = build.definitions(file.from).map(detach).collect();
-        for definition in &stage.evidence.units(facts, &definitions) {
-            let region = regions.push_mut(stage.region(definition, &[]));
-            // The names in a definition are not variables until it is used.
-            region.diagnostics.retain(|it| !matches!(it.code, Code::UnknownDeclaration | Code::MissingRange));
+        let definitions = build.definitions(file.from).map(|it| Construct::detached(it, stand_in.under(&it.syntax)));
+        for definition in &stage.evidence.units(facts, &Vec::from_iter(definitions)) {
+            without_stand_in(regions.push_mut(stage.region(definition, &[])));
         }
         regions
     }
@@ -104,7 +98,7 @@ impl<'s, 'a> Stage<'s, 'a> {
             around.any(|it| self.file.fences.allows(risk.code, it.directive.focus()))
         });
         if let Some((twins, construct)) = self.twins.zip(unit.parts.first()) {
-            twins.settle(construct, &mut region);
+            twins.settle(self.file, construct, &mut region);
         }
         region
     }
@@ -165,7 +159,6 @@ pub fn ompss(file: &File) -> Vec<Diagnostic> {
 
 /// Applies what shows only when the regions of all builds are at hand.
 pub fn review(file: &File, regions: &mut [Region]) {
-    warn_of_unseen_uses(file, regions);
     regions.iter_mut().for_each(|region| region.accept_risks(|risk| file.fences.allows(risk.code, risk.span)));
     leave_to_the_device_build(regions);
     spare_mappers(file, regions);
@@ -178,22 +171,6 @@ fn spare_mappers(file: &File, regions: &mut [Region]) {
         let is_mapper =
             |region: &&mut Region| matches!(region.directives[..], [it] if it.syntax.has(Leaf::DeclareMapper));
         regions.iter_mut().filter(is_mapper).for_each(|region| region.changes = Changes::default());
-    }
-}
-
-/// A macro's uses in other files are not read, so what their loops need cannot be added.
-fn warn_of_unseen_uses(file: &File, regions: &mut [Region]) {
-    let all = regions.iter().flat_map(|region| &region.directives);
-    let used: HashSet<Span> =
-        all.filter(|it| matches!(it.raw.placement, Placement::Expansion { .. })).map(|it| it.raw.span).collect();
-    for region in regions {
-        if let [directive] = region.directives[..]
-            && directive.raw.placement == Placement::Definition
-            && (file.is_header() || !used.contains(&directive.raw.span))
-        {
-            let message = "this macro is translated without the code that other files use it on";
-            region.diagnostics.push(Diagnostic::new(Code::MacroContext, directive.focus(), message));
-        }
     }
 }
 

@@ -4,17 +4,17 @@ mod located;
 mod place;
 mod stand_in;
 
-use accomp_grammar::Span;
 use accomp_grammar::syntax::{Association, ClauseKind, Directive, Leaf};
+use accomp_grammar::{Span, words};
 use accomp_host::facts::Facts;
-use accomp_host::tree::Stmt;
+use accomp_host::tree::{Stmt, StmtKind};
 use accomp_mappings::Code;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{self, MAX_NESTING};
 pub use located::Located;
 pub use place::Place;
-pub use stand_in::stand_in;
+pub use stand_in::StandIn;
 
 /// A directive and all that it encloses.
 #[derive(Debug)]
@@ -88,8 +88,9 @@ impl<'a> Construct<'a> {
 /// The outermost constructs that the directives of one model form.
 pub fn nest<'a>(facts: &Facts<'a>, directives: impl IntoIterator<Item = &'a Located>) -> Vec<Construct<'a>> {
     let mut nester = Nester { facts, open: Vec::new(), outermost: Vec::new() };
-    for directive in directives {
-        nester.read(directive);
+    let directives = Vec::from_iter(directives);
+    for (position, directive) in directives.iter().enumerate() {
+        nester.read(directive, &directives[position + 1..]);
     }
     while !nester.open.is_empty() {
         nester.close();
@@ -111,7 +112,7 @@ struct Open<'a> {
 }
 
 impl<'a> Nester<'_, 'a> {
-    fn read(&mut self, directive: &'a Located) {
+    fn read(&mut self, directive: &'a Located, later: &[&Located]) {
         let place = Place::of(self.facts, directive.position());
         while let Some(open) = self.open.last_mut().filter(|open| open.limit <= directive.position().start) {
             let is_own_end = !open.needs_end && is_optional_end(&open.construct, directive, place);
@@ -120,17 +121,17 @@ impl<'a> Nester<'_, 'a> {
             }
             self.close();
         }
-        if directive.syntax.is_end { self.read_end(directive, place) } else { self.begin(directive, place) }
+        if directive.syntax.is_end { self.read_end(directive, place) } else { self.begin(directive, place, later) }
     }
 
-    fn begin(&mut self, directive: &'a Located, place: Option<Place<'a>>) {
+    fn begin(&mut self, directive: &'a Located, place: Option<Place<'a>>, later: &[&Located]) {
         let mut construct = Construct::new(directive, place);
         let association = directive.syntax.association();
         self.check_gap(&mut construct);
         construct.is_unbraced_body = self.open.last().is_some_and(|open| {
             let outer = &open.construct;
             [Leaf::Data, Leaf::HostData, Leaf::TargetData].iter().any(|&leaf| outer.syntax().has(leaf))
-                && !open.needs_end
+                && !self.facts.language.is_fortran()
                 && outer.statements.first().is_some_and(|it| it.span.start >= directive.position().end)
         });
         if self.open.len() >= MAX_NESTING {
@@ -140,7 +141,10 @@ impl<'a> Nester<'_, 'a> {
         if association == Association::Standalone {
             return self.attach(construct);
         }
-        if association == Association::Block && self.facts.language.is_fortran() {
+        if association == Association::Block
+            && self.facts.language.is_fortran()
+            && !self.ends_with_block(&construct, later)
+        {
             let procedure = self.facts.procedure_at(construct.extent.start);
             let limit = procedure.map_or(usize::MAX, |procedure| procedure.body.span.end);
             return self.open.push(Open { construct, limit, needs_end: true });
@@ -160,6 +164,28 @@ impl<'a> Nester<'_, 'a> {
             }
         }
         self.open.push(Open { limit: construct.extent.end, construct, needs_end: false });
+    }
+
+    /// Whether a Fortran construct stands on a `block` and has no end directive further on. It then needs none.
+    fn ends_with_block(&self, construct: &Construct, later: &[&Located]) -> bool {
+        let Some((place, [first])) = construct.place.and_then(|place| Some((place, place.following(1)?))) else {
+            return false;
+        };
+        let text = first.span.of(self.facts.source).to_ascii_lowercase();
+        let is_block = matches!(first.kind, StmtKind::Block(_))
+            && words(text.lines().last().unwrap_or_default()).take(2).any(|it| it.ends_with("block"));
+        let is_alike = |it: &Directive| it.association() == Association::Block && closes(it, construct.syntax());
+        let is_awaited = self.open.iter().any(|open| {
+            let shares_body = open.construct.place.is_some_and(|it| std::ptr::eq(it.body, place.body));
+            open.needs_end && shares_body && is_alike(open.construct.syntax())
+        });
+        let rest = later.iter().take_while(|it| it.position().start < place.body.span.end);
+        let mut depths =
+            rest.filter(|it| it.position().start >= first.span.end && is_alike(&it.syntax)).scan(0, |depth, it| {
+                *depth += if it.syntax.is_end { -1 } else { 1 };
+                Some(*depth)
+            });
+        is_block && (is_awaited || depths.all(|depth: isize| depth >= 0))
     }
 
     /// Between a directive and its statement, only what governs that statement too may stand.

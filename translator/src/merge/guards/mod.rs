@@ -3,12 +3,15 @@
 //! `_OPENMP` alone cannot take the place of `_OPENACC`, because a threaded build for the host defines it too. That
 //! build defines [`HOST_MACRO`]. The other way, `_OPENACC` joins `_OPENMP` wherever that guards device code.
 
+pub mod dormant;
+mod passage;
 pub mod sentinels;
 
 use std::ops::Range;
 
-use accomp_grammar::scan::{Arm, Test};
+use accomp_grammar::scan::{Arm, Conditional, PreprocessorKind, Test};
 use accomp_grammar::{Model, Span, words};
+use accomp_host::text::stretches::Stretches;
 
 use crate::base::edit::Edit;
 use crate::input::file::File;
@@ -95,25 +98,28 @@ fn after_if(source: &str, arm: &Arm, end: usize, text: String) -> Edit {
     Edit { span: Span::new(start, end), text }
 }
 
-pub fn edits(file: &File) -> Vec<Edit> {
-    let tests = match file.from {
-        Model::Acc => edits_for_omp(file),
-        Model::Omp => file.scan.conditionals.iter().flat_map(|it| edits_for_acc(file.source, &it.arms)).collect(),
-    };
-    [tests, sentinels::edits(file)].concat()
+/// `translated` has the directives that change.
+pub fn edits(file: &File, translated: &Stretches) -> Vec<Edit> {
+    let mut edits = between_models(file);
+    if file.from == Model::Omp {
+        let awake = dormant::awake(file, translated);
+        let arms = file.scan.conditionals.iter().filter(|it| awake.contains(&it.span.start)).flat_map(|it| &it.arms);
+        edits.extend(arms.flat_map(|arm| Meaning::of_offloading().edits(file.source, arm)));
+    }
+    edits
 }
 
-/// An OpenACC build takes the arm that an OpenMP build took, if that arm or a later one has device code.
-fn edits_for_acc(source: &str, arms: &[Arm]) -> Vec<Edit> {
-    let any_tests = |name| arms.iter().any(|arm| tests(arm, name));
-    if any_tests(HOST_MACRO) {
-        return arms.iter().filter_map(|arm| restore(source, arm)).collect();
-    }
-    if !any_tests(Model::Omp.guard()) || any_tests(Model::Acc.guard()) {
-        return Vec::new();
-    }
-    let count = arms.iter().rposition(|arm| has_device_code(arm.body.of(source))).map_or(0, |last| last + 1);
-    arms.iter().take(count).flat_map(|arm| Meaning::of_offloading().edits(source, arm)).collect()
+/// The edits of the tests and lines that stand for OpenACC's being turned on. Each direction undoes the other.
+pub fn between_models(file: &File) -> Vec<Edit> {
+    let tests = match file.from {
+        Model::Acc => edits_for_omp(file),
+        Model::Omp => {
+            let translated =
+                file.scan.conditionals.iter().filter(|it| it.arms.iter().any(|arm| tests(arm, HOST_MACRO)));
+            translated.flat_map(|it| &it.arms).filter_map(|arm| restore(file.source, arm)).collect()
+        }
+    };
+    [tests, sentinels::edits(file)].concat()
 }
 
 /// Undoes what the translation to OpenMP does to a test.
@@ -158,7 +164,7 @@ fn edits_for_omp(file: &File) -> Vec<Edit> {
     };
     let (acc, host_threads) = (Meaning::of_acc(), Meaning::of_host_threads());
     let mut edits = Vec::new();
-    for conditional in &file.scan.conditionals {
+    for conditional in file.scan.conditionals.iter().filter(|it| !chooses_wrappers(file, it)) {
         let is_for_device = |arm: &Arm| holds_directive(arm) || tests(arm, acc.name);
         for (position, arm) in conditional.arms.iter().enumerate() {
             edits.extend(acc.edits(file.source, arm));
@@ -175,6 +181,31 @@ fn edits_for_omp(file: &File) -> Vec<Edit> {
         }
     }
     edits
+}
+
+/// Whether a conditional gives each model's build its own form of macros such as `OMP(words)`. Those of OpenMP may
+/// already offload, so its build has to go on getting them.
+fn chooses_wrappers(file: &File, conditional: &Conditional) -> bool {
+    let lines = |arm: &Arm| {
+        let (all, body) = (&file.scan.preprocessor, arm.body);
+        all[all.partition_point(|it| it.span.start < body.start)..]
+            .iter()
+            .take_while(move |it| it.span.start < body.end)
+    };
+    let wraps = |kind: &PreprocessorKind| {
+        let PreprocessorKind::Define(define) = kind else { return false };
+        let body = Vec::from_iter(words(define.body.as_str()));
+        let is_parameter =
+            |word: &str| word == "__VA_ARGS__" || define.parameters.iter().flatten().any(|it| it == word);
+        body.windows(2).any(|pair| pair[0] == Model::Omp.sentinel() && is_parameter(pair[1]))
+    };
+    let only_defines = |arm: &Arm| {
+        let is_define =
+            |kind: &PreprocessorKind| matches!(kind, PreprocessorKind::Define(it) if it.parameters.is_some());
+        lines(arm).all(|it| is_define(&it.kind))
+    };
+    conditional.arms.iter().any(|arm| tests(arm, Model::Omp.guard()) && lines(arm).any(|it| wraps(&it.kind)))
+        && conditional.arms.iter().filter(|arm| tests(arm, Model::Acc.guard())).all(only_defines)
 }
 
 /// An arm's test as an expression that holds in the translated file where the test holds now.

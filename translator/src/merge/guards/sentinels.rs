@@ -1,9 +1,11 @@
 //! Fortran's `!@acc` lines, which only an OpenACC build compiles. They become `!$` lines, with a note that tells them
 //! from a person's own on the way back.
 
-use accomp_grammar::scan::{CodeLine, Form, Joint, LineReader, Scan, SentinelKind, SentinelLine, scan};
+use accomp_grammar::scan::{
+    CodeLine, Form, Joint, LineReader, Scan, SentinelKind, SentinelLine, physical_lines_to, scan,
+};
 use accomp_grammar::{Language, Model, Span};
-use accomp_host::text::stretches::{Stretches, blanked};
+use accomp_host::text::stretches::Stretches;
 use foldhash::HashSet;
 
 use crate::base::edit::{self, Edit};
@@ -66,20 +68,32 @@ pub fn completed(file: &File, edits: &[Edit], output: String) -> String {
     without_notes(file.source, file.language, revived)
 }
 
-/// The text with blanks for the sentinels of the `!$` statements that choose a device or a queue, as the translation of
-/// `set` does. An OpenACC build would skip them, and no sentinel for it is known to every compiler.
-pub fn with_choices_woken(file: &File) -> Option<String> {
-    const CALLS: [&str; 3] = ["callomp_set_default_device(", "callacc_set_device_type(", "callacc_set_default_async("];
+/// The lines of each `!$` statement that is a person's own, and not fenced off.
+pub fn statements_for_openmp(file: &File) -> Vec<Vec<SentinelLine>> {
     let lines = lines_of(file.source, file.language, file.scan, Model::Omp);
-    let chooses = |statement: &&[(&SentinelLine, Option<CodeLine>)]| {
-        let text: String = statement.iter().filter_map(|(_, read)| Some(read.as_ref()?.code.of(file.source))).collect();
-        let text = text.to_ascii_lowercase().replace(' ', "");
-        let is_free = |line: &SentinelLine| note_in(file.source, line).is_none() && !file.fences.touch(line.line);
-        CALLS.iter().any(|call| text.contains(call)) && statement.iter().all(|(line, _)| is_free(line))
+    let is_free = |line: &SentinelLine| note_in(file.source, line).is_none() && !file.fences.touch(line.line);
+    // A line may also continue a statement that all builds have.
+    let is_next = |last: &SentinelLine, line: &SentinelLine| {
+        let mut reader = LineReader::new(file.source, Form::of(file.language, file.scan));
+        physical_lines_to(file.source, last.line.to(line.line)).all(|between| reader.read(between).is_none())
     };
-    let statements = lines.chunk_by(|_, (_, later)| later.is_some_and(|it| it.joint != Joint::NewStatement));
-    let sentinels: Vec<_> = statements.filter(chooses).flatten().map(|(line, _)| line.sentinel.range()).collect();
-    (!sentinels.is_empty()).then(|| blanked(file.source, sentinels))
+    let statements = lines.chunk_by(|(last, _), (line, read)| {
+        read.is_some_and(|it| it.joint != Joint::NewStatement) && is_next(last, line)
+    });
+    let statements = statements.map(|lines| Vec::from_iter(lines.iter().map(|(line, _)| **line)));
+    statements.filter(|lines| lines.iter().all(is_free)).collect()
+}
+
+/// Drops the edits of sentinels in the middle of a statement that another edit replaces as a whole.
+pub fn drop_covered(file: &File, edits: &mut Vec<Edit>) {
+    if !file.scan.sentinel_lines.is_empty() {
+        let is_of_sentinel = |edit: &Edit| {
+            let line = file.scan.sentinel_line_at(edit.span.start);
+            line.is_some_and(|it| edit.span == Span::new(it.sentinel.start + 1, it.sentinel.end))
+        };
+        let others = Stretches::new(edits.iter().filter(|edit| !is_of_sentinel(edit)).map(|edit| edit.span));
+        edits.retain(|edit| !is_of_sentinel(edit) || !others.overlap(edit.span));
+    }
 }
 
 pub fn has_notes(source: &str) -> bool {

@@ -12,7 +12,7 @@ mod losses;
 mod merge;
 mod pairing;
 mod refresh;
-mod role;
+pub(super) mod role;
 mod run;
 mod saved;
 mod sheet;

@@ -8,7 +8,7 @@ use accomp_mappings::{Code, Severity};
 use super::refresh::Refresh;
 use super::role::Role;
 use super::sheet::Sheet;
-use super::slots::Written;
+use super::slots::{Purpose, Slot, Written};
 use super::stripped::Stripped;
 use super::{Stages, Translated, finish, losses, weave};
 use crate::base::diagnostic::{self, Diagnostic};
@@ -87,7 +87,12 @@ impl<'r, 'a> Run<'r, 'a> {
         let paired: BTreeSet<usize> = refresh.tuned().map(|(_, new)| new.row).collect();
         let sources = self.sheet.document.file(self.to.other(), self.stages.index).directives(self.to.other());
         let mut for_devices = sources.iter().filter(|it| it.error.is_some() || Role::of(it).is_some());
+        // A line that leaves some of the data out is rather that of a port which is not finished.
+        let names_all = |(old, new): (&Slot, &Slot)| {
+            matches!(new.purpose, Purpose::Device { role: Role::Compute, .. }) || new.names.is_subset(&old.names)
+        };
         !paired.is_empty()
+            && refresh.tuned().all(names_all)
             && paired.len() == refresh.new.len()
             && !has_error(diagnostics)
             && for_devices.all(|it| translated.contains(&it.raw.span.start))

@@ -10,14 +10,17 @@ use super::role::{Role, names, share_a_name};
 use crate::input::file::File;
 use crate::input::guards::tests;
 use crate::input::regions::{Construct, Located};
+use crate::merge::half_ported;
 use crate::merge::rewrite::Region;
 use crate::syntax::changes::{Anchor, Change};
 
 pub struct Twins {
     /// The source model's directives go, as at the end of a migration.
     removes_source: bool,
-    /// The target model's device directives, in source order.
-    written: Vec<(Located, Role)>,
+    /// No `--keep` has been here, so a directive of the target model has to show that it stands for its neighbour.
+    is_half_ported: bool,
+    /// The target model's directives, in source order.
+    written: Vec<Located>,
     /// The conditionals that choose between the models.
     pub choices: Stretches,
     /// What lies between the words of the statements: blanks, comments, directives and preprocessor lines.
@@ -25,18 +28,23 @@ pub struct Twins {
 }
 
 impl Twins {
-    pub fn find(file: &File, removes_source: bool) -> Self {
+    /// None if a file that was never kept has no device directive of the target model.
+    pub fn find(file: &File, removes_source: bool, was_kept: bool) -> Option<Self> {
         let scan = file.scan;
-        let others = file.directives(file.from.other()).into_iter();
-        let written: Vec<_> = others.filter_map(|it| Role::of(&it).map(|role| (it, role))).collect();
+        let written = file.directives(file.from.other());
+        let for_devices = || written.iter().filter(|it| Role::of(it).is_some());
+        if !was_kept && for_devices().next().is_none() {
+            return None;
+        }
         let own_arms: BTreeSet<_> = file.own_spans().filter_map(|span| scan.arm_at(span.start)).collect();
         let arms =
-            written.iter().filter_map(|(it, _)| scan.arm_at(it.position().start)).filter(|arm| !own_arms.contains(arm));
+            for_devices().filter_map(|it| scan.arm_at(it.position().start)).filter(|arm| !own_arms.contains(arm));
         let conditionals = arms.map(|arm| &scan.conditionals[arm.conditional]);
-        let choices = conditionals.filter(|it| it.arms.iter().any(|arm| tests(arm, file.from.guard())));
+        let choices = conditionals.filter(|it| was_kept && it.arms.iter().any(|arm| tests(arm, file.from.guard())));
+        let choices = Stretches::new(choices.map(|it| it.span));
         let lines = scan.directive_spans().map(|(_, span)| span).chain(scan.preprocessor.iter().map(|line| line.span));
         let code = without(file.source, lines.chain(comments(file.source, file.language, scan)));
-        Self { removes_source, choices: Stretches::new(choices.map(|it| it.span)), written, gaps: blanks_in(&code) }
+        Some(Self { removes_source, is_half_ported: !was_kept, choices, written, gaps: blanks_in(&code) })
     }
 
     /// The other model's constructs that the host's threads run.
@@ -50,8 +58,15 @@ impl Twins {
     }
 
     /// Takes out of a region's translation what a person has written.
-    pub fn settle<'a>(&self, outermost: &Construct<'a>, region: &mut Region<'a>) {
-        for construct in outermost.all().into_iter().filter(|it| self.has_twin(it)) {
+    pub fn settle<'a>(&self, file: &File, outermost: &Construct<'a>, region: &mut Region<'a>) {
+        for construct in outermost.all() {
+            let found = match self.is_half_ported {
+                true => half_ported::has_twin(file, &self.written, &self.gaps, construct),
+                false => Ok(self.has_twin(construct)),
+            };
+            if !found.map_err(|error| region.diagnostics.push(error)).unwrap_or(false) {
+                continue;
+            }
             let is_whole =
                 Role::of(construct.directive) == Some(Role::Compute) || self.choices.overlap(construct.extent);
             let ends = [Some(construct.directive), construct.end].into_iter().flatten();
@@ -79,11 +94,11 @@ impl Twins {
         let start = self.gaps.around(position.start.saturating_sub(1)).map_or(position.start, |gap| gap.start);
         let end = self.gaps.around(position.end).map_or(position.end, |gap| gap.end);
         let end = if role == Role::Compute { end.max(construct.extent.end) } else { end };
-        let later = &self.written[self.written.partition_point(|(it, _)| it.position().start < start)..];
-        let mut near = later.iter().take_while(|(it, _)| it.position().start < end);
+        let later = &self.written[self.written.partition_point(|it| it.position().start < start)..];
+        let mut near = later.iter().take_while(|it| it.position().start < end);
         self.choices.overlap(position)
-            || near.any(|(it, other)| {
-                *other == role
+            || near.any(|it| {
+                Role::of(it) == Some(role)
                     && (role == Role::Compute || share_a_name(&names(&it.syntax), &names(construct.syntax())))
             })
     }

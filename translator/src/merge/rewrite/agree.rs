@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use accomp_grammar::scan::{ArmId, PreprocessorKind};
+use accomp_grammar::scan::{ArmId, Placement, PreprocessorKind};
 use accomp_grammar::syntax::ClauseKind;
 use accomp_grammar::{Model, Span};
 use accomp_mappings::Code;
@@ -78,6 +78,7 @@ pub fn across_builds<'a>(file: &File, builds: &'a [Build], regions: &[&Region<'a
 fn unchanged(file: &File, anchor: Anchor) -> Option<Vec<Line>> {
     match anchor {
         Anchor::Before(_) | Anchor::After(_) => Some(Vec::new()),
+        Anchor::Directive(directive) if directive.raw.placement != Placement::Code => None,
         // Without the `target` that an `#if` puts around it, an OpenMP directive is the host's.
         Anchor::Directive(directive)
             if file.from == Model::Omp && builds::cutting(file.scan, directive.position()).is_empty() =>
@@ -203,7 +204,7 @@ fn under_conditional(file: &File, forms: &[Form], offset: usize) -> Option<Vec<L
 }
 
 /// An expression that holds at `offset` just if `arm` is taken. `None` if a macro in it changes between the two.
-fn condition(file: &File, arm: ArmId, offset: usize) -> Option<String> {
+pub fn condition(file: &File, arm: ArmId, offset: usize) -> Option<String> {
     let scan = file.scan;
     let mut terms = Vec::new();
     for ArmId { conditional, arm } in std::iter::successors(Some(arm), |arm| scan.conditionals[arm.conditional].parent)

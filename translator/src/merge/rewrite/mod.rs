@@ -57,8 +57,11 @@ impl<'a> Region<'a> {
     fn check_nothing_is_skipped(&mut self) {
         let changed = self.changes.list.iter().filter(|change| matches!(change.anchor, Anchor::Directive(_)));
         let changed: BTreeSet<Span> = changed.map(|change| change.anchor.span()).collect();
-        // A mapper may stay on purpose, with a warning of its own.
-        let mut expected = self.directives.iter().filter(|directive| !directive.syntax.has(Leaf::DeclareMapper));
+        // A `cache` only hints, wherever it stands, and a mapper may stay on purpose.
+        let hints = self.directives.iter().filter(|it| it.syntax.has(Leaf::Cache) && !changed.contains(&it.position()));
+        self.changes.list.extend(hints.map(|it| Change { anchor: Anchor::Directive(it), lines: Vec::new() }));
+        let may_stay = |it: &Located| it.syntax.has(Leaf::Cache) || it.syntax.has(Leaf::DeclareMapper);
+        let mut expected = self.directives.iter().filter(|directive| !may_stay(directive));
         let skipped = expected.find(|directive| !changed.contains(&directive.position()));
         if let Some(skipped) = skipped.filter(|_| !self.has_error() && !self.build.is_host_only) {
             let message = format!("`{}` cannot stand here", skipped.name());
@@ -262,13 +265,14 @@ fn report(file: &File, regions: &[Region], is_refused: impl Fn(&Region) -> bool)
                 Some(_) => Outcome::Assumed,
                 None => Outcome::Exact,
             };
-            let span = directive.raw.span;
+            let span = if file.is_borrowed(directive.raw.span) { directive.position() } else { directive.raw.span };
             let first = || Verdict { span, construct: directive.construct(file.language), outcome, causes: Vec::new() };
             verdicts.entry(span.start).or_insert_with(first).join(outcome, causes);
         }
         diagnostics.extend(kept);
     }
     let refused = regions.iter().filter(|region| is_refused(region)).map(|region| region.extent).collect();
+    verdicts.retain(|_, verdict| !file.is_borrowed(verdict.span));
     Rewrite { diagnostics, verdicts: verdicts.into_values().collect(), refused, ..Rewrite::default() }
 }
 

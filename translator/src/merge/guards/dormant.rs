@@ -1,0 +1,170 @@
+//! The code that only OpenMP's flag turns on: arms under `_OPENMP`, and Fortran's `!$` lines.
+//!
+//! It was a part of the program, so it has to stay compiled with OpenACC's flag alone. Code that serves the host's
+//! threads is the exception: it goes to sleep with their directives, and so does all that depends on it.
+
+use accomp_grammar::scan::{Arm, Conditional, Placement, Test};
+use accomp_grammar::{Model, Span, words};
+use accomp_host::text::source::text_of;
+use accomp_host::text::stretches::Stretches;
+use foldhash::HashSet;
+
+use super::passage::Passage;
+use super::{has_device_code, sentinels};
+use crate::base::edit::Edit;
+use crate::input::file::File;
+use crate::input::guards::{HOST_MACRO, condition, tests};
+use crate::runtime::imports;
+use crate::runtime::names::{Word, is_openmp_name};
+use crate::runtime::tokens::Tokens;
+
+/// Whether a file may have such code.
+pub fn may_be_in(bytes: &[u8]) -> bool {
+    [Model::Omp.guard(), "$ ", "$\t"].iter().any(|it| memchr::memmem::find(bytes, it.as_bytes()).is_some())
+}
+
+pub fn asks_for_openmp_alone(conditional: &Conditional) -> bool {
+    let any_tests = |name| conditional.arms.iter().any(|arm| tests(arm, name));
+    any_tests(Model::Omp.guard()) && !any_tests(Model::Acc.guard()) && !any_tests(HOST_MACRO)
+}
+
+/// Takes the sentinel from each `!$` line that has to stay compiled, since none for OpenACC is known to every compiler.
+/// With a preprocessor, a build with neither model goes on skipping the line.
+pub fn conditional_lines_woken(file: &File) -> Vec<Edit> {
+    let statements = sentinels::statements_for_openmp(file);
+    let awake = if statements.is_empty() { HashSet::default() } else { awake(file, &Stretches::default()) };
+    let woken = statements.iter().filter(|lines| lines.first().is_some_and(|it| awake.contains(&it.line.start)));
+    let lines = Vec::from_iter(woken.flatten());
+    let line_break = if file.source.contains("\r\n") { "\r\n" } else { "\n" };
+    let mut edits = Vec::new();
+    for run in lines.chunk_by(|one, next| Span::new(one.line.end, next.line.start).of(file.source).trim().is_empty()) {
+        if let (Some(first), Some(last), true) = (run.first(), run.last(), file.is_preprocessed()) {
+            let start = Span::new(0, first.line.start).of(file.source).trim_end_matches([' ', '\t']).len();
+            let text = format!("#if defined(_OPENMP) || defined(_OPENACC){line_break}");
+            edits.push(Edit { span: Span::at(start), text });
+            edits.push(Edit { span: Span::at(last.line.end), text: format!("{line_break}#endif") });
+        }
+        edits.extend(run.iter().map(|it| Edit { span: it.sentinel, text: " ".repeat(it.sentinel.range().len()) }));
+    }
+    edits
+}
+
+/// The starts of the conditionals and `!$` statements that have to stay compiled. `translated` has the directives that change.
+pub fn awake(file: &File, translated: &Stretches) -> HashSet<usize> {
+    let conditionals =
+        file.scan.conditionals.iter().filter(|it| asks_for_openmp_alone(it) && !file.is_borrowed(it.span));
+    let mut places = Vec::from_iter(
+        conditionals
+            .map(|it| (it.span, it.arms.iter().filter(|arm| is_fallback(it, arm)).map(|arm| arm.body).collect())),
+    );
+    let statements = sentinels::statements_for_openmp(file).into_iter();
+    places.extend(statements.filter_map(|lines| Some((lines.first()?.line.to(lines.last()?.line), Vec::new()))));
+    if places.is_empty() {
+        return HashSet::default();
+    }
+    places.sort_by_key(|(span, _): &(Span, Vec<Span>)| span.start);
+    let tokens = Tokens::of_file(file);
+    let imports = Stretches::new(imports::find(file, &tokens).iter().map(|it| it.span));
+    let mut passages: Vec<Passage> = Vec::new();
+    for (span, fallbacks) in &places {
+        let mut passage = Passage::read(file, &tokens, &imports, *span, fallbacks);
+        passage.is_for_device |= translated.overlap(*span) || has_device_code(span.of(file.source));
+        match passages.last_mut().filter(|last| last.depth > 0) {
+            Some(open) => open.join(passage),
+            None => passages.push(passage),
+        }
+    }
+
+    let hidden = Stretches::new(places.iter().map(|(span, _)| *span));
+    let outside = tokens.list.iter().filter(|it| it.is_name && !hidden.overlap(it.span) && !imports.overlap(it.span));
+    let mut outside: HashSet<String> = outside.map(|it| file.language.key(it.text).into_owned()).collect();
+    let clauses = file.directives(Model::Omp);
+    let in_clauses = clauses
+        .iter()
+        .filter(|it| it.raw.placement != Placement::Definition && has_device_code(&format!("omp {}", it.name())));
+    let in_clauses = in_clauses.flat_map(|it| words(it.raw.text.as_str())).filter(|it| !is_for_host(file, it));
+    outside.extend(in_clauses.map(|it| file.language.key(it).into_owned()));
+    let is_awake = choose(file, &passages, &outside);
+    let is_needed = is_awake.iter().zip(&passages).any(|(&is_awake, it)| is_awake && it.is_for_device)
+        || is_awake.contains(&true) && is_offloaded(file);
+    let awake = passages.iter().zip(is_awake).filter(|&(_, is_awake)| is_awake && is_needed);
+    awake.flat_map(|(passage, _)| passage.starts.clone()).collect()
+}
+
+/// For each passage, whether it stays compiled. `outside` has the names in the rest of the file.
+fn choose(file: &File, passages: &[Passage], outside: &HashSet<String>) -> Vec<bool> {
+    let has = |it: &Passage, names: &[&str]| names.iter().any(|&name| it.names.contains(name));
+    let picks_shares =
+        outside.contains("omp_get_thread_num") || passages.iter().any(|it| has(it, &["omp_get_thread_num"]));
+    // Work that is cut up for several threads would be left to one.
+    let counts_threads =
+        |it: &Passage| picks_shares && has(it, &["omp_get_max_threads", "omp_get_num_procs", "omp_set_num_threads"]);
+    let does_more = |it: &Passage| !it.gives_without_library.is_disjoint(outside) && !counts_threads(it);
+    let wants = |it: &Passage| it.is_for_device || if it.uses_library { does_more(it) } else { it.has_code };
+    let mut is_awake = Vec::from_iter(passages.iter().map(wants));
+
+    let given = |is_awake: &[bool]| -> HashSet<&String> {
+        let asleep = passages.iter().zip(is_awake).filter(|(_, is_awake)| !**is_awake);
+        asleep.flat_map(|(it, _)| &it.gives).collect()
+    };
+    let mut is_bound = Vec::from_iter(passages.iter().map(|it| it.is_for_device));
+    loop {
+        let bound = passages.iter().zip(&is_bound).filter(|(_, is_bound)| **is_bound);
+        let taken: HashSet<&String> = bound.flat_map(|(it, _)| &it.takes).collect();
+        let serves = |it: &Passage| it.is_for_device || it.gives.iter().any(|name| taken.contains(name));
+        let next = Vec::from_iter(passages.iter().map(serves));
+        if std::mem::replace(&mut is_bound, next) == is_bound {
+            break;
+        }
+    }
+    is_awake.iter_mut().zip(&is_bound).for_each(|(is_awake, is_bound)| *is_awake |= is_bound);
+    loop {
+        let missing = given(&is_awake);
+        let stays =
+            |at: usize| is_awake[at] && (is_bound[at] || passages[at].takes.iter().all(|it| !missing.contains(it)));
+        let next = Vec::from_iter((0..passages.len()).map(stays));
+        if std::mem::replace(&mut is_awake, next) == is_awake {
+            break;
+        }
+    }
+
+    // The library's routines need their declarations, unless the program has its own for a build without it.
+    let states = || passages.iter().zip(&is_awake);
+    let mut compiled = states().filter(|(_, is_awake)| **is_awake).flat_map(|(it, _)| &it.names).chain(outside);
+    let has_stubs = states().any(|(it, is_awake)| it.has_stubs && !is_awake);
+    let needs_library = !has_stubs && (file.is_header() || compiled.any(|name| is_for_host(file, name)));
+    states().map(|(it, &is_awake)| is_awake || needs_library && it.declares_library && !it.uses_library).collect()
+}
+
+/// Whether a word is a name of OpenMP's library that is not about devices.
+pub fn is_for_host(file: &File, word: &str) -> bool {
+    is_openmp_name(word, file.language) && Word::find(word, file.language).is_none()
+}
+
+/// Whether an arm is one for the builds without OpenMP.
+fn is_fallback(conditional: &Conditional, arm: &Arm) -> bool {
+    let excludes =
+        |test: &Test| condition(test).is_some_and(|it| it.replace([' ', '('], "").contains("!defined_OPENMP"));
+    match conditional.arms.iter().find(|it| tests(it, Model::Omp.guard())) {
+        Some(first) if first.line == arm.line => excludes(&arm.test),
+        Some(first) => first.line < arm.line && !excludes(&first.test),
+        None => false,
+    }
+}
+
+/// Whether the program has any device code, in either model. One that has none stays as it is.
+fn is_offloaded(file: &File) -> bool {
+    #[derive(Default)]
+    struct IsOffloaded(bool);
+    let shows_it =
+        |text: &str| has_device_code(text) || ["$acc ", "$ACC ", "pragma acc "].iter().any(|it| text.contains(it));
+    let in_project = || {
+        let names =
+            [true, false].into_iter().flat_map(|is_fortran| ["target", "acc", "$acc"].map(|it| (is_fortran, it)));
+        let mut files =
+            names.flat_map(|(is_fortran, name)| file.index.files_that_mention(is_fortran, name, "".as_ref()));
+        let index = file.index.with(Default::default());
+        IsOffloaded(files.any(|(path, _)| index.bytes_of(path).is_some_and(|bytes| shows_it(&text_of(&bytes)))))
+    };
+    shows_it(file.source) || file.index.digest((Default::default(), file.language, file.from), in_project).0
+}
