@@ -52,8 +52,9 @@ pub struct Call {
     pub outside_teams: bool,
     #[serde(default)]
     pub is_statement: bool,
+    #[serde(default)]
+    pub takes_literal: bool,
     pub since: Option<Version>,
-    pub assumption: Option<String>,
 }
 
 /// Names that fare alike. The table explains the fields.
@@ -66,7 +67,6 @@ pub struct Names {
     #[serde(default)]
     constants: String,
     language: Option<Family>,
-    pub assumption: Option<String>,
     pub vendor: Option<String>,
     missing: Option<String>,
 }

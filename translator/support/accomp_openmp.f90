@@ -12,6 +12,8 @@ module accomp_openmp
   public :: accomp_target_alloc, accomp_target_free, accomp_target_memcpy, accomp_get_mapped_ptr
   public :: accomp_target_is_present, accomp_target_associate_ptr, accomp_target_disassociate_ptr, accomp_create_zero
 
+  integer, parameter, public :: accomp_initial_device = -1, accomp_invalid_device = -4
+
   ! Not every `openacc` module has these, but every library does.
   interface
     type(c_ptr) function device_malloc(bytes) bind(c, name='acc_malloc')
@@ -73,13 +75,18 @@ contains
     accomp_get_default_device = acc_get_device_num(acc_get_device_type())
   end function
 
+  logical function is_host(device_num)
+    integer, intent(in) :: device_num
+    is_host = accomp_get_num_devices() <= device_num .or. device_num < 0
+  end function
+
   subroutine accomp_set_default_device(device_num)
     integer, intent(in) :: device_num
     if (device_num == accomp_get_default_device()) return
-    if (accomp_get_num_devices() > device_num .and. device_num >= 0) then
-      call acc_set_device_num(device_num, acc_device_not_host)
-    else
+    if (is_host(device_num)) then
       call acc_set_device_type(acc_device_host)
+    else
+      call acc_set_device_num(device_num, acc_device_not_host)
     end if
   end subroutine
 
@@ -127,10 +134,10 @@ contains
     to = shifted(dst, dst_offset)
     from = shifted(src, src_offset)
     before = accomp_get_default_device()
-    if (src_device_num == accomp_get_initial_device()) then
+    if (is_host(src_device_num)) then
       call accomp_set_default_device(dst_device_num)
       call copy_to_device(to, from, length)
-    else if (dst_device_num == accomp_get_initial_device()) then
+    else if (is_host(dst_device_num)) then
       call accomp_set_default_device(src_device_num)
       call copy_from_device(to, from, length)
     else
@@ -148,7 +155,7 @@ contains
     integer, intent(in) :: device_num
     integer :: before
     accomp_get_mapped_ptr = ptr
-    if (device_num == accomp_get_initial_device()) return
+    if (is_host(device_num)) return
     before = switch_to(device_num)
     accomp_get_mapped_ptr = device_address(ptr)
     call accomp_set_default_device(before)
@@ -179,7 +186,7 @@ contains
     integer, intent(in) :: device_num
     integer :: before
     accomp_target_disassociate_ptr = 1
-    if (device_num == accomp_get_initial_device()) return
+    if (is_host(device_num)) return
     if (accomp_target_is_present(ptr, device_num) == 0) return
     before = switch_to(device_num)
     call unmap_data(ptr)

@@ -16,6 +16,8 @@
 #define ACCOMP_ACC(with_openacc, without) (without)
 #endif
 
+enum { accomp_initial_device = -1, accomp_invalid_device = -4 };
+
 #define accomp_is_initial_device() ACCOMP_ACC(acc_on_device(acc_device_host), 1)
 
 static inline int accomp_get_num_devices(void) { return ACCOMP_ACC(acc_get_num_devices(acc_device_not_host), 0); }
@@ -115,5 +117,16 @@ static inline void accomp_create_zero(const void *host, size_t bytes) {
     (void)ACCOMP_ACC(acc_memcpy_to_device(device + done, zeros, part), memcpy(device + done, zeros, part));
   }
 }
+
+#ifdef __cplusplus
+/* Takes data off the device however its scope ends, also by an exception. */
+struct accomp_scope {
+  void *host;
+  size_t bytes;
+  bool copies_out;
+  accomp_scope(const void *start, size_t length, bool copies) : host((void *)start), bytes(length), copies_out(copies) {}
+  ~accomp_scope() { ACCOMP_ACC(copies_out ? acc_copyout(host, bytes) : acc_delete(host, bytes), (void)0); }
+};
+#endif
 
 #endif

@@ -9,6 +9,8 @@ module accomp_openmp
   public :: accomp_target_alloc, accomp_target_free, accomp_target_memcpy, accomp_get_mapped_ptr
   public :: accomp_target_is_present, accomp_target_associate_ptr, accomp_target_disassociate_ptr, accomp_create_zero
 
+  integer, parameter, public :: accomp_initial_device = -1, accomp_invalid_device = -4
+
   interface
     type(c_ptr) function host_malloc(bytes) bind(c, name='malloc')
       import

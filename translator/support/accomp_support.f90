@@ -22,6 +22,8 @@ module accomp_support
   public :: acc_memcpy_to_device, acc_memcpy_to_device_async, acc_memcpy_from_device, acc_memcpy_from_device_async
   public :: acc_memcpy_device, acc_memcpy_device_async, acc_memcpy_d2d, acc_memcpy_d2d_async
   public :: accomp_slot, accomp_create_zero
+  public :: accomp_counted_copyin, accomp_counted_create, accomp_counted_copyout, accomp_counted_delete
+  public :: accomp_counted_copyout_finalize, accomp_counted_delete_finalize
 
   integer, parameter, public :: openacc_version = 202211
   integer, parameter, public :: acc_device_kind = kind(0), acc_handle_kind = kind(0)
@@ -38,12 +40,23 @@ module accomp_support
   integer, public :: accomp_queue(0:63) = 0
   integer :: default_queue = acc_async_noval
 
-  integer :: offload_type = acc_device_nvidia
+  integer :: vendor = acc_device_none
   integer :: offload_device = 0 ! the one to go back to from the host
 
-  ! OpenMP finds only the device's address for the host's, so the way back tries the latest distances between the two.
-  integer(c_intptr_t) :: distances(1024) = 0
-  integer :: last_distance = 0
+  ! OpenMP finds only the device's address for the host's, so the way back tries each distance between the two that
+  ! `acc_deviceptr` or `acc_is_present` has seen. They are kept in a hash table, whose free places hold zero.
+  integer(c_intptr_t), allocatable :: distances(:)
+  integer :: distances_used = 0
+
+  ! OpenACC counts the references of `enter data` apart from those of a region, and OpenMP does not. The counted
+  ! routines list the references that they take, and drop no others.
+  type reference
+    integer(c_intptr_t) :: host
+    integer(c_size_t) :: bytes
+    integer :: device
+    type(reference), pointer :: next
+  end type
+  type(reference), pointer :: references => null()
 
   enum, bind(c)
     enumerator :: copyin, create, copyout, copyout_finalize, delete, delete_finalize, update_device, update_self
@@ -81,7 +94,7 @@ module accomp_support
 
 contains
 
-  ! Devices. OpenMP's have no types, so every type but the host's means any of them.
+  ! Devices. OpenMP's have no types, so they are all of the first vendor that the program asks about.
 
   integer function current_device()
     current_device = 0
@@ -116,15 +129,25 @@ contains
     end select
   end function
 
+  integer function settled_vendor(dev_type)
+    integer, intent(in) :: dev_type
+    if (vendor == acc_device_none) vendor = dev_type
+    settled_vendor = vendor
+  end function
+
   integer function acc_get_num_devices(dev_type)
     integer, intent(in) :: dev_type
     acc_get_num_devices = device_count()
+    if (dev_type == acc_device_nvidia .or. dev_type == acc_device_radeon) then
+      if (settled_vendor(dev_type) /= dev_type) acc_get_num_devices = 0
+    end if
     if (means_host(dev_type)) acc_get_num_devices = 1
     if (dev_type == acc_device_none) acc_get_num_devices = 0
   end function
 
   integer function acc_get_device_type()
-    acc_get_device_type = merge(offload_type, acc_device_host, is_offloading())
+    acc_get_device_type = acc_device_host
+    if (is_offloading()) acc_get_device_type = settled_vendor(acc_device_nvidia)
   end function
 
   integer function acc_get_device_num(dev_type)
@@ -136,7 +159,7 @@ contains
 
   subroutine acc_set_device_num(dev_num, dev_type)
     integer, intent(in) :: dev_num, dev_type
-    if (dev_type == acc_device_nvidia .or. dev_type == acc_device_radeon) offload_type = dev_type
+    if (dev_type == acc_device_nvidia .or. dev_type == acc_device_radeon) vendor = dev_type
     if (is_offloading()) offload_device = current_device()
     if (means_host(dev_type)) then
       !$ call omp_set_default_device(host_device())
@@ -162,19 +185,41 @@ contains
 
   subroutine acc_shutdown(dev_type)
     integer, intent(in) :: dev_type
-    call acc_wait_all()
+    call acc_shutdown_device(-1, dev_type)
   end subroutine
 
+  ! OpenMP cannot shut a device down, but the counted data can leave it. A negative number stands for all devices.
   subroutine acc_shutdown_device(dev_num, dev_type)
     integer, intent(in) :: dev_num, dev_type
+    type(reference), pointer :: found
+    integer(c_int8_t), pointer, contiguous :: run(:)
+    integer :: before
     call acc_wait_all()
+    if (means_host(dev_type)) return
+    before = current_device()
+    do
+      found => unlisted(0_c_intptr_t, huge(0_c_intptr_t), dev_num)
+      if (.not. associated(found)) exit
+      !$ call omp_set_default_device(found%device)
+      call c_f_pointer(transfer(found%host, c_null_ptr), run, [found%bytes])
+      call move_run(delete, run, found%bytes)
+      deallocate (found)
+    end do
+    !$ call omp_set_default_device(before)
   end subroutine
 
-  ! OpenMP cannot ask for these. Zero is OpenACC's answer for a property that is not known.
+  ! Whether a device works on the host's memory shows in the address of a copy. OpenMP cannot ask for the other
+  ! properties, and zero is OpenACC's answer for one that is not known.
   integer(c_size_t) function acc_get_property(dev_num, dev_type, property)
     integer, intent(in) :: dev_num, dev_type, property
+    integer(c_int8_t), target :: probe(1)
     acc_get_property = 0
-    if (property == acc_property_shared_memory_support) acc_get_property = merge(1, 0, means_host(dev_type))
+    if (property /= acc_property_shared_memory_support) return
+    acc_get_property = 1
+    if (means_host(dev_type)) return
+    !$omp target data map(alloc: probe) device(dev_num)
+    if (.not. c_associated(address_on(dev_num, c_loc(probe)), c_loc(probe))) acc_get_property = 0
+    !$omp end target data
   end function
 
   subroutine acc_get_property_string(dev_num, dev_type, property, string)
@@ -340,33 +385,62 @@ contains
     class(*), target :: data_arg(..)
     integer(c_intptr_t) :: distance
     acc_deviceptr = address_on(current_device(), address_of(data_arg))
-    if (.not. c_associated(acc_deviceptr)) return
     distance = transfer(acc_deviceptr, distance) - transfer(address_of(data_arg), distance)
+    if (distance == 0 .or. .not. c_associated(acc_deviceptr)) return
     !$omp critical (accomp_distances)
-    if (all(distances /= distance)) then
-      last_distance = modulo(last_distance, size(distances)) + 1
-      distances(last_distance) = distance
-    end if
+    if (.not. allocated(distances)) allocate (distances(0))
+    if (2 * distances_used >= size(distances)) call grow_distances()
+    call put_distance(distance)
     !$omp end critical (accomp_distances)
   end function
+
+  subroutine put_distance(distance)
+    integer(c_intptr_t), intent(in) :: distance
+    integer :: place
+    place = int(modulo(distance, size(distances, kind=c_intptr_t))) + 1
+    do while (distances(place) /= 0 .and. distances(place) /= distance)
+      place = modulo(place, size(distances)) + 1
+    end do
+    if (distances(place) == 0) distances_used = distances_used + 1
+    distances(place) = distance
+  end subroutine
+
+  subroutine grow_distances()
+    integer(c_intptr_t), allocatable :: old(:)
+    integer :: i
+    call move_alloc(distances, old)
+    allocate (distances(2 * size(old) + 61), source=0_c_intptr_t)
+    distances_used = 0
+    do i = 1, size(old)
+      if (old(i) /= 0) call put_distance(old(i))
+    end do
+  end subroutine
 
   type(c_ptr) function acc_hostptr(data_dev)
     type(c_ptr), intent(in) :: data_dev
     integer :: i
-    do i = 1, size(distances)
-      acc_hostptr = shifted(data_dev, -distances(i))
-      if (c_associated(address_on(current_device(), acc_hostptr), data_dev)) return
-    end do
+    acc_hostptr = data_dev
+    if (c_associated(address_on(current_device(), data_dev), data_dev)) return
     acc_hostptr = c_null_ptr
+    !$omp critical (accomp_distances)
+    if (.not. allocated(distances)) allocate (distances(0))
+    do i = 1, size(distances)
+      if (distances(i) == 0) cycle
+      if (c_associated(address_on(current_device(), shifted(data_dev, -distances(i))), data_dev)) &
+        acc_hostptr = shifted(data_dev, -distances(i))
+    end do
+    !$omp end critical (accomp_distances)
   end function
 
   logical function acc_is_present(data_arg, bytes)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes
     type(c_ptr) :: first, last
     integer(c_intptr_t) :: span
+    acc_is_present = .false.
+    if (.not. present(data_arg)) return
     span = max(length_of(data_arg, bytes) - 1, 0_c_size_t)
-    first = address_on(current_device(), address_of(data_arg))
+    first = acc_deviceptr(data_arg)
     last = address_on(current_device(), shifted(address_of(data_arg), span))
     acc_is_present = c_associated(first) .and. c_associated(last, shifted(first, span))
   end function
@@ -478,6 +552,7 @@ contains
   end subroutine
 
   ! Data. Each routine is a directive on a run of bytes, whose explicit shape leaves no descriptor on the device.
+  ! Data that is not allocated arrives as an absent argument, and nothing happens to it.
 
   subroutine move_run(action, run, length)
     integer(c_int), intent(in) :: action
@@ -506,10 +581,11 @@ contains
 
   subroutine move(action, data_arg, bytes)
     integer(c_int), intent(in) :: action
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes
     integer(c_int8_t), pointer, contiguous :: run(:)
     integer(c_size_t) :: length
+    if (.not. present(data_arg)) return
     length = length_of(data_arg, bytes)
     if (length <= 0) return
     if (.not. (present(bytes) .or. is_contiguous(data_arg))) error stop 'accomp_support: the data is not contiguous'
@@ -520,7 +596,7 @@ contains
   ! A call with two arguments has its queue in the place of the length.
   subroutine move_async(action, data_arg, bytes, async_arg)
     integer(c_int), intent(in) :: action
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes, async_arg
     call acc_wait_all()
     if (present(async_arg)) then
@@ -528,6 +604,97 @@ contains
     else
       call move(action, data_arg)
     end if
+  end subroutine
+
+  ! Counted entries.
+
+  subroutine enter_counted(action, data_arg, bytes)
+    integer(c_int), intent(in) :: action
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes
+    type(reference), pointer :: added
+    if (.not. present(data_arg)) return
+    if (length_of(data_arg, bytes) <= 0) return
+    call move(action, data_arg, bytes)
+    allocate (added)
+    added = reference(transfer(address_of(data_arg), 0_c_intptr_t), length_of(data_arg, bytes), current_device(), null())
+    !$omp critical (accomp_references)
+    added%next => references
+    references => added
+    !$omp end critical (accomp_references)
+  end subroutine
+
+  ! Takes a reference off the list that overlaps a run of bytes on a device. A negative number stands for any device.
+  function unlisted(first, last, number) result(found)
+    integer(c_intptr_t), intent(in) :: first, last
+    integer, intent(in) :: number
+    type(reference), pointer :: found, before
+    !$omp critical (accomp_references)
+    before => null()
+    found => references
+    do while (associated(found))
+      if ((number < 0 .or. found%device == number) .and. found%host <= last .and. first < found%host + found%bytes) exit
+      before => found
+      found => found%next
+    end do
+    if (associated(found) .and. associated(before)) before%next => found%next
+    if (associated(found) .and. .not. associated(before)) references => found%next
+    !$omp end critical (accomp_references)
+  end function
+
+  subroutine leave_counted(action, is_final, data_arg, bytes)
+    integer(c_int), intent(in) :: action
+    logical, intent(in) :: is_final
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes
+    type(reference), pointer :: found
+    integer(c_intptr_t) :: first
+    if (.not. present(data_arg)) return
+    if (length_of(data_arg, bytes) <= 0) return
+    first = transfer(address_of(data_arg), first)
+    do
+      found => unlisted(first, first + length_of(data_arg, bytes) - 1, current_device())
+      if (.not. associated(found)) return
+      deallocate (found)
+      call move(action, data_arg, bytes)
+      if (.not. is_final) return
+    end do
+  end subroutine
+
+  subroutine accomp_counted_copyin(data_arg, bytes)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes
+    call enter_counted(copyin, data_arg, bytes)
+  end subroutine
+
+  subroutine accomp_counted_create(data_arg, bytes)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes
+    call enter_counted(create, data_arg, bytes)
+  end subroutine
+
+  subroutine accomp_counted_copyout(data_arg, bytes)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes
+    call leave_counted(copyout, .false., data_arg, bytes)
+  end subroutine
+
+  subroutine accomp_counted_delete(data_arg, bytes)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes
+    call leave_counted(delete, .false., data_arg, bytes)
+  end subroutine
+
+  subroutine accomp_counted_copyout_finalize(data_arg, bytes)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes
+    call leave_counted(copyout, .true., data_arg, bytes)
+  end subroutine
+
+  subroutine accomp_counted_delete_finalize(data_arg, bytes)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes
+    call leave_counted(delete, .true., data_arg, bytes)
   end subroutine
 
   ! `create(zero: ...)`: only a new device copy is cleared.
@@ -543,97 +710,97 @@ contains
   end subroutine
 
   subroutine acc_copyin(data_arg, bytes)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes
     call move(copyin, data_arg, bytes)
   end subroutine
 
   subroutine acc_copyin_async(data_arg, bytes, async_arg)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes, async_arg
     call move_async(copyin, data_arg, bytes, async_arg)
   end subroutine
 
   subroutine acc_create(data_arg, bytes)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes
     call move(create, data_arg, bytes)
   end subroutine
 
   subroutine acc_create_async(data_arg, bytes, async_arg)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes, async_arg
     call move_async(create, data_arg, bytes, async_arg)
   end subroutine
 
   subroutine acc_copyout(data_arg, bytes)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes
     call move(copyout, data_arg, bytes)
   end subroutine
 
   subroutine acc_copyout_async(data_arg, bytes, async_arg)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes, async_arg
     call move_async(copyout, data_arg, bytes, async_arg)
   end subroutine
 
   subroutine acc_copyout_finalize(data_arg, bytes)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes
     call move(copyout_finalize, data_arg, bytes)
   end subroutine
 
   subroutine acc_copyout_finalize_async(data_arg, bytes, async_arg)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes, async_arg
     call move_async(copyout_finalize, data_arg, bytes, async_arg)
   end subroutine
 
   subroutine acc_delete(data_arg, bytes)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes
     call move(delete, data_arg, bytes)
   end subroutine
 
   subroutine acc_delete_async(data_arg, bytes, async_arg)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes, async_arg
     call move_async(delete, data_arg, bytes, async_arg)
   end subroutine
 
   subroutine acc_delete_finalize(data_arg, bytes)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes
     call move(delete_finalize, data_arg, bytes)
   end subroutine
 
   subroutine acc_delete_finalize_async(data_arg, bytes, async_arg)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes, async_arg
     call move_async(delete_finalize, data_arg, bytes, async_arg)
   end subroutine
 
   subroutine acc_update_device(data_arg, bytes)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes
     call move(update_device, data_arg, bytes)
   end subroutine
 
   subroutine acc_update_device_async(data_arg, bytes, async_arg)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes, async_arg
     call move_async(update_device, data_arg, bytes, async_arg)
   end subroutine
 
   subroutine acc_update_self(data_arg, bytes)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes
     call move(update_self, data_arg, bytes)
   end subroutine
 
   subroutine acc_update_self_async(data_arg, bytes, async_arg)
-    class(*), target :: data_arg(..)
+    class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes, async_arg
     call move_async(update_self, data_arg, bytes, async_arg)
   end subroutine

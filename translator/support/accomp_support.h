@@ -48,9 +48,9 @@ typedef enum acc_device_property_t {
 
 enum { acc_async_noval = -1, acc_async_sync = -2, acc_async_default = -3 };
 
-/* Devices. OpenMP's have no types, so every type but the host's means any of them. */
+/* Devices. OpenMP's have no types, so they are all of the first vendor that the program asks about. */
 
-ACCOMP_SHARED acc_device_t accomp_offload_type = acc_device_nvidia;
+ACCOMP_SHARED acc_device_t accomp_vendor = acc_device_none;
 ACCOMP_SHARED int accomp_offload_device = 0; /* the one to go back to from the host */
 
 static inline int accomp_current_device(void) { return ACCOMP_CALL(omp_get_default_device(), 0); }
@@ -67,12 +67,18 @@ static inline int accomp_means_host(acc_device_t type) {
   return type == acc_device_host || type == acc_device_multicore;
 }
 
+static inline acc_device_t accomp_settle_vendor(acc_device_t type) {
+  if (accomp_vendor == acc_device_none) accomp_vendor = type;
+  return accomp_vendor;
+}
+
 static inline int acc_get_num_devices(acc_device_t type) {
+  if ((type == acc_device_nvidia || type == acc_device_radeon) && accomp_settle_vendor(type) != type) return 0;
   return type == acc_device_none ? 0 : accomp_means_host(type) ? 1 : accomp_device_count();
 }
 
 static inline acc_device_t acc_get_device_type(void) {
-  return accomp_is_offloading() ? accomp_offload_type : acc_device_host;
+  return accomp_is_offloading() ? accomp_settle_vendor(acc_device_nvidia) : acc_device_host;
 }
 
 static inline int acc_get_device_num(acc_device_t type) {
@@ -80,7 +86,7 @@ static inline int acc_get_device_num(acc_device_t type) {
 }
 
 static inline void acc_set_device_num(int number, acc_device_t type) {
-  if (type == acc_device_nvidia || type == acc_device_radeon) accomp_offload_type = type;
+  if (type == acc_device_nvidia || type == acc_device_radeon) accomp_vendor = type;
   if (accomp_is_offloading()) accomp_offload_device = accomp_current_device();
   number = accomp_means_host(type) ? accomp_host_device() : number < 0 ? 0 : number;
   ACCOMP_CALL(omp_set_default_device(number), (void)number);
@@ -89,22 +95,6 @@ static inline void acc_set_device_num(int number, acc_device_t type) {
 static inline void acc_set_device_type(acc_device_t type) { acc_set_device_num(acc_get_device_num(type), type); }
 static inline void acc_init(acc_device_t type) { acc_set_device_type(type); }
 static inline void acc_init_device(int number, acc_device_t type) { acc_set_device_num(number, type); }
-static inline void acc_shutdown(acc_device_t type) {
-  (void)type;
-#pragma omp taskwait
-}
-static inline void acc_shutdown_device(int number, acc_device_t type) { (void)number, acc_shutdown(type); }
-
-/* OpenMP cannot ask for these. Zero is OpenACC's answer for a property that is not known. */
-static inline size_t acc_get_property(int number, acc_device_t type, acc_device_property_t property) {
-  (void)number;
-  return property == acc_property_shared_memory_support && accomp_means_host(type);
-}
-
-static inline const char *acc_get_property_string(int number, acc_device_t type, acc_device_property_t property) {
-  (void)number, (void)type;
-  return property >= acc_property_name ? "unknown" : NULL;
-}
 
 #pragma omp declare target
 static inline int acc_on_device(int type) {
@@ -180,12 +170,12 @@ static inline void acc_memcpy_device(void *to, const void *from, size_t bytes) {
   accomp_copy(to, from, bytes, accomp_current_device(), accomp_current_device());
 }
 
-/* Addresses. OpenMP finds only the device's address for the host's, so the way back tries the latest distances
- * between the two that these routines have seen. */
+/* Addresses. OpenMP finds only the device's address for the host's, so the way back tries each distance
+ * between the two that `acc_deviceptr` has seen. They are kept in a hash table, whose free places hold zero. */
 
-enum { accomp_distance_count = 1024 };
-ACCOMP_SHARED uintptr_t accomp_distances[accomp_distance_count] = {0};
-ACCOMP_SHARED int accomp_last_distance = 0;
+ACCOMP_SHARED uintptr_t *accomp_distance_table = NULL;
+ACCOMP_SHARED size_t accomp_distance_room = 0;
+ACCOMP_SHARED size_t accomp_distances_used = 0;
 
 static inline void *accomp_address_on(int number, const void *host) {
   char *data = (char *)host, *device = NULL;
@@ -197,29 +187,41 @@ static inline void *accomp_address_on(int number, const void *host) {
 
 static inline void *accomp_address(const void *host) { return accomp_address_on(accomp_current_device(), host); }
 
+static inline void accomp_put_distance(uintptr_t *table, size_t room, uintptr_t distance) {
+  size_t index = distance % room;
+  while (table[index] && table[index] != distance) index = (index + 1) % room;
+  accomp_distances_used += table == accomp_distance_table && !table[index];
+  table[index] = distance;
+}
+
+static inline void accomp_grow_distances(void) {
+  size_t room = 2 * accomp_distance_room + 61, index;
+  uintptr_t *table = (uintptr_t *)calloc(room, sizeof *table);
+  if (!table) abort();
+  for (index = 0; index < accomp_distance_room; index++)
+    if (accomp_distance_table[index]) accomp_put_distance(table, room, accomp_distance_table[index]);
+  free(accomp_distance_table);
+  accomp_distance_table = table, accomp_distance_room = room;
+}
+
 static inline void *acc_deviceptr(const void *host) {
   void *device = accomp_address(host);
-  uintptr_t distance = (uintptr_t)device - (uintptr_t)host;
-  int index = 0;
-  if (!device) return NULL;
+  if (!device || device == host) return device;
 #pragma omp critical(accomp_support)
   {
-    while (index < accomp_distance_count && accomp_distances[index] != distance) index++;
-    if (index == accomp_distance_count) {
-      accomp_last_distance = (accomp_last_distance + 1) % accomp_distance_count;
-      accomp_distances[accomp_last_distance] = distance;
-    }
+    if (2 * accomp_distances_used >= accomp_distance_room) accomp_grow_distances();
+    accomp_put_distance(accomp_distance_table, accomp_distance_room, (uintptr_t)device - (uintptr_t)host);
   }
   return device;
 }
 
 static inline void *acc_hostptr(const void *device) {
-  void *host = NULL;
-  int index;
+  void *host = accomp_address(device) == device ? (void *)device : NULL;
+  size_t index;
 #pragma omp critical(accomp_support)
-  for (index = 0; device && !host && index < accomp_distance_count; index++) {
-    void *guess = (void *)((uintptr_t)device - accomp_distances[index]);
-    if (accomp_address(guess) == device) host = guess;
+  for (index = 0; device && !host && index < accomp_distance_room; index++) {
+    void *guess = (void *)((uintptr_t)device - accomp_distance_table[index]);
+    if (guess != device && accomp_address(guess) == device) host = guess;
   }
   return host;
 }
@@ -272,6 +274,97 @@ static inline void acc_copyout_finalize(const void *host, size_t bytes) {
   acc_update_self(host, bytes);
   acc_delete_finalize(host, bytes);
 }
+
+/* Whether a device works on the host's memory shows in the address of a copy. OpenMP cannot ask for the other
+ * properties, and zero is OpenACC's answer for one that is not known. */
+static inline size_t acc_get_property(int number, acc_device_t type, acc_device_property_t property) {
+  char probe[1];
+  int is_shared = accomp_means_host(type);
+  if (property != acc_property_shared_memory_support) return 0;
+  if (is_shared) return 1;
+#pragma omp target data map(alloc: probe) device(number)
+  is_shared = accomp_address_on(number, probe) == (void *)probe;
+  return (size_t)is_shared;
+}
+
+static inline const char *acc_get_property_string(int number, acc_device_t type, acc_device_property_t property) {
+  (void)number, (void)type;
+  return property >= acc_property_name ? "unknown" : NULL;
+}
+
+/* Counted entries. OpenACC counts the references of `enter data` apart from those of a region, and OpenMP does not.
+ * These routines list the references that they take, and drop no others. */
+
+struct accomp_entry {
+  const char *host;
+  size_t bytes;
+  int device;
+  struct accomp_entry *next;
+};
+ACCOMP_SHARED struct accomp_entry *accomp_entries = NULL;
+
+static inline void accomp_list_entry(const void *host, size_t bytes) {
+  struct accomp_entry *entry;
+  if (!host || !bytes) return;
+  if (!(entry = (struct accomp_entry *)malloc(sizeof *entry))) abort();
+  entry->host = (const char *)host, entry->bytes = bytes, entry->device = accomp_current_device();
+#pragma omp critical(accomp_support)
+  entry->next = accomp_entries, accomp_entries = entry;
+}
+
+/* Drops one listed reference to a run of bytes, if there is one. A run without a length stands for the one that entered. */
+static inline int accomp_drop_entry(const void *host, size_t bytes, int device, void (*leave)(const void *, size_t)) {
+  uintptr_t first = (uintptr_t)host, last = first + (bytes ? bytes - 1 : 0);
+  struct accomp_entry **link = &accomp_entries, *found;
+#pragma omp critical(accomp_support)
+  {
+    while ((found = *link) && (found->device != device || last < (uintptr_t)found->host ||
+                               (uintptr_t)found->host + found->bytes <= first))
+      link = &found->next;
+    if (found) *link = found->next;
+  }
+  if (!found) return 0;
+  leave(bytes ? host : found->host, bytes ? bytes : found->bytes);
+  free(found);
+  return 1;
+}
+
+static inline void *accomp_counted_copyin(const void *host, size_t bytes) {
+  return accomp_list_entry(host, bytes), acc_copyin(host, bytes);
+}
+static inline void *accomp_counted_create(const void *host, size_t bytes) {
+  return accomp_list_entry(host, bytes), acc_create(host, bytes);
+}
+static inline void accomp_counted_copyout(const void *host, size_t bytes) {
+  accomp_drop_entry(host, bytes, accomp_current_device(), acc_copyout);
+}
+static inline void accomp_counted_delete(const void *host, size_t bytes) {
+  accomp_drop_entry(host, bytes, accomp_current_device(), acc_delete);
+}
+static inline void accomp_counted_copyout_finalize(const void *host, size_t bytes) {
+  while (accomp_drop_entry(host, bytes, accomp_current_device(), acc_copyout)) continue;
+}
+static inline void accomp_counted_delete_finalize(const void *host, size_t bytes) {
+  while (accomp_drop_entry(host, bytes, accomp_current_device(), acc_delete)) continue;
+}
+
+/* OpenMP cannot shut a device down, but the listed data can leave it. A negative number stands for all devices. */
+static inline void acc_shutdown_device(int number, acc_device_t type) {
+  struct accomp_entry **link = &accomp_entries, *entry;
+  acc_wait_all();
+  while (!accomp_means_host(type) && (entry = *link)) {
+    char *data = (char *)entry->host;
+    if (number >= 0 && entry->device != number) {
+      link = &entry->next;
+      continue;
+    }
+    (void)data;
+#pragma omp target exit data map(release: data[0:entry->bytes]) device(entry->device)
+    *link = entry->next;
+    free(entry);
+  }
+}
+static inline void acc_shutdown(acc_device_t type) { acc_shutdown_device(-1, type); }
 
 /* `create(zero: ...)`: only a new device copy is cleared. */
 static inline void accomp_create_zero(const void *host, size_t bytes) {
@@ -358,6 +451,15 @@ ACCOMP_QUEUED(acc_detach_finalize, (void **host), (host))
 
 #ifdef __cplusplus
 }
+
+/* Takes the data of a `declare` off the device however its scope ends, also by an exception. */
+struct accomp_scope {
+  const void *host;
+  size_t bytes;
+  bool copies_out;
+  accomp_scope(const void *start, size_t length, bool copies) : host(start), bytes(length), copies_out(copies) {}
+  ~accomp_scope() { copies_out ? acc_copyout(host, bytes) : acc_delete(host, bytes); }
+};
 #endif
 
 #endif

@@ -82,7 +82,8 @@ fn mapped_keys(facts: &Facts) -> HashSet<String> {
     let mut keys = HashSet::default();
     for raw in [Model::Acc, Model::Omp].into_iter().flat_map(in_all_arms) {
         let Ok(directive) = accomp_grammar::parse(&raw.text, raw.model, facts.language) else { continue };
-        let is_mirror = |it: &Clause| it.has_modifier("always") && follows_allocation(raw.span.start);
+        let is_mirror =
+            |it: &Clause| it.has_modifier("always") && (it.has_modifier("alloc") || follows_allocation(raw.span.start));
         let clauses = directive.clauses.iter().filter(|it| gives_storage(&directive, it) && !is_mirror(it));
         let variables = clauses.flat_map(Clause::variables).map(|it| facts.variable(&it.base.text, raw.span.start));
         keys.extend(variables.filter(|it| facts.resident(it).is_some()).filter_map(|it| facts.declared_key(&it)));

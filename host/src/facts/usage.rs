@@ -27,6 +27,13 @@ impl Facts<'_> {
         self.procedure_at(offset).map(|procedure| self.usage_in(procedure, key)).unwrap_or_default()
     }
 
+    /// Whether the program has a variable with the name of a Fortran intrinsic.
+    pub fn hides_intrinsic(&self, key: &str, offset: usize) -> bool {
+        let variable = self.variable(key, offset);
+        let is_declared = variable.symbol.as_ref().is_some_and(|it| !it.type_text.is_empty());
+        self.usage(key, offset).is_data || (variable.is_data() && is_declared)
+    }
+
     pub fn usage_in(&self, procedure: &Procedure, key: &str) -> Usage {
         let statements = &procedure.body.statements;
         let usages = self.summary(statements, || {

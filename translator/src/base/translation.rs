@@ -35,6 +35,4 @@ pub struct Translation {
 pub struct SupportFile {
     pub name: String,
     pub text: String,
-    /// The fingerprint of an earlier release's text that has all that the translation needs.
-    pub(crate) earlier: Option<u64>,
 }

@@ -2,6 +2,9 @@
 //!
 //! It knows no source model. A caller says what its source states, which may be nothing, and chooses a [`Policy`].
 
+pub mod addresses;
+pub mod calls;
+pub mod entries;
 pub mod holdings;
 mod kernels;
 pub mod layout;
@@ -15,6 +18,7 @@ pub mod sharing;
 pub mod stated;
 #[cfg(test)]
 mod tests;
+pub mod timeline;
 mod unmapped;
 pub mod variables;
 

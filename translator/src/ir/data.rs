@@ -25,8 +25,10 @@ pub struct Mapping {
 pub enum Extra {
     /// Storage that it allocates is set to zero.
     Zero,
-    /// Nothing is mapped. The device copy of a C pointer is pointed at its target's, and back on leaving.
+    /// Nothing is mapped. The device copy of a pointer is pointed at its target's, and back on leaving.
     Attachment,
+    /// The reference that it takes or drops is listed in the support file, apart from those of constructs.
+    Counted,
     /// It copies in even if the item is present before.
     AlwaysIn,
     /// It copies out even if the item stays present after.

@@ -52,6 +52,10 @@ pub struct ScopedData<'a> {
     /// The statements that the directive stands among.
     pub body: &'a Body,
     pub exits: Vec<WayOut<'a>>,
+    /// An exception may end the scope, so the data leaves with an object that lives as long.
+    pub may_unwind: bool,
+    /// The module that the directive stands in, if `body` is that of the main program.
+    pub module: Option<String>,
 }
 
 #[derive(Debug)]

@@ -17,4 +17,6 @@ pub enum Selection {
     Host,
     /// The device with this number, or else the one that was current last.
     Device(Option<Value>),
+    /// The current one stays, and the entered data leaves the device with this number, or else all of them.
+    ShutDown(Option<Value>),
 }

@@ -61,9 +61,10 @@ impl Dump<'_> {
                 procedures.iter().for_each(|procedure| self.procedure(procedure));
                 &[]
             }
-            Node::ScopedData(ScopedData { site, mappings, statics, body: _, exits }) => {
+            Node::ScopedData(ScopedData { site, mappings, statics, body: _, exits, may_unwind, module }) => {
                 self.open("scoped data", site).list("map", mappings.iter().map(mapping));
                 self.list("statics", statics.iter().map(resident));
+                self.flag("may unwind", *may_unwind).list("entered for module", module.clone());
                 for WayOut { jump, saves_value, freed } in exits {
                     self.list("way out", [jump.map_or("the end".to_owned(), |it| self.lines(it.span))]);
                     self.flag("  saves its value", *saves_value).list("  frees", freed.iter().map(item));
@@ -72,6 +73,7 @@ impl Dump<'_> {
             }
             Node::DeviceControl(DeviceControl { site, condition, selects, default_queue }) => {
                 let selection = |selection: &Selection| match selection {
+                    Selection::ShutDown(_) => "the same device, without its entered data".to_owned(),
                     Selection::Host => "the host".to_owned(),
                     Selection::Device(number) => number.as_ref().map_or("the last device".to_owned(), value),
                 };

@@ -7,7 +7,7 @@ use accomp_mappings::runtime::Call;
 
 use super::names::Word;
 use super::source::Source;
-use super::tokens::Tokens;
+use super::tokens::{CodeToken, Tokens};
 use crate::base::edit::Edit;
 use crate::base::options::Options;
 
@@ -68,7 +68,13 @@ impl Rule {
         let is_in_one_place = scan.arm_at(span.start) == scan.arm_at(span.end - 1)
             && scan.preprocessor_line_at(span.start).map(|it| it.span)
                 == scan.preprocessor_line_at(span.end - 1).map(|it| it.span);
-        if !is_in_one_place || (self.row.is_statement && !is_statement(&source.tokens, &tokens)) {
+        // The program may have a variable with the name of an intrinsic in the new form.
+        let is_hidden = |token: &CodeToken| {
+            let is_intrinsic = token.is_name && !token.text.contains('_');
+            is_intrinsic && source.facts_at(span.start).is_some_and(|it| it.hides_intrinsic(token.text, span.start))
+        };
+        let hides_a_name = self.to.pieces.iter().flat_map(|(_, piece)| &piece.list).any(is_hidden);
+        if !is_in_one_place || hides_a_name || (self.row.is_statement && !is_statement(&source.tokens, &tokens)) {
             return None;
         }
         let is_upper = source.tokens.text(index).starts_with(char::is_uppercase);
@@ -91,11 +97,12 @@ impl Rule {
         for (_, piece) in &self.from.pieces {
             if !pieces.is_empty() {
                 let is_keyword_argument = source.is_fortran() && tokens.text(next + 1) == "=";
-                // A negative device number asks OpenACC for its default.
-                if is_keyword_argument || tokens.text(next) == "-" {
+                let end = tokens.item_end(next, limit);
+                let is_literal = end == next + 1 && tokens.text(next).bytes().all(|it| it.is_ascii_digit());
+                if is_keyword_argument || end <= next || (self.row.takes_literal && !is_literal) {
                     return None;
                 }
-                next = Some(tokens.item_end(next, limit)).filter(|&end| end > next)?;
+                next = end;
             }
             if !piece.list.iter().zip(next..).all(|(token, index)| tokens.is(index, token.text)) {
                 return None;

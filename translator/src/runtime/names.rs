@@ -12,11 +12,14 @@ use super::stubs;
 /// What makes the name of an OpenMP routine that of its stand-in.
 const STAND_IN_PREFIX: &str = "acc";
 
+/// What takes the place of `acc_` in the routines that count their references in the support file.
+const COUNTED_PREFIX: &str = "accomp_counted_";
+
 /// A word that the table knows.
 #[derive(Clone, Copy, Debug)]
 pub struct Word {
     pub name: Name,
-    /// It is spelt with [`STAND_IN_PREFIX`].
+    /// It is spelt with [`STAND_IN_PREFIX`] or [`COUNTED_PREFIX`].
     pub is_stand_in: bool,
 }
 
@@ -25,6 +28,9 @@ impl Word {
         let key = Some(text).filter(|text| text.starts_with(['a', 'A', 'o', 'O'])).map(|text| language.key(text))?;
         if let Some(name) = Name::find(&key) {
             return Some(Self { name, is_stand_in: false });
+        }
+        if let Some(action) = key.strip_prefix(COUNTED_PREFIX) {
+            return Some(Self { name: Name::find(&format!("acc_{action}"))?, is_stand_in: true });
         }
         let name = Name::find(key.strip_prefix(STAND_IN_PREFIX)?)?;
         (name.group.model == Some(Side::Omp)).then_some(Self { name, is_stand_in: true })
@@ -36,8 +42,14 @@ impl Word {
             (Some(Side::Omp), true, Side::Omp) => text.get(STAND_IN_PREFIX.len()..).unwrap_or(text).to_owned(),
             (Some(Side::Omp), false, Side::Acc) if text.starts_with('O') => STAND_IN_PREFIX.to_uppercase() + text,
             (Some(Side::Omp), false, Side::Acc) => format!("{STAND_IN_PREFIX}{text}"),
+            (Some(Side::Acc), true, Side::Acc) => in_case_of(text, self.name.text),
             _ => text.to_owned(),
         }
+    }
+
+    /// How `text`, which is this routine of OpenACC's, is spelt where the support file counts its references.
+    pub fn counted(self, text: &str) -> String {
+        in_case_of(text, &self.name.text.replacen("acc_", COUNTED_PREFIX, 1))
     }
 
     /// Whether it has no translation.
@@ -45,6 +57,10 @@ impl Word {
         self.name.group.model != Some(source.to())
             && (self.name.group.vendor.is_some() || self.name.missing(source.is_fortran()).is_some())
     }
+}
+
+fn in_case_of(model: &str, name: &str) -> String {
+    if model.starts_with(char::is_uppercase) { name.to_uppercase() } else { name.to_owned() }
 }
 
 /// Whether a word looks like a name of OpenMP's library. The table has only those that are about devices.

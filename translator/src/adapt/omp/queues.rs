@@ -10,12 +10,15 @@ use foldhash::HashSet;
 
 use crate::adapt::{Adapter, dispatch_of};
 use crate::base::diagnostic::Diagnostic;
+use crate::infer::entries::may_mix_languages;
+use crate::infer::timeline;
 use crate::ir::{Compute, Elementwise, Mapping, Node, Outlives, Site, Transfer, Waits, path};
 
 const LATE_MAP: &str = "a deferred task maps its data late, and no wait comes before that data leaves the device";
 
 impl<'a> Adapter<'_, 'a> {
     pub(super) fn keep_synchronous(&mut self, node: &mut Node<'a>) {
+        self.leave_shared_queues(node);
         let is_queued = dispatch_of(node).is_some_and(|(_, dispatch)| dispatch.queue.is_some());
         let Some((reason, quirk)) = is_queued.then(|| self.obstacle(node)).flatten() else { return };
         let Some((site, dispatch)) = dispatch_of(node) else { return };
@@ -28,9 +31,43 @@ impl<'a> Adapter<'_, 'a> {
         }
     }
 
+    /// Dependences order only the tasks of one thread, and the two languages have tokens of their own.
+    fn leave_shared_queues(&mut self, node: &mut Node<'a>) {
+        let Some((site, dispatch)) = dispatch_of(node) else { return };
+        if dispatch.queue.is_none() && matches!(&dispatch.waits, Waits::Queues(queues) if queues.is_empty()) {
+            return;
+        }
+        let (facts, (index, home)) = (self.facts, self.facts.index());
+        let in_other_language = |name: &str| index.files_that_mention(!facts.language.is_fortran(), name, home);
+        let has_queues = |sentinel: &str| {
+            let users = in_other_language(sentinel);
+            ["async", "wait"].into_iter().flat_map(in_other_language).any(|it| users.contains(&it))
+        };
+        let reason = if timeline::is_device_shared_by_threads(facts, site.extent.start) {
+            "the host's threads use the device, and tasks of different threads have no order"
+        } else if may_mix_languages(facts)
+            && (["acc", "$acc"].into_iter().any(has_queues) || !in_other_language("accomp_queue").is_empty())
+        {
+            "C and Fortran both use queues, and cannot share them"
+        } else {
+            return;
+        };
+        dispatch.waits = Waits::All;
+        if let Some(queue) = dispatch.queue.take() {
+            self.report(
+                Code::StaysSynchronous,
+                queue.clause.unwrap_or(site.focus()),
+                format!("this runs synchronously: {reason}"),
+            );
+        }
+    }
+
     /// Why a node cannot run after the host has gone on, and the quirk behind that.
     fn obstacle(&self, node: &Node<'a>) -> Option<(&'static str, Option<Quirk>)> {
         let reason = match node {
+            _ if self.facts.program.procedures.iter().any(|it| it.kind == ProcedureKind::Fragment) => {
+                "what the including file has queued, and what it waits for, is not known"
+            }
             Node::Data(_) => "`target data` cannot be deferred",
             Node::Enter(_) | Node::Exit(_) => "other work must see at once what is on the device",
             Node::Update(_) if self.has_quirk(Quirk::NoDependOnUpdate) => {

@@ -1,5 +1,6 @@
 //! IR to OpenMP.
 
+mod addresses;
 pub mod allocations;
 mod blocks;
 mod borrowed_indices;
@@ -16,6 +17,7 @@ mod presence;
 mod private_sections;
 mod queues;
 mod scoped;
+pub mod statements;
 mod support_calls;
 
 use accomp_grammar::Span;
@@ -60,7 +62,7 @@ impl<'a> Lowerer<'_, 'a> {
                 Node::Enter(transfer) => self.transfer(transfer, data::Direction::Enter),
                 Node::Exit(transfer) => self.transfer(transfer, data::Direction::Exit),
                 Node::Update(transfer) => self.transfer(transfer, data::Direction::Update),
-                Node::DeviceView(view) => self.device_view(view),
+                Node::DeviceView(view) => self.with_noted_addresses(view, |it| it.device_view(view)),
                 Node::Compute(compute) => self.region(compute, |it| it.compute(compute)),
                 Node::Loop(orphan) => self.device_loop(orphan, Around::default()),
                 Node::Atomic(atomic) => self.atomic(atomic, false),
@@ -78,7 +80,7 @@ impl<'a> Lowerer<'_, 'a> {
     fn region(&mut self, compute: &Compute<'a>, lower: impl FnOnce(&mut Self)) {
         let (before, after) = stand_ins::around(self.facts, self.case, compute);
         self.changes.push(Anchor::Before(compute.site.extent), before);
-        self.restoring_indices(&compute.site, lower);
+        self.with_declared_addresses(&compute.site, |it| it.restoring_indices(&compute.site, lower));
         self.changes.push(Anchor::After(compute.site.extent), after);
     }
 
@@ -94,7 +96,7 @@ impl<'a> Lowerer<'_, 'a> {
         self.options.capabilities.has_quirk(quirk)
     }
 
-    /// Warns if the profile's version lacks a feature that has no older form.
+    /// Refuses if the profile's version lacks a feature that has no older form.
     fn require(&mut self, feature: Feature, span: Span, what: &str) {
         if !self.has(feature) {
             let message = format!("{what} needs OpenMP {}", feature.since());

@@ -3,25 +3,43 @@
 use accomp_grammar::syntax::Leaf;
 use accomp_grammar::{Language, Span};
 use accomp_host::tree::symbols::Type;
-use accomp_host::tree::{Expr, Jump, Stmt, StmtKind};
+use accomp_host::tree::{Body, Expr, Jump, Stmt, StmtKind};
 
 use super::Lowerer;
 use super::data::Direction;
 use crate::base::diagnostic::Diagnostic;
 use crate::input::landmarks::Landmarks;
-use crate::ir::ScopedData;
+use crate::ir::{Mapping, ScopedData};
 use crate::lower::omp::allocations::leave;
 use crate::syntax::beside::{end_of_part, one_line, own_text, surround};
 use crate::syntax::changes::Anchor;
-use crate::syntax::lines::{Line, braced, code, elsewhere, first_in_place, indented};
+use crate::syntax::lines::{Line, block, braced, code, elsewhere, first_in_place, indented};
 
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn scoped_data(&mut self, node: &ScopedData<'a>) {
         let mut here = self.residents(&node.site, &node.statics);
         let entry = self.half(&node.site, &node.mappings, Direction::Enter, None);
-        match self.last_specification(node) {
-            Some(last) => self.changes.push(Anchor::After(last), elsewhere(entry)),
-            None => here.extend(entry),
+        let position = if node.module.is_some() { Span::at(node.body.span.start) } else { node.site.extent };
+        match (self.last_specification(node.body, position), &node.module) {
+            (Some(last), Some(module)) => {
+                let names = Vec::from_iter(node.mappings.iter().map(|it| it.item.text())).join(", ");
+                let import =
+                    code(0, format!("{} {module}, {} {names}", self.case.apply("use"), self.case.apply("only:")));
+                let (start, end) = block(self.case);
+                let inside = indented(1, [vec![import], elsewhere(entry)].concat());
+                self.changes.push(Anchor::After(last), [vec![start], inside, vec![end]].concat());
+            }
+            (Some(last), None) if last.start >= position.end => {
+                self.changes.push(Anchor::After(last), elsewhere(entry))
+            }
+            _ => here.extend(entry),
+        }
+        if node.may_unwind {
+            let guard = |it: &Mapping| {
+                let (name, run) = (&it.item.variable.name, self.address_and_size(&it.item));
+                code(0, format!("accomp_scope accomp_scope_of_{name}({run}, {});", it.motion.copies_out()))
+            };
+            here.extend(self.only_with_flag(node.mappings.iter().map(guard).collect()));
         }
         self.changes.open(&node.site, first_in_place(here));
         let exit = elsewhere(self.half(&node.site, &node.mappings, Direction::Exit, None));
@@ -35,19 +53,19 @@ impl<'a> Lowerer<'_, 'a> {
         }
     }
 
-    /// The last line of a Fortran specification part, if it comes after the directive.
-    fn last_specification(&self, node: &ScopedData<'a>) -> Option<Span> {
-        let (facts, position) = (self.facts, node.site.extent);
+    /// The last line of the Fortran specification part around `position`.
+    fn last_specification(&self, body: &Body, position: Span) -> Option<Span> {
+        let facts = self.facts;
         let procedure = facts.procedure_at(position.start).filter(|_| self.is_fortran())?;
-        let declared = if std::ptr::eq(&*procedure.body, node.body) {
+        let declared = if std::ptr::eq(&*procedure.body, body) {
             procedure.specification_end
         } else {
             let symbols = facts.scope_around(position.start)?.symbols.values().flatten();
-            symbols.map(|it| it.declaration.end).filter(|&end| node.body.span.holds(end)).max().unwrap_or_default()
+            symbols.map(|it| it.declaration.end).filter(|&end| body.span.holds(end)).max().unwrap_or_default()
         };
         let mut end = declared.max(position.end);
-        let mut starts = node.body.statements.iter().map(|it| it.span.start);
-        let mut limit = starts.find(|&start| start >= end).unwrap_or(node.body.span.end);
+        let mut starts = body.statements.iter().map(|it| it.span.start);
+        let mut limit = starts.find(|&start| start >= end).unwrap_or(body.span.end);
         for later in Landmarks::of(facts).within(Span::new(end, limit)) {
             let is_declarative =
                 [Leaf::Declare, Leaf::Routine, Leaf::DeclareTarget].iter().any(|&it| later.syntax.has(it));
@@ -58,7 +76,7 @@ impl<'a> Lowerer<'_, 'a> {
             end = later.position().end;
         }
         let declares = |line: &str| line.contains("::") || line.contains("acc declare") || line.contains("acc routine");
-        Some(end_of_part(facts, end, limit, position, declares)).filter(|last| last.start >= position.end)
+        Some(end_of_part(facts, end, limit, position, declares))
     }
 
     fn at_end(&mut self, node: &ScopedData<'a>, lines: Vec<Line>) {

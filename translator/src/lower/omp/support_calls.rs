@@ -1,13 +1,13 @@
 //! The data actions that no OpenMP directive has, as calls of the support file's routines.
 
-use accomp_grammar::syntax::{Selector, Subscript};
+use accomp_grammar::syntax::{ClauseKind, Leaf, Selector, Subscript};
 use accomp_mappings::Code;
 
 use super::Lowerer;
 use super::data::Direction;
 use crate::base::diagnostic::Diagnostic;
 use crate::ir::{Extra, Item, Mapping, Value, operand, spell};
-use crate::syntax::lines::{Line, code};
+use crate::syntax::lines::{Line, clause, code, fixed, omp};
 
 impl Lowerer<'_, '_> {
     /// `None` if directives can do it.
@@ -19,6 +19,8 @@ impl Lowerer<'_, '_> {
     ) -> Option<Vec<Line>> {
         let item = &mapping.item;
         let call = match (mapping.extra?, direction) {
+            (Extra::Counted, _) => self.counted_call(mapping, direction),
+            (Extra::Attachment, Direction::Enter) if self.is_fortran() => return Some(attach(item.text(), guard)),
             (Extra::Attachment, Direction::Enter) => format!("acc_attach((void **)&{});", item.text()),
             (Extra::Attachment, _) if mapping.is_final => format!("acc_detach_finalize((void **)&{});", item.text()),
             (Extra::Attachment, _) => format!("acc_detach((void **)&{});", item.text()),
@@ -39,8 +41,22 @@ impl Lowerer<'_, '_> {
         Some(self.only_with_flag(vec![code(0, test.unwrap_or_default() + &call)]))
     }
 
+    fn counted_call(&self, mapping: &Mapping, direction: Direction) -> String {
+        let action = match direction {
+            Direction::Enter if mapping.motion.copies_in() => "copyin",
+            Direction::Enter => "create",
+            _ if mapping.motion.copies_out() => "copyout",
+            _ => "delete",
+        };
+        let routine = format!("accomp_counted_{action}{}", if mapping.is_final { "_finalize" } else { "" });
+        match self.is_fortran() {
+            true => format!("{}({})", self.case.apply(&format!("call {routine}")), mapping.item.text()),
+            false => format!("{routine}({});", self.address_and_size(&mapping.item)),
+        }
+    }
+
     /// The first byte of a contiguous C item, and its length.
-    fn address_and_size(&self, item: &Item) -> String {
+    pub(super) fn address_and_size(&self, item: &Item) -> String {
         let range = item.designator.selectors.iter().enumerate().find_map(|(position, selector)| match selector {
             Selector::Subscripts(subscripts) => match subscripts.first()? {
                 Subscript::Range { first, second, .. } => Some((position, first, second)),
@@ -59,4 +75,12 @@ impl Lowerer<'_, '_> {
         };
         format!("&{array}[{first}], {size}")
     }
+}
+
+/// Mapping a Fortran pointer attaches it. An empty region does that, and keeps no reference to its target or its parent.
+pub fn attach(pointer: &str, guard: Option<&Value>) -> Vec<Line> {
+    let map = clause(ClauseKind::Map, &["alloc"], [pointer.to_owned()]);
+    let region =
+        omp(&[Leaf::TargetData], [map].into_iter().chain(guard.map(|it| fixed(ClauseKind::If, &it.text))).collect());
+    vec![region.clone().line(), region.end().line()]
 }

@@ -46,9 +46,10 @@ pub fn provide(provider: Provider, imports: &[Import], written: &[WrittenName], 
     needs.sort_by_key(|need| need.offset);
     let Some(first) = needs.first() else { return };
     if may_have_stubs(source, imports) {
-        let message = "this uses OpenMP's library, and the program is taken to stand in for that when OpenMP is off";
-        let warning = Diagnostic::new(Code::RuntimeAssumption, Span::at(first.offset), message);
-        provision.diagnostics.push(warning.with_help("if it does not, import the library for OpenACC too"));
+        let message =
+            "this needs OpenMP's library without OpenMP's flag, and the program may stand in for that library";
+        let error = Diagnostic::new(Code::RuntimeAssumption, Span::at(first.offset), message);
+        provision.diagnostics.push(error.with_help("import `omp.h` or `omp_lib` for the build with OpenACC too"));
     } else {
         Provider { model: Side::Omp, ..provider }.add(&Vec::from_iter(&needs), provision);
     }

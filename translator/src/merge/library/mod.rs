@@ -8,6 +8,7 @@ mod line_lengths;
 mod provide;
 mod removal;
 mod requirement;
+mod risks;
 #[cfg(test)]
 pub mod tests;
 mod uses;

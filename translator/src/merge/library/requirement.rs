@@ -56,8 +56,7 @@ impl Requirement {
         }
         let units: BTreeSet<Span> = users.filter_map(|offset| unit_around(source, offset)).collect();
         let mut lacking = units.into_iter().filter(|unit| !stated.overlap(*unit));
-        // Under `--keep`, a refresh must not change the lines that people have stored.
-        if !source.options.capabilities.has_quirk(Quirk::LateRequires) || source.options.keeps_source {
+        if !source.options.capabilities.has_quirk(Quirk::LateRequires) {
             let directives = lacking.map(|unit| after_the_preamble(source, printer, unit)).collect();
             return Self { directives, imports: Vec::new() };
         }

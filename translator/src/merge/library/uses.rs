@@ -11,8 +11,11 @@ use accomp_mappings::runtime::Side;
 use foldhash::HashSet;
 
 use super::line_lengths::LineLengths;
+use super::risks;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::edit::Edit;
+use crate::infer::calls;
+use crate::infer::entries::{self, Outcome};
 use crate::input::guards::ACC_VERSION;
 use crate::runtime::audience::Audience;
 use crate::runtime::calls::Rule;
@@ -42,6 +45,8 @@ pub struct Editor<'a> {
     pub lengths: LineLengths<'a>,
     /// The tokens that rewritten calls have replaced.
     done: HashSet<usize>,
+    /// The places of the calls that take their counted form.
+    counted: HashSet<usize>,
     /// What is said once for a file.
     said: HashSet<&'static str>,
     pub uses: Uses,
@@ -51,8 +56,8 @@ impl<'a> Editor<'a> {
     pub fn new(usage: &'a Usage, lengths: LineLengths<'a>, replaced: &'a Stretches, refused: &'a Stretches) -> Self {
         let Usage { source, names, .. } = usage;
         let (in_teams, rules) = (in_teams(source), Rule::all(source));
-        let (done, said, uses) = Default::default();
-        Self { source, names, replaced, refused, in_teams, rules, lengths, done, said, uses }
+        let (done, counted, said, uses) = Default::default();
+        Self { source, names, replaced, refused, in_teams, rules, lengths, done, counted, said, uses }
     }
 
     /// Translates the words of the code, by the index of their tokens. `supported` is where an earlier run has
@@ -65,6 +70,9 @@ impl<'a> Editor<'a> {
         for &(index, word) in &settled {
             self.stays(word, span(index));
         }
+        if self.source.to() == Side::Omp {
+            self.check_calls(words, supported);
+        }
         // A rule with `unless` comes second, as what it fears may have been part of another call.
         for &(index, word) in &open {
             self.rewrite_call(index, word, None);
@@ -76,6 +84,25 @@ impl<'a> Editor<'a> {
         }
         for &(index, word) in open.iter().filter(|(index, _)| !self.done.contains(index)).collect::<Vec<_>>() {
             self.name(word, span(index));
+        }
+    }
+
+    /// Reports the calls that only OpenACC's own library can answer, and finds those whose references are counted.
+    fn check_calls(&mut self, words: &[(usize, Word)], supported: &Stretches) {
+        let source = self.source;
+        let spelt: HashSet<&str> = words.iter().map(|(_, word)| word.name.text).collect();
+        let is_named = |name: &str| spelt.contains(name) || is_named_elsewhere(source, name);
+        for (_, facts) in source.builds().filter(|(build, _)| !spelt.is_empty() && !build.is_host_only) {
+            for call in calls::all(facts).iter().filter(|it| spelt.contains(it.key.as_str())) {
+                self.uses.diagnostics.extend(risks::of(facts, call, is_named));
+                match entries::outcome(facts, call.span, None) {
+                    Outcome::Plain => {}
+                    // An earlier run has left this call, or has written it for a construct.
+                    _ if supported.overlap(call.span) => {}
+                    Outcome::Risk(risk) => self.uses.diagnostics.push(risk),
+                    _ => self.counted.extend(entries::has_counted_form(&call.key).then_some(call.span.start)),
+                }
+            }
         }
     }
 
@@ -93,8 +120,10 @@ impl<'a> Editor<'a> {
             let is_safe = |name: &String| left.is_some_and(|left| !left.contains(name.as_str()));
             rule.row.unless.iter().all(is_safe) && !(rule.row.outside_teams && is_in_teams)
         };
-        let found = self.rules.iter().filter(applies).find_map(|rule| Some((rule.row, rule.apply(source, index)?)));
-        let Some((row, call)) = found else { return };
+        let fits = |rule: &Rule| {
+            rule.apply(source, index).filter(|_| !rule.row.unless.iter().any(|name| is_named_elsewhere(source, name)))
+        };
+        let Some(call) = self.rules.iter().filter(applies).find_map(fits) else { return };
         let is_free = !self.replaced.overlap(source.tokens.span(call.tokens))
             && !call.pieces.iter().cloned().flatten().any(|index| self.done.contains(&index));
         if !is_free || !self.lengths.take(&call.edits) {
@@ -103,9 +132,6 @@ impl<'a> Editor<'a> {
         self.done.extend(call.pieces.into_iter().flatten());
         self.uses.edits.extend(call.edits);
         self.uses.needs.extend(call.words.iter().map(|word| need(source, span.start, word.name.text, false)));
-        if let Some(assumption) = row.assumption.as_ref().filter(|_| source.to() == Side::Acc) {
-            self.uses.diagnostics.push(Diagnostic::new(Code::RuntimeAssumption, span, assumption));
-        }
         self.warn_if_dead(span);
     }
 
@@ -123,22 +149,21 @@ impl<'a> Editor<'a> {
         if self.stays(word, span) {
             return;
         }
-        let text = word.respelt(span.of(source.file.source), source.to());
-        self.uses.needs.push(self.need_of(word, span.start));
-        if text != span.of(source.file.source) {
+        let (old, is_counted) = (span.of(source.file.source), self.counted.contains(&span.start));
+        let text = if is_counted { word.counted(old) } else { word.respelt(old, source.to()) };
+        self.uses.needs.push(self.need_of(Word { is_stand_in: word.is_stand_in || is_counted, ..word }, span.start));
+        if text != old {
             self.uses.edits.push(self.lengths.rename(span, text));
-        }
-        if let Some(assumption) = word.name.group.assumption.as_ref().filter(|_| source.to() == Side::Omp)
-            && self.said.insert(word.name.text)
-        {
-            self.uses.diagnostics.push(Diagnostic::new(Code::RuntimeAssumption, span, assumption));
         }
         self.warn_if_dead(span);
     }
 
     /// What provides a word in the target model.
     fn need_of(&self, word: Word, offset: usize) -> Need {
-        let name = Word { is_stand_in: false, ..word }.respelt(word.name.text, self.source.to());
+        let name = match (word.name.group.model, self.source.to()) {
+            (Some(Side::Acc), Side::Omp) if word.is_stand_in => word.counted(word.name.text),
+            (_, to) => Word { is_stand_in: false, ..word }.respelt(word.name.text, to),
+        };
         let is_support = word.name.group.model != Some(self.source.to());
         let mut need = need(self.source, offset, &name, is_support);
         // OpenACC's names stay, so the stubs go on serving the builds that they served.
@@ -180,7 +205,7 @@ impl<'a> Editor<'a> {
         let is_dead =
             source.to() == Side::Acc && (has_sentinel || source.file.scan.arms_around(span.start).any(tests_guard));
         if is_dead && self.said.insert(guard) {
-            let message = "whether this call is compiled still depends on OpenMP being turned on";
+            let message = "only a build with OpenMP compiles this call, so one with OpenACC would skip it";
             let help = "guard the code for the device with `_OPENACC`";
             self.uses.diagnostics.push(Diagnostic::new(Code::RuntimeAssumption, span, message).with_help(help));
         }
@@ -209,6 +234,12 @@ impl<'a> Editor<'a> {
         self.uses.edits.push(self.lengths.rename(queue, NO_QUEUE.to_owned()));
         self.uses.needs.push(Need { is_written: false, ..need(self.source, queue.start, NO_QUEUE, false) });
     }
+}
+
+/// Whether another file of the project has a name of a library, or its stand-in.
+fn is_named_elsewhere(Source { file, .. }: &Source, name: &str) -> bool {
+    let has = |name: &str| !file.index.files_that_mention(file.language.is_fortran(), name, file.path).is_empty();
+    has(name) || has(&format!("acc{name}"))
 }
 
 /// A name in the source's code. Under `--keep`, the merge sees to it that a build without a flag sees no import.

@@ -1,17 +1,14 @@
 //! `data`, `enter data`, `exit data`, `update` and `host_data`.
 
 use accomp_grammar::syntax::ClauseKind;
-use accomp_host::analysis::{jumps_out, own_effects};
-use accomp_host::facts::Variable;
+use accomp_host::analysis::jumps_out;
 use accomp_host::tree::StmtKind;
-use accomp_host::tree::symbols::Storage;
 use accomp_mappings::{Code, Motion};
 
 use super::clauses::Clauses;
 use super::{Raised, Raiser};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::Held;
-use crate::infer::placed::Holder;
 use crate::input::regions::{Construct, Place};
 use crate::ir::{DataRegion, DeviceView, Extra, Item, Mapping, Node, Site, Transfer};
 use crate::raise::items::{items, without_section};
@@ -73,8 +70,9 @@ impl<'a> Raiser<'_, 'a> {
 
     pub(super) fn enter_data(&mut self, construct: &Construct<'a>) -> Raised<Transfer<'a>> {
         let clauses = self.clauses(construct);
-        let mappings = self.mappings(construct, &clauses)?;
+        let mut mappings = self.mappings(construct, &clauses)?;
         self.warn_of_repointing(&mappings, construct);
+        self.count_entries(&mut mappings, construct);
         Ok(self.transfer(construct, &clauses, mappings))
     }
 
@@ -82,53 +80,9 @@ impl<'a> Raiser<'_, 'a> {
         let clauses = self.clauses(construct);
         let is_final = clauses.has(ClauseKind::Finalize);
         let stated = self.mappings(construct, &clauses)?.into_iter().map(|mapping| Mapping { is_final, ..mapping });
-        let mappings = stated.flat_map(|mapping| self.exits_inside_data_region(mapping, construct)).collect();
+        let mut mappings = stated.collect();
+        self.count_entries(&mut mappings, construct);
         Ok(self.transfer(construct, &clauses, mappings))
-    }
-
-    /// OpenACC counts the references of `data` and of `enter data` apart, so no `exit data` can unmap what an
-    /// enclosing region holds. OpenMP has one count, so the exit may drop only what was entered.
-    fn exits_inside_data_region(&mut self, mapping: Mapping, construct: &Construct<'a>) -> Vec<Mapping> {
-        let designator = &mapping.item.designator;
-        if mapping.extra.is_some() || self.held.of_object(designator).next().is_none() {
-            return vec![mapping];
-        }
-        let here = construct.directive.position();
-        let procedure = self.facts.procedure_at(here.start).map(|procedure| procedure.span).unwrap_or_default();
-        let earlier =
-            self.placed.of_object(designator).iter().filter(|it| procedure.contains(it.position) && it.position < here);
-        let entered = earlier.fold(0_usize, |count, placement| match placement.holder {
-            Holder::Entry => count + 1,
-            Holder::Exit => count.saturating_sub(1),
-            _ => count,
-        });
-        if entered > 0 && !mapping.is_final {
-            return vec![mapping];
-        }
-        let is_local = mapping.item.variable.symbol.as_ref().is_some_and(|symbol| symbol.storage == Storage::Local)
-            && !self.is_passed_on_before(&mapping.item.variable, here.start);
-        let references = if is_local { entered } else { entered.max(1) };
-        let message = format!(
-            "`{}` is held by an enclosing data region, and is taken to have {references} other reference(s) to drop",
-            mapping.item.text()
-        );
-        self.report(Code::ReferenceCount, designator.text.span, message);
-        vec![Mapping { motion: Motion::Release, is_final: false, always: false, ..mapping }; references]
-    }
-
-    /// Whether a procedure of this program has been given the variable, and so may have entered it.
-    fn is_passed_on_before(&self, variable: &Variable, offset: usize) -> bool {
-        let Some(procedure) = self.facts.procedure_at(offset) else { return false };
-        let mut is_passed = false;
-        for statement in procedure.body.statements.iter().filter(|it| it.span.start < offset) {
-            statement.walk(&mut |inner| {
-                let own = own_effects(self.facts, inner);
-                is_passed |= inner.span.start < offset
-                    && own.calls.iter().any(|call| self.facts.callee(&call.text, call.span.start).is_defined)
-                    && own.accesses.iter().any(|access| access.variable == *variable);
-            });
-        }
-        is_passed
     }
 
     pub(super) fn update(&mut self, construct: &Construct<'a>) -> Raised<Transfer<'a>> {

@@ -3,17 +3,18 @@
 use accomp_grammar::Span;
 use accomp_grammar::scan::Placement;
 use accomp_grammar::syntax::{Clause, ClauseKind, Directive};
-use accomp_host::analysis::Effects;
 use accomp_host::analysis::allocation::{allocates, is_mirrored};
 use accomp_host::facts::Shape;
+use accomp_host::tree::ProcedureKind;
 use accomp_host::tree::symbols::{Import, ScopeKind, Storage};
-use accomp_host::tree::{ExprKind, ProcedureKind, StmtKind};
 use accomp_mappings::Code;
 
 use super::clauses::Clauses;
 use super::{Raised, Raiser};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::Held;
+use crate::infer::addresses::{self, is_followed_in_routine};
+use crate::infer::calls::{self, Call};
 use crate::input::fragments::held_by_includers;
 use crate::input::landmarks::Landmarks;
 use crate::input::regions::{Construct, Place};
@@ -38,10 +39,13 @@ impl<'a> Raiser<'_, 'a> {
                 self.held.extend(held);
                 Node::ScopedData(scoped)
             }
-            _ => Node::Residence(self.global_data(construct, &clauses)?),
+            _ => {
+                let residence = self.global_data(construct, &clauses)?;
+                self.without_equivalences(residence, &clauses)?
+            }
         };
         for clause in clauses.all(ClauseKind::DeviceResident) {
-            self.check_stays_on_device(clause, position);
+            self.check_callees_are_known(clause, position);
         }
         Ok(node)
     }
@@ -51,7 +55,11 @@ impl<'a> Raiser<'_, 'a> {
         for clause in clauses.iter() {
             match clause.kind {
                 ClauseKind::Present => {}
-                ClauseKind::Deviceptr => self.check_only_constructs_use(clause, clauses.offset),
+                // Constructs get such a pointer from a clause, and a routine needs a copy of it on the device.
+                ClauseKind::Deviceptr => {
+                    let pointers = self.residents(clause, clauses.offset).into_iter();
+                    variables.extend(pointers.filter(|it| is_followed_in_routine(self.facts, &it.item.variable)));
+                }
                 _ => variables.extend(self.residents(clause, clauses.offset)),
             }
         }
@@ -78,20 +86,34 @@ impl<'a> Raiser<'_, 'a> {
                 match clause.variables().find(|it| is_it(&it.base.text)) {
                     Some(stated) => item.designator = stated.clone(),
                     None => {
-                        let message = format!("OpenMP keeps the whole common block of `{}` on the device", item.text());
-                        self.report(Code::ResidentData, span, message);
+                        self.check_whole_block(&block, span, offset);
                         item.designator.text.text = format!("/{block}/");
                     }
                 }
             } else if is_section && self.facts.shape(&item.variable) != Shape::Array {
-                let message = format!("only `{}` itself is kept on the device, not what it points to", item.text());
-                self.report(Code::ResidentData, span, message);
+                let message =
+                    format!("OpenMP would keep only `{}` itself on the device, not what it points to", item.text());
+                let error = Diagnostic::new(Code::ResidentData, span, message);
+                self.diagnostics.push(
+                    error.with_help("declare the pointer alone, and put its data on the device with `enter data`"),
+                );
             }
             if wholes.iter().all(|earlier| earlier.text() != item.text()) {
                 wholes.push(item);
             }
         }
         wholes.into_iter().map(|item| Resident { item, is_linked: clause.kind == ClauseKind::Link }).collect()
+    }
+
+    /// OpenMP declares a common block as a whole, after which no map would copy its other members.
+    fn check_whole_block(&mut self, block: &str, span: Span, offset: usize) {
+        let members = self.facts.common_block(block, offset);
+        if let Some(other) = members.iter().find(|it| self.facts.declared(it).is_none()) {
+            let message = format!("OpenMP would keep all of `/{block}/` on the device, and so `{}` too", other.name);
+            let error = Diagnostic::new(Code::ResidentData, span, message);
+            self.diagnostics
+                .push(error.with_help("declare the whole block, or move the variable to a block of its own"));
+        }
     }
 
     fn check_can_reside(&self, item: &Item, offset: usize) -> Raised<()> {
@@ -120,6 +142,10 @@ impl<'a> Raiser<'_, 'a> {
         let others = index.allocators(&variable.key, path);
         let is_allocated_here =
             || self.facts.program.procedures.iter().any(|it| allocates(self.facts, &it.body.statements, variable));
+        let is_assigned = || {
+            self.facts.program.procedures.iter().any(|it| self.facts.usage_in(it, &variable.key).is_assigned)
+                || !index.files_that_mention(true, &variable.key, path).is_empty()
+        };
         let (message, help) = if let Some((other, _)) = others.iter().find(|(_, is_translated)| !is_translated) {
             let message = format!("{} may allocate `{name}`, and is not translated in this run", index.name_of(other));
             if !self.options.keeps_source && index.is_mapped_by_hand(&variable.key) {
@@ -130,60 +156,51 @@ impl<'a> Raiser<'_, 'a> {
                 return Err(Diagnostic::new(Code::AmbiguousDeclaration, span, message).with_help(help));
             }
             (message, "translate that file too")
-        } else if others.is_empty() && !is_allocated_here() {
+        } else if others.is_empty() && !is_allocated_here() && !is_assigned() {
             let message = format!("no allocation of `{name}` was found; each needs a `target enter data` after it");
             (message, "put an `accomp.toml` in the folder that holds the module and all its users")
         } else {
             return Ok(());
         };
-        self.diagnostics.push(Diagnostic::new(Code::ResidentData, span, message).with_help(help));
+        self.diagnostics.push(Diagnostic::new(Code::LeftOut, span, message).with_help(help));
         Ok(())
     }
 
-    /// A global device address reaches the device only through a construct's clause.
-    fn check_only_constructs_use(&mut self, clause: &Clause, offset: usize) {
-        let facts = self.facts;
-        for item in items(self.facts, clause, offset) {
-            let mut users = facts.program.procedures.iter().filter(|it| facts.usage_in(it, &item.variable.key).is_data);
-            if let Some(routine) = users.find(|it| facts.callee(&it.name.text, it.inside.start).routine.is_some()) {
-                let message = format!("`{}` is not known on the device inside `{}`", item.text(), routine.name.text);
-                let warning = Diagnostic::new(Code::ResidentData, item.designator.text.span, message);
-                self.diagnostics.push(warning.with_help("pass the pointer as an argument"));
-            }
-        }
-    }
-
     /// A host call gets the device's storage of a `device_resident` variable from OpenACC, and the host's from OpenMP.
-    fn check_stays_on_device(&mut self, clause: &Clause, position: Span) {
-        let facts = self.facts;
+    /// The calls in this file of the procedures that say which they want are translated with the other statements.
+    fn check_callees_are_known(&mut self, clause: &Clause, position: Span) {
+        let (facts, (index, home)) = (self.facts, self.facts.index());
         let (Some(scope), landmarks) = (facts.scope_around(position.start), Landmarks::of(facts)) else { return };
-        let procedures = &facts.program.procedures;
-        let first = procedures.partition_point(|it| it.span.start < scope.span.start);
-        let inside = procedures[first..].iter().take_while(|it| it.span.start < scope.span.end);
-        let mut unpassed = items(self.facts, clause, position.start);
-        let mut passed = Vec::new();
-        for procedure in inside.filter(|it| facts.callee(&it.name.text, it.inside.start).routine.is_none()) {
-            for statement in &procedure.body.statements {
-                statement.walk(&mut |statement| {
-                    if matches!(&statement.kind, StmtKind::Expression(it) if matches!(it.kind, ExprKind::Call { .. }))
-                        && !landmarks.is_device_code(statement.span.start)
-                    {
-                        let accesses = &Effects::of(facts, std::slice::from_ref(statement)).accesses;
-                        passed.extend(
-                            unpassed.extract_if(.., |item| accesses.iter().any(|it| it.variable == item.variable)),
-                        );
-                    }
-                });
+        let is_on_host = |offset: usize| {
+            !landmarks.is_device_code(offset)
+                && facts.procedure_at(offset).is_some_and(|it| facts.callee(&it.name.text, offset).routine.is_none())
+        };
+        let with = |name: &str| index.files_that_mention(facts.language.is_fortran(), name, home);
+        let all = calls::all(facts);
+        for item in items(facts, clause, position.start) {
+            let is_unknown = |call: &&Call| {
+                let start = call.span.start;
+                scope.span.holds(start)
+                    && !addresses::places_of(facts, call, &item.variable.key).is_empty()
+                    && facts.variable(&item.variable.name, start) == item.variable
+                    && !call.key.starts_with("acc_")
+                    && !matches!(call.key.as_str(), "malloc" | "free" | "move_alloc" | "c_loc")
+                    && is_on_host(start)
+                    && !facts.callee(&call.key, start).is_defined
+            };
+            let passed_elsewhere = || {
+                let users = with(&item.variable.key);
+                let takers = addresses::takers(facts);
+                takers.into_iter().find(|taker| with(taker).iter().any(|file| users.contains(file)))
+            };
+            let is_global = facts.procedure_at(position.start).is_none();
+            let callee = all.iter().find(is_unknown).map(|it| it.key.clone());
+            if let Some(callee) = callee.or_else(|| is_global.then(passed_elsewhere).flatten()) {
+                let message =
+                    format!("`{callee}` may need the device's address of `{}`, and would get the host's", item.text());
+                let error = Diagnostic::new(Code::ResidentData, item.designator.text.span, message);
+                self.diagnostics.push(error.with_help("call it under `host_data` if it does, and write `create` here"));
             }
-        }
-        for item in passed {
-            let message = format!(
-                "host code passes `{}` to a procedure, which is taken to use only its device copy",
-                item.text()
-            );
-            let warning = Diagnostic::new(Code::ResidentData, item.designator.text.span, message);
-            self.diagnostics
-                .push(warning.with_help("if the procedure needs the device's address, call it under `host_data`"));
         }
     }
 

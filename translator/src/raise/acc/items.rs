@@ -53,20 +53,11 @@ impl<'a> Raiser<'_, 'a> {
                 if mapped.iter().any(is_target) || self.is_row_mapped_beside(&item, construct) {
                     continue;
                 }
-                if !language.is_fortran() {
+                if language.is_fortran() && self.may_hold_target(&item, construct) {
+                    attachments.push(Mapping::new(item, motion));
+                } else if !language.is_fortran() || kind == ClauseKind::Attach {
+                    // OpenMP restores a Fortran pointer whenever it copies its structure back, so that needs no `detach`.
                     attachments.push(Mapping { extra: Some(Extra::Attachment), ..Mapping::new(item, motion) });
-                } else if kind == ClauseKind::Attach {
-                    // Mapping a pointer whose target is present attaches it, and takes a reference to the target.
-                    let message =
-                        format!("the target of `{}` stays on the device until the pointer is detached", item.text());
-                    self.report(Code::ReferenceCount, item.designator.text.span, message);
-                    attachments.push(Mapping::new(item, motion));
-                } else if self.placed.of_object(&item.designator).iter().any(|it| it.motion.is_none()) {
-                    attachments.push(Mapping::new(item, motion));
-                } else {
-                    let message =
-                        format!("`{}` is taken to be detached when its target leaves the device", item.text());
-                    self.report(Code::ReferenceCount, item.designator.text.span, message);
                 }
             }
         }

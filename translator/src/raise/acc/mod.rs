@@ -2,9 +2,11 @@
 
 mod clauses;
 mod compute;
+mod counts;
 mod data;
 mod declare;
 mod device;
+mod equivalence;
 mod items;
 mod loops;
 mod orphans;

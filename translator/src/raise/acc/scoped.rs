@@ -1,5 +1,6 @@
 //! `declare` in a procedure: data that enters with a scope and leaves on every way out of it.
 
+use accomp_grammar::Language;
 use accomp_grammar::syntax::{ClauseKind, Subscript};
 use accomp_host::analysis::allocation::{is_mirrored, may_be_allocated};
 use accomp_host::analysis::{Mode, Part, effects, jumps_out};
@@ -9,8 +10,10 @@ use accomp_host::tree::{Expr, ExprKind, Jump, Procedure, ProcedureKind, Stmt, St
 use accomp_mappings::{Code, Motion};
 
 use super::clauses::Clauses;
+use super::equivalence::{is_equivalenced, refusal};
 use super::orphans::is_pure;
 use super::{Raised, Raiser};
+use crate::base::diagnostic::Diagnostic;
 use crate::infer::placed::Holder;
 use crate::input::regions::{Construct, Place};
 use crate::ir::{self, Item, Mapping, Resident, ScopedData, Site, WayOut};
@@ -29,6 +32,9 @@ impl<'a> Raiser<'_, 'a> {
         let is_on_device =
             is_pure(facts, procedure) || facts.callee(&procedure.name.text, clauses.offset).routine.is_some();
         let statics = self.statics(clauses, procedure, is_on_device);
+        if let Some(shared) = statics.iter().find(|it| is_equivalenced(&it.item.variable)) {
+            return Err(refusal(&shared.item, ""));
+        }
         let mut mappings = if is_on_device { Vec::new() } else { self.stated_mappings(construct, clauses)? };
         let is_static = |variable: &Variable| {
             let block = |it: &Variable| it.symbol.as_ref().and_then(|symbol| symbol.attributes.common.clone());
@@ -53,7 +59,10 @@ impl<'a> Raiser<'_, 'a> {
             .collect();
 
         let rest = place.body.statements.get(place.next..).unwrap_or_default();
-        self.check_bounds_stay(&mappings, rest);
+        let may_unwind = !mappings.is_empty() && self.may_unwind(&mappings, rest, construct);
+        if !may_unwind {
+            self.check_bounds_stay(&mappings, rest);
+        }
         let ends_in_jump = rest.last().is_some_and(|last| {
             matches!(last.kind, StmtKind::Jump(Jump::Return(_) | Jump::Break(_) | Jump::Continue(_)))
         });
@@ -65,8 +74,40 @@ impl<'a> Raiser<'_, 'a> {
             ),
             freed: freed.iter().filter(|it| may_be_allocated(facts, procedure, &it.variable, jump)).cloned().collect(),
         };
-        let exits = jumps.map(way_out).filter(|it| !mappings.is_empty() || !it.freed.is_empty()).collect();
-        Ok(ScopedData { site: Site::of(construct), mappings, statics, body: place.body, exits })
+        let is_needed = |it: &WayOut| !may_unwind && (!mappings.is_empty() || !it.freed.is_empty());
+        let exits = jumps.map(way_out).filter(is_needed).collect();
+        Ok(ScopedData {
+            site: Site::of(construct),
+            mappings,
+            statics,
+            body: place.body,
+            exits,
+            may_unwind,
+            module: None,
+        })
+    }
+
+    /// Whether the program may go on after an exception has left the scope.
+    fn may_unwind(&mut self, mappings: &[Mapping], rest: &[Stmt], construct: &Construct<'a>) -> bool {
+        let (facts, (index, home)) = (self.facts, self.facts.index());
+        let has = |text: &str, word: &str| accomp_grammar::words(text).any(|it| it == word);
+        let may_throw = |it: &Stmt| ["throw", "new"].iter().any(|word| has(it.span.of(facts.source), word));
+        let is_caught = || has(facts.source, "catch") || !index.files_that_mention(false, "catch", home).is_empty();
+        if facts.language != Language::Cpp
+            || !(rest.iter().any(may_throw) || !effects(facts, rest).calls.is_empty())
+            || !is_caught()
+        {
+            return false;
+        }
+        // No jump may pass the declaration of an object.
+        let is_simple = |it: &Mapping| it.is_plain() && !it.always && !ir::has_member(&it.item.designator);
+        let can_guard = mappings.iter().all(is_simple) && rest.iter().all(|it| it.label.is_none());
+        if !can_guard {
+            let message = "an exception may end this scope, and its data would then stay on the device";
+            let error = Diagnostic::new(Code::ResidentData, construct.directive.focus(), message);
+            self.diagnostics.push(error.with_help("use `enter data`, and put `exit data` in a destructor"));
+        }
+        can_guard
     }
 
     /// The procedure's saved variables that are never copied, so that their device copies may outlast the call.
@@ -120,12 +161,9 @@ impl<'a> Raiser<'_, 'a> {
                 .iter()
                 .find(|it| it.mode == Mode::Write && it.part == Part::Whole && is_in_section(&it.variable))
             {
-                let message = format!(
-                    "`{}` is taken to have its first value again when `{}` leaves the device",
-                    write.variable.name,
-                    item.text()
-                );
-                self.report(Code::ResidentData, item.designator.text.span, message);
+                let message = format!("`{}` changes before `{}` leaves the device", write.variable.name, item.text());
+                let error = Diagnostic::new(Code::ResidentData, item.designator.text.span, message);
+                self.diagnostics.push(error.with_help("spell the section with variables that keep their values"));
             }
         }
     }

@@ -24,25 +24,33 @@ const ACC_MODULE_ON_HOST: &str = include_str!("../../../support/accomp_openmp_ho
 pub const REQUIREMENT_MODULE: &str = "accomp_unified";
 
 /// The fingerprints of the texts that earlier releases wrote and this one does not.
-const EARLIER: [(Kind, Memory, u64); 6] = [
-    (Kind(Model::Omp, Form::Header), Memory::Separate, 0xfd9e_0220_5d63_28a6),
-    (Kind(Model::Omp, Form::Module), Memory::Separate, 0x6b00_e973_4bbc_fb3f),
-    (Kind(Model::Omp, Form::Module), Memory::Unified, 0x220a_8371_c67b_242e),
-    (Kind(Model::Omp, Form::KeptModule), Memory::Separate, 0x51fa_472a_1751_6d88),
-    (Kind(Model::Omp, Form::KeptModule), Memory::Unified, 0x0837_7acd_0f12_738b),
-    (Kind(Model::Acc, Form::Header), Memory::Separate, 0xbe21_60d0_6539_d801),
+const EARLIER: [(Kind, u64); 15] = [
+    (Kind(Model::Omp, Form::Header), 0xfd9e_0220_5d63_28a6),
+    (Kind(Model::Omp, Form::Header), 0xde7f_09dc_88af_1366),
+    (Kind(Model::Omp, Form::Module), 0x6b00_e973_4bbc_fb3f),
+    (Kind(Model::Omp, Form::Module), 0x220a_8371_c67b_242e),
+    (Kind(Model::Omp, Form::Module), 0x8ed7_f77e_ab83_380c),
+    (Kind(Model::Omp, Form::Module), 0xd9f4_b94e_68b6_93bd),
+    (Kind(Model::Omp, Form::KeptModule), 0x51fa_472a_1751_6d88),
+    (Kind(Model::Omp, Form::KeptModule), 0x0837_7acd_0f12_738b),
+    (Kind(Model::Omp, Form::KeptModule), 0x916e_f245_8fc0_cb63),
+    (Kind(Model::Omp, Form::KeptModule), 0x9e53_175c_7985_2a32),
+    (Kind(Model::Acc, Form::Header), 0xbe21_60d0_6539_d801),
+    (Kind(Model::Acc, Form::Header), 0x7818_6897_692a_8480),
+    (Kind(Model::Acc, Form::Module), 0x341a_0f8c_0c60_2cc9),
+    (Kind(Model::Acc, Form::PreprocessedModule), 0xba5f_8ffc_475b_8a1d),
+    (Kind(Model::Acc, Form::KeptModule), 0xcf65_fa4a_e082_731f),
 ];
 
 impl SupportFile {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), earlier: None }
+        Self { name: name.into(), text: text.into() }
     }
 
     /// Whether a file with these bytes serves as it is, however it has been formatted.
     pub fn is_current(&self, bytes: &[u8]) -> bool {
         let is_fortran = !self.name.ends_with(".h");
-        let found = fingerprint::of(bytes, is_fortran);
-        found == fingerprint::of(self.text.as_bytes(), is_fortran) || Some(found) == self.earlier
+        fingerprint::of(bytes, is_fortran) == fingerprint::of(self.text.as_bytes(), is_fortran)
     }
 
     /// Whether some release of accomp wrote these bytes under this name, so that nobody's work is in them.
@@ -135,24 +143,16 @@ impl Kind {
         }
     }
 
-    fn earlier(self) -> impl Iterator<Item = (Memory, u64)> {
-        EARLIER.into_iter().filter(move |(kind, ..)| *kind == self).map(|(_, memory, value)| (memory, value))
-    }
-
     fn is_own(self, bytes: &[u8]) -> bool {
         let fingerprint = |bytes: &[u8]| fingerprint::of(bytes, self.1 != Form::Header);
         let found = fingerprint(bytes);
         let texts = [Memory::Separate, Memory::Unified].map(|memory| self.text(memory));
-        self.earlier().any(|(_, value)| value == found)
+        EARLIER.contains(&(self, found))
             || texts.into_iter().chain(self.emptied()).any(|text| fingerprint(text.as_bytes()) == found)
     }
 
     fn file(self, options: Options) -> SupportFile {
-        // The earlier texts lack only the build without a flag, and under `--keep` that build sees none of them.
-        let serves =
-            |&(memory, _): &(Memory, u64)| options.keeps_source && (self.1 == Form::Header || memory == options.memory);
-        let earlier = self.earlier().find(serves).map(|(_, value)| value);
-        SupportFile { name: self.name(), text: self.text(options.memory), earlier }
+        SupportFile::new(self.name(), self.text(options.memory))
     }
 }
 

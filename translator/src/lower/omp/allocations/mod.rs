@@ -1,50 +1,34 @@
 //! OpenACC allocates a declared allocatable on the device whenever the host does. OpenMP has to be told.
 
+mod assignments;
+mod conditional;
+
 use std::slice::from_ref;
 
 use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_grammar::{Model, Span};
 use accomp_host::analysis::allocation::{is_mirrored, moved, object, option};
-use accomp_host::facts::{Facts, Shape, Variable};
+use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::paths::path_to;
 use accomp_host::tree::symbols::Storage;
 use accomp_host::tree::{Body, Expr, ExprKind, Procedure, Stmt, StmtKind};
 use accomp_mappings::Code;
 use foldhash::HashSet;
 
+use super::statements::Outcome;
 use crate::base::diagnostic::Diagnostic;
 use crate::input::builds;
 use crate::input::file::is_preprocessed;
-use crate::input::landmarks::Landmarks;
 use crate::input::regions::Located;
-use crate::lower::Context;
 use crate::syntax::beside::{one_line, surround};
 use crate::syntax::case::Case;
 use crate::syntax::changes::Changes;
 use crate::syntax::lines::{Line, clause, fixed, omp};
-
-/// The changes for each statement that allocates or frees a declared variable, with their diagnostics.
-pub fn mirror<'a>(context: Context<'_, 'a>) -> Vec<(Changes<'a>, Vec<Diagnostic>)> {
-    let Context { facts, case, .. } = context;
-    let mut mirrors = Vec::new();
-    for procedure in &facts.program.procedures {
-        for statement in &procedure.body.statements {
-            statement.walk(&mut |statement| {
-                let mut mirror =
-                    Mirror { facts, case, procedure, statement, changes: Changes::default(), diagnostics: Vec::new() };
-                mirror.statement();
-                if !mirror.changes.list.is_empty() || !mirror.diagnostics.is_empty() {
-                    mirrors.push((mirror.changes, mirror.diagnostics));
-                }
-            });
-        }
-    }
-    mirrors
-}
+pub use conditional::in_conditional_lines;
 
 struct ModuleChoices(Vec<Span>);
 
-struct Mirror<'m, 'a> {
+pub struct Mirror<'m, 'a> {
     facts: &'m Facts<'a>,
     case: Case,
     procedure: &'a Procedure,
@@ -53,7 +37,15 @@ struct Mirror<'m, 'a> {
     diagnostics: Vec<Diagnostic>,
 }
 
-impl Mirror<'_, '_> {
+impl<'m, 'a> Mirror<'m, 'a> {
+    /// The changes for a statement, if it allocates or frees a declared variable.
+    pub fn of(facts: &'m Facts<'a>, case: Case, procedure: &'a Procedure, statement: &'a Stmt) -> Outcome<'a> {
+        let mut mirror =
+            Self { facts, case, procedure, statement, changes: Changes::default(), diagnostics: Vec::new() };
+        mirror.statement();
+        (mirror.changes, mirror.diagnostics)
+    }
+
     fn statement(&mut self) {
         match &self.statement.kind {
             StmtKind::Allocate(objects) => {
@@ -74,7 +66,7 @@ impl Mirror<'_, '_> {
                 self.surround("deallocate", exits, Vec::new());
             }
             StmtKind::Expression(Expr { kind: ExprKind::Assign { target, value, .. }, .. }) => {
-                self.check_assignment(target, value)
+                self.assignment(target, value)
             }
             StmtKind::Expression(_) => {
                 if let Some([from, to]) = moved(self.statement) {
@@ -126,29 +118,12 @@ impl Mirror<'_, '_> {
             return None;
         }
         let message = format!(
-            "`{}` is declared for the device only if `{}`, which is taken to hold in every offloading build",
+            "`{}` is declared for the device only if `{}`, and that test cannot be repeated here",
             variable.name, condition.test
         );
-        let help = "if it does, give its macros with `-D`; if not, put the directive beside this statement under the same test";
+        let help = "give its macros with `-D` if every offloading build has them, or have this file preprocessed with the same headers";
         self.diagnostics.push(Diagnostic::new(Code::ResidentData, span, message).with_help(help));
         None
-    }
-
-    fn check_assignment(&mut self, target: &Expr, value: &Expr) {
-        let is_allocatable = |it: &Variable| it.symbol.as_ref().is_some_and(|it| it.attributes.allocatable);
-        let Some(variable) = mirrored(self.facts, target).filter(is_allocatable) else { return };
-        let is_scalar = self.facts.shape(&variable) != Shape::Array;
-        if matches!(target.kind, ExprKind::Name(_))
-            && !is_scalar
-            && may_reshape(self.facts, value, &variable)
-            && !Landmarks::of(self.facts).is_device_code(target.span.start)
-        {
-            let message =
-                format!("this assignment is taken not to allocate `{}`, or to change its shape", variable.name);
-            let warning = Diagnostic::new(Code::ResidentData, target.span, message);
-            self.diagnostics
-                .push(warning.with_help("allocate the array with `allocate`, which is repeated on the device"));
-        }
     }
 
     /// The declared variables among the objects that no OpenMP directive beside the statement has moved yet.
@@ -229,16 +204,4 @@ fn gap(body: &Body, position: usize) -> Span {
 fn mirrored(facts: &Facts, expr: &Expr) -> Option<Variable> {
     object(facts, expr).filter(|variable| is_mirrored(facts, variable))
 }
-
-/// Whether a value may be an array of another shape than `target`.
-fn may_reshape(facts: &Facts, value: &Expr, target: &Variable) -> bool {
-    let is_array = |expr: &Expr| object(facts, expr).filter(|it| facts.shape(it) == Shape::Array);
-    let is_target = |it: &Expr| matches!(it.kind, ExprKind::Name(_)) && is_array(it).as_ref() == Some(target);
-    match &value.kind {
-        ExprKind::Name(_) => is_array(value).is_some_and(|it| it != *target),
-        ExprKind::Binary { left, right, .. } if is_target(left) || is_target(right) => false,
-        ExprKind::Range { .. } | ExprKind::Other(_) | ExprKind::Member { .. } => true,
-        ExprKind::Call { arguments, .. } => arguments.iter().any(|it| may_reshape(facts, it, target)),
-        _ => value.operands().into_iter().any(|it| may_reshape(facts, it, target)),
-    }
-}
+pub use super::statements::lower as mirror;

@@ -1,0 +1,79 @@
+//! Whether an exit could drop a reference that no entry took.
+
+use accomp_grammar::syntax::{Clause, Designator, Leaf};
+use accomp_grammar::{Model, Span, words};
+use accomp_host::analysis::allocation::is_mirrored;
+use accomp_host::facts::Facts;
+use accomp_host::tree::{Jump, Stmt, StmtKind};
+
+use super::transfers::{self, Action, Transfer};
+use crate::infer::holdings::{How, Relation, presence};
+use crate::input::landmarks::Landmarks;
+use crate::input::regions::{Construct, Place, nest};
+use crate::ir::{members, path};
+
+/// How far after an exit the statement is looked for that frees its data.
+const STATEMENTS_BEFORE_FREE: usize = 8;
+
+/// Whether a construct or a `declare` may hold the data, and the exit may drop more than was entered.
+pub fn may_rob_a_region(facts: &Facts, exit: &Transfer) -> bool {
+    let Some(object) = exit.object.as_ref().filter(|_| exit.action != Action::Enter) else { return false };
+    if (exit.action == Action::Exit && is_matched(facts, exit, object)) || is_freed_next(facts, exit, object) {
+        return false;
+    }
+    let is_declared = object.selectors.is_empty() && is_mirrored(facts, &facts.variable(&object.base.text, exit.start));
+    let holds = &presence(facts, object, exit.start).holds;
+    is_declared || holds.iter().any(|it| it.how == How::Region && it.relation == Relation::Same)
+}
+
+/// Whether a `data` construct around it, or a `declare` before it, names its data.
+pub fn is_in_region(facts: &Facts, exit: &Transfer) -> bool {
+    let (Some(object), Some(procedure)) = (&exit.object, facts.procedure_at(exit.start)) else { return false };
+    let (landmarks, name) = (Landmarks::of(facts), path(facts.language, object));
+    let outermost = nest(facts, landmarks.within(procedure.span).iter().filter(|it| it.raw.model == Model::Acc));
+    let is_open = |it: &&Construct| match it.syntax().leaves.first() {
+        Some(Leaf::Data) => it.extent.holds(exit.start),
+        Some(Leaf::Declare) => it.extent.start < exit.start,
+        _ => false,
+    };
+    let clauses = outermost.iter().flat_map(Construct::all).filter(is_open).flat_map(|it| &it.syntax().clauses);
+    clauses.flat_map(Clause::variables).any(|it| path(facts.language, it) == name)
+}
+
+/// Whether an entry in its procedure surely comes before it, and no other exit takes that.
+fn is_matched(facts: &Facts, exit: &Transfer, object: &Designator) -> bool {
+    let Some(procedure) = facts.procedure_at(exit.start) else { return false };
+    let around = Place::statements_around(facts, Span::at(exit.start));
+    let first = around.iter().rfind(|it| it.as_loop().is_some()).map_or(procedure.span.start, |it| it.span.start);
+    let (all, name) = (transfers::all(facts), path(facts.language, object));
+    let from = |offset: usize| all.partition_point(|it| it.position.start < offset);
+    let earlier = all[from(first)..from(exit.position.start).max(from(first))].iter();
+    let mut balance = 0_usize;
+    for other in earlier.filter(|it| it.object.as_ref().is_some_and(|it| path(facts.language, it) == name)) {
+        let Some(place) = Place::of(facts, Span::at(other.start)) else { continue };
+        let is_on_the_way = place.body.span.holds(exit.start);
+        let returns = |last: &Stmt| matches!(last.kind, StmtKind::Jump(Jump::Return(_) | Jump::Stop(_)));
+        balance = match other.action {
+            Action::Enter if is_on_the_way && (other.condition.is_none() || other.condition == exit.condition) => {
+                balance + 1
+            }
+            Action::Enter => balance,
+            _ if !is_on_the_way && place.body.unwrapped().last().is_some_and(returns) => balance,
+            Action::Exit => balance.saturating_sub(1),
+            Action::Finalize | Action::ShutDown => 0,
+        };
+    }
+    balance > 0
+}
+
+/// No valid program frees data that a construct still holds.
+fn is_freed_next(facts: &Facts, exit: &Transfer, object: &Designator) -> bool {
+    let Some(place) = Place::of(facts, Span::at(exit.start)) else { return false };
+    let name = facts.language.key(members(object).last().unwrap_or(&object.base.text));
+    let frees = |statement: &Stmt| {
+        let text = facts.language.key(statement.span.of(facts.source));
+        let after_verb = words(&text).skip_while(|it| !matches!(*it, "deallocate" | "free" | "delete"));
+        text.lines().count() <= STATEMENTS_BEFORE_FREE && after_verb.skip(1).any(|it| it == name)
+    };
+    place.body.statements.iter().skip(place.next).take(STATEMENTS_BEFORE_FREE).any(frees)
+}
