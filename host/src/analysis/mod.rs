@@ -7,6 +7,7 @@ mod effects;
 mod flow;
 mod footprint;
 mod polynomial;
+pub mod reach;
 mod values;
 
 pub use dependence::independence;

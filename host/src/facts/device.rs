@@ -86,7 +86,7 @@ impl<'a> Facts<'a> {
         }
     }
 
-    fn with_headers(&self, file: File) -> Vec<File> {
+    pub(super) fn with_headers(&self, file: File) -> Vec<File> {
         let (mut files, mut seen, mut next) = (vec![file], HashSet::from_iter([file]), 0);
         while let Some(&file) = files.get(next) {
             let imports = self.files.with_scope(file.top(), |scope| Some(scope.imports.clone())).unwrap_or_default();

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::exports::Trail;
 use super::files::{File, Place};
 use super::libraries::Library;
@@ -119,6 +121,24 @@ impl Facts<'_> {
             }
         }
         Search::Missing(doubt)
+    }
+
+    /// Each declaration of a key that a scope sees. Only generics can have several.
+    pub(super) fn all_declarations(&self, key: &str, from: Place) -> Vec<Origin> {
+        let mut pending = Vec::from_iter(self.files.chain(from).map(|place| Origin { place, key: key.to_owned() }));
+        let (mut seen, mut found) = (HashSet::default(), Vec::new());
+        while let Some(next) = pending.pop() {
+            let Origin { place, key } = &next;
+            if seen.insert(next.clone()) {
+                found.extend(self.files.declaration(*place, Table::Symbols, key));
+                for route in self.files.with_scope(*place, |it| Some(routes(&it.imports, key))).unwrap_or_default() {
+                    let inside =
+                        self.destination(&route, place.file).ok().filter(|&it| !self.is_private(&route, *place, it));
+                    pending.extend(inside.map(|place| Origin { place, key: route.key }));
+                }
+            }
+        }
+        found
     }
 
     /// Whether a module keeps a name from the scope that uses it. A submodule sees all of its parent.

@@ -5,6 +5,7 @@ mod attributes;
 mod c;
 mod constants;
 mod deduced;
+mod definitions;
 mod device;
 mod exports;
 mod files;
@@ -13,6 +14,7 @@ mod includers;
 mod libraries;
 mod names;
 mod others;
+mod overloads;
 pub mod prototypes;
 #[cfg(any(test, feature = "testing"))]
 mod testing;
@@ -39,9 +41,11 @@ use crate::tree::symbols::Symbol;
 use crate::tree::symbols::scope_at;
 use crate::tree::{Procedure, Program, Stmt};
 pub use attributes::Gap;
+pub use definitions::{Definition, Foreign, Identity, Mark};
 pub use device::{Declared, Elsewhere};
 use files::{File, Files, Place};
 pub use names::Variable;
+pub use overloads::{Argument, Fit};
 pub use usage::Usage;
 
 pub struct Facts<'a> {

@@ -2,7 +2,7 @@
 
 use accomp_grammar::scan::Placement;
 use accomp_grammar::syntax::{Clause, ClauseKind, Directive, Item, Leaf};
-use accomp_grammar::{Language, Model, Span, parse};
+use accomp_grammar::{Language, Model, Span, Text, parse};
 use foldhash::{HashMap, HashSet};
 
 use super::Condition;
@@ -25,6 +25,10 @@ pub struct Marks {
     pub routines: HashMap<String, Vec<ClauseKind>>,
     /// The procedures that are marked at a declaration of their own, not by name from somewhere else.
     pub marked_in_place: HashSet<String>,
+    /// The places of the names in the declarations that a directive without a list applies to.
+    pub marked_at: HashSet<usize>,
+    /// The procedures that a directive names.
+    pub named: HashSet<String>,
     /// Where each procedure is first named by a `routine`.
     pub first_named: HashMap<String, usize>,
     pub with_parallel_loops: HashSet<String>,
@@ -91,6 +95,8 @@ impl Marks {
         self.with_parallel_loops.extend(other.with_parallel_loops);
         self.with_gang_loops.extend(other.with_gang_loops);
         self.defined.extend(other.defined);
+        self.marked_at.extend(other.marked_at);
+        self.named.extend(other.named);
         self.threadprivate.extend(other.threadprivate);
     }
 
@@ -184,6 +190,11 @@ impl Reader<'_> {
             None if self.language.is_fortran() => self.procedure_around(span.start).into_iter().collect(),
             None => self.declared_after(span.end).iter().take(1).map(|it| it.key.clone()).collect(),
         };
+        match directive.argument {
+            Some(_) => self.note_named(&keys, span),
+            None if self.language.is_fortran() => self.marks.marked_at.extend(self.place_of_name_around(span.start)),
+            None => self.marks.marked_at.extend(self.declared_after(span.end).first().map(|it| it.name.start)),
+        }
         let clauses: Vec<_> = directive.clauses.iter().map(|clause| clause.kind).collect();
         for key in keys {
             if directive.argument.is_none() || self.procedure_around(span.start).as_ref() == Some(&key) {
@@ -202,6 +213,7 @@ impl Reader<'_> {
         if directive.is_end {
             self.close_range(span.start);
         } else if lists.is_empty() && self.language.is_fortran() {
+            self.marks.marked_at.extend(self.place_of_name_around(span.start));
             if let Some(key) = self.procedure_around(span.start) {
                 self.marks.marked_in_place.insert(key.clone());
                 self.marks.routines.entry(key).or_default();
@@ -211,9 +223,21 @@ impl Reader<'_> {
         }
         // A listed name may be a variable or a procedure. Whoever asks about it knows which.
         for list in lists {
+            self.note_named(&self.keys(list), span);
             for key in self.keys(list) {
                 self.marks.routines.entry(key.clone()).or_default();
                 self.resident(key, span.start, Model::Omp, if list.kind == Argument { Enter } else { list.kind });
+            }
+        }
+    }
+
+    /// A Fortran procedure that names itself marks only that declaration, which may be an interface.
+    fn note_named(&mut self, keys: &[String], span: Span) {
+        for key in keys {
+            if self.language.is_fortran() && self.procedure_around(span.start).as_ref() == Some(key) {
+                self.marks.marked_at.extend(self.place_of_name_around(span.start));
+            } else {
+                self.marks.named.insert(key.clone());
             }
         }
     }
@@ -224,6 +248,7 @@ impl Reader<'_> {
         for (key, name, is_procedure) in inside.map(|it| (it.key.clone(), it.name, it.is_procedure)).collect::<Vec<_>>()
         {
             if is_procedure {
+                self.marks.marked_at.insert(name.start);
                 self.marks.routines.entry(key).or_default();
             } else {
                 self.resident(key, name.end, Model::Omp, ClauseKind::Enter);
@@ -255,10 +280,18 @@ impl Reader<'_> {
 
     /// The key of the innermost procedure that has a name.
     fn procedure_around(&self, offset: usize) -> Option<String> {
+        self.name_around(offset).map(|it| self.language.key(&it.text).into_owned())
+    }
+
+    fn place_of_name_around(&self, offset: usize) -> Option<usize> {
+        self.name_around(offset).map(|it| it.span.start)
+    }
+
+    fn name_around(&self, offset: usize) -> Option<&Text> {
         let procedures = &self.program.procedures;
         let before = &procedures[..procedures.partition_point(|it| it.span.start <= offset)];
         let is_around = |it: &&Procedure| it.span.holds(offset) && !it.name.text.is_empty();
-        before.iter().rev().find(is_around).map(|it| self.language.key(&it.name.text).into_owned())
+        before.iter().rev().find(is_around).map(|it| &it.name)
     }
 }
 

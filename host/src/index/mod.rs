@@ -6,12 +6,14 @@
 mod allocatables;
 mod choices;
 mod conditions;
+mod device_names;
 mod directory;
 mod inclusion;
 mod marks;
 mod mentions;
 mod outline;
 mod scanned;
+mod sketch;
 mod skim;
 mod summary;
 mod survey;
@@ -33,10 +35,12 @@ use crate::parse::View;
 use crate::parse::preprocess::Macros;
 pub use choices::Choice;
 pub use conditions::Condition;
+pub use device_names::DeviceNames;
 use directory::Directory;
 pub use marks::Marks;
 pub use outline::{IMPORTS, Outline, spells_union};
 pub(crate) use scanned::Scanned;
+pub use sketch::stem;
 pub(crate) use skim::Skimmed;
 pub use summary::{Role, Summary};
 use survey::Survey;
@@ -125,6 +129,7 @@ struct Shared {
     outlines: Cache<(Reading, usize), Option<Arc<Outline>>>,
     /// That of C and C++, and that of Fortran.
     directories: [Survey<Option<Arc<Summary>>, Directory>; 2],
+    device_names: [OnceLock<DeviceNames>; 2],
     declared_names: OnceLock<allocatables::DeclaredNames>,
     /// For each file, the declared keys that its directives give storage on the device.
     mapped: Cache<PathBuf, Arc<HashSet<String>>>,

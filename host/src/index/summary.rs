@@ -12,6 +12,7 @@ use accomp_grammar::{Language, Model};
 use serde::{Deserialize, Serialize};
 
 use super::mentions::Mentions;
+use super::sketch::Sketch;
 use super::skim::{Skimmed, names};
 use crate::text::includes::included_names;
 use crate::text::language::detect_language;
@@ -34,6 +35,10 @@ pub enum Role {
     Allocated,
     /// Fortran names it in a directive.
     InDirective,
+    /// Its device code may need the name from another file.
+    Needed,
+    /// It defines a procedure without a mark for the device, or a name that may lead to one.
+    Unmarked,
     Included,
 }
 
@@ -58,13 +63,16 @@ impl Summary {
         for line in text.lines_with(&["include"]) {
             included_names(&text_of(&bytes[line])).for_each(|name| summary.add(Role::Included, name));
         }
-        match language {
-            Some(language) if language.is_fortran() => summary.add_fortran(&text, language),
-            Some(language) => {
-                c_functions(&text_of(bytes), language).into_iter().for_each(|name| summary.add(Role::Procedure, name));
-            }
-            None => {}
+        let Some(language) = language else { return summary };
+        let source = if language.is_fortran() { String::new() } else { text_of(bytes) };
+        if language.is_fortran() {
+            summary.add_fortran(&text, language);
+        } else {
+            c_functions(&source, language).into_iter().for_each(|name| summary.add(Role::Procedure, name));
         }
+        let sketch = Sketch::of(&source, &text, language);
+        sketch.unmarked().into_iter().for_each(|name| summary.add(Role::Unmarked, name));
+        sketch.needs_of_device_code().names.iter().for_each(|name| summary.add(Role::Needed, name));
         summary
     }
 
@@ -148,6 +156,7 @@ fn c_functions(source: &str, language: Language) -> Vec<&str> {
                 depth += 1;
             }
             ")" => depth = depth.saturating_sub(1),
+            "operator" => called.push(token.text),
             "static" => is_static |= depth == 0,
             "{" if !is_static => functions.append(&mut called),
             "{" | "}" | ";" => {

@@ -104,6 +104,56 @@ pub struct Signature {
     pub parameters: Option<Vec<Arc<Symbol>>>,
     pub is_pure: bool,
     pub is_elemental: bool,
+    /// This declaration is the definition.
+    pub has_body: bool,
+    /// How many of a C++ function's parameters have a default.
+    pub defaults: usize,
+    /// A C++ member function that may not change its object.
+    pub is_const: bool,
+    pub is_virtual: bool,
+    pub is_friend: bool,
+    pub binding: Option<Binding>,
+    /// The expression of a Fortran statement function.
+    pub value: Option<Box<Expr>>,
+}
+
+/// What a name that is bound to a Fortran type stands for.
+#[derive(Clone, Debug)]
+pub enum Binding {
+    /// Procedures, by key. A deferred binding has none.
+    Specific { keys: Vec<String>, passes_object: bool },
+    /// Other bindings, by key.
+    Generic(Vec<String>),
+}
+
+/// The name of the binding that holds a Fortran type's final procedures.
+pub const FINAL: &str = "(final)";
+
+impl Symbol {
+    pub fn signature(&self) -> Option<&Signature> {
+        if let Class::Procedure(signature) = &self.class { Some(signature) } else { None }
+    }
+
+    pub fn parameters(&self) -> Option<&[Arc<Self>]> {
+        self.signature()?.parameters.as_deref()
+    }
+}
+
+impl Type {
+    /// The type without its dimensions.
+    pub fn element(&self) -> &Self {
+        if let Self::Array { element, .. } = self { element.element() } else { self }
+    }
+}
+
+/// The key of the generic behind a Fortran operator, or behind `=`.
+pub fn fortran_operator(sign: &str) -> String {
+    let sign = sign.to_ascii_lowercase().replace(' ', "");
+    let older = [(".eq.", "=="), (".ne.", "/="), (".lt.", "<"), (".le.", "<="), (".gt.", ">"), (".ge.", ">=")];
+    match older.iter().find(|(old, _)| *old == sign).map_or(sign.as_str(), |(_, new)| new) {
+        "=" => "assignment(=)".to_owned(),
+        sign => format!("operator({sign})"),
+    }
 }
 
 #[derive(Clone, Debug)]

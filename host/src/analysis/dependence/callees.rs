@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::analysis::effects::{Call, Collector, Mode, Reference, Step};
-use crate::facts::Facts;
-use crate::tree::symbols::{Class, Storage};
-use crate::tree::{Jump, Procedure, Stmt, StmtKind};
+use foldhash::HashMap;
 
-/// The most bodies that are read for one call, which also ends a recursion.
+use crate::analysis::effects::{Call, Collector, Mode, Reference, Step};
+use crate::facts::{Definition, Facts, Identity, Mark};
+use crate::tree::symbols::{Storage, Symbol};
+use crate::tree::{Jump, Procedure, ProcedureKind, Stmt, StmtKind};
+
+/// The most bodies that are read for one call.
 const MAX_BODIES: usize = 32;
 
 /// What a callee that writes only its own variables and its arguments may read.
@@ -18,44 +20,73 @@ pub struct Reads<'e> {
     pub is_open: bool,
 }
 
-/// `None` if the call may have other effects.
-pub fn outside_reads<'e>(facts: &'e Facts<'e>, call: &Call) -> Option<Reads<'e>> {
-    let mut reads = Reads::default();
-    let mut pending = vec![call.clone()];
-    let mut budget = MAX_BODIES;
-    while let Some(call) = pending.pop() {
-        call.candidates.first()?;
-        for candidate in &call.candidates {
-            let is_pure = matches!(&candidate.class, Class::Procedure(signature) if signature.is_pure);
-            // A C prototype and its definition are one procedure.
-            let is_prototype = !facts.language.is_fortran()
-                && call.candidates.iter().any(|it| {
-                    !Arc::ptr_eq(it, candidate)
-                        && facts.definition(it).is_some()
-                        && same_parameters(&it.class, &candidate.class)
-                });
-            match facts.definition(candidate).filter(|it| !facts.has_conditional_code(it)) {
-                Some(procedure) => {
-                    budget = budget.checked_sub(1)?;
-                    pending.extend(read_body(facts, procedure, &mut reads)?);
-                }
-                None if is_prototype => {}
-                None if is_pure => reads.is_open = true,
-                None => return None,
-            }
-        }
-    }
-    Some(reads)
+/// What a procedure does besides using its own variables, its arguments and constants.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Outside {
+    Nothing,
+    Reads,
+    Anything,
 }
 
-fn same_parameters(a: &Class, b: &Class) -> bool {
-    let types = |class: &Class| match class {
-        Class::Procedure(signature) => {
-            signature.parameters.as_ref().map(|all| all.iter().map(|it| it.type_text.clone()).collect::<Vec<_>>())
+/// That of each procedure of another file that device code can call.
+#[derive(Default)]
+struct Outsides(HashMap<Identity, Outside>);
+
+impl Outsides {
+    fn read(&mut self, facts: &Facts) {
+        for procedure in facts.program.procedures.iter().filter(|it| it.kind == ProcedureKind::Function) {
+            let Some(symbol) = facts.defined_symbol(procedure) else { continue };
+            if facts.language.is_fortran() && facts.mark(&symbol) == Mark::None {
+                continue;
+            }
+            let is_constant = |it: &Reference| {
+                !it.is_indirect() && it.access.variable.symbol.as_ref().is_some_and(|it| it.attributes.constant)
+            };
+            // Files that wait for each other's answers could wait for ever, so this reads no third one.
+            let outside = match follow(facts, vec![symbol.clone()], false) {
+                Some(reads) if !reads.is_open && reads.references.iter().all(is_constant) => Outside::Nothing,
+                Some(_) => Outside::Reads,
+                None => Outside::Anything,
+            };
+            let known = self.0.entry(facts.identity(&symbol)).or_insert(outside);
+            *known = outside.max(*known);
         }
-        _ => None,
-    };
-    types(a) == types(b)
+    }
+}
+
+/// `None` if the call may have other effects.
+pub fn outside_reads<'e>(facts: &'e Facts<'e>, call: &Call) -> Option<Reads<'e>> {
+    call.candidates.first()?;
+    follow(facts, call.candidates.clone(), true)
+}
+
+fn follow<'e>(facts: &'e Facts<'e>, mut pending: Vec<Arc<Symbol>>, reads_other_files: bool) -> Option<Reads<'e>> {
+    let (mut reads, mut seen) = (Reads::default(), Vec::new());
+    while let Some(candidate) = pending.pop() {
+        let signature = candidate.signature().filter(|it| !it.is_virtual)?;
+        let unseen = if signature.is_pure { Outside::Reads } else { Outside::Anything };
+        let is_fixed = !candidate.attributes.pointer && !matches!(candidate.storage, Storage::Parameter(_));
+        let outside = match is_fixed.then(|| facts.definitions(&candidate).pop()).flatten() {
+            Some(Definition::Here(start)) if seen.contains(&start) => continue,
+            Some(Definition::Here(start))
+                if let Some(procedure) = facts.procedure_at(start).filter(|it| !facts.has_conditional_code(it)) =>
+            {
+                seen.push(start);
+                for call in read_body(facts, procedure, &mut reads).filter(|_| seen.len() <= MAX_BODIES)? {
+                    call.candidates.first()?;
+                    pending.extend(call.candidates);
+                }
+                continue;
+            }
+            Some(Definition::Elsewhere(it)) if reads_other_files && (it.is_marked || it.is_included) => {
+                let all = facts.digest_of(&it.path, it.language, Outsides::read);
+                all.0.get(&it.identity).map_or(unseen, |&found| found.min(unseen))
+            }
+            _ => unseen,
+        };
+        reads.is_open |= Some(outside).filter(|&it| it != Outside::Anything)? == Outside::Reads;
+    }
+    Some(reads)
 }
 
 /// Gives the calls in it.

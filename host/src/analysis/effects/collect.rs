@@ -32,6 +32,22 @@ pub struct Call {
     pub name: Text,
     /// The procedures that it may reach, where they are declared.
     pub candidates: Vec<Arc<Symbol>>,
+    pub via: Via,
+}
+
+/// How a call names its procedure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    Name,
+    Operator,
+    /// As a member of an object.
+    Object,
+    /// As a member of a C++ object that may be of a derived class.
+    Pointer,
+    /// As a member of a class of the standard library.
+    Standard,
+    /// As a member that points to it, or of a type that is not settled here.
+    Unbound,
 }
 
 pub struct Collector<'f, 'e> {
@@ -41,6 +57,12 @@ pub struct Collector<'f, 'e> {
     pub opaque: Vec<Span>,
     /// Effects on something that has no name: input and output, the clock, the target of a computed pointer.
     pub nameless: Vec<Span>,
+    /// The procedures that are passed on or pointed to.
+    pub named_procedures: Vec<Text>,
+    /// The temporary C++ objects, each with the number of its constructor's arguments if that is known.
+    pub objects: Vec<(Type, Option<usize>, Span)>,
+    /// How often something has been met that an overloaded operator may apply to.
+    pub(super) operands: usize,
     pub(super) is_certain: bool,
     /// Whether to look into the body of a callee that does not state its intents.
     pub(super) reads_callees: bool,
@@ -50,8 +72,20 @@ pub struct Collector<'f, 'e> {
 
 impl<'f, 'e> Collector<'f, 'e> {
     pub fn new(facts: &'f Facts<'f>) -> Self {
-        let (references, calls, opaque, nameless) = Default::default();
-        Self { facts, references, calls, opaque, nameless, is_certain: true, reads_callees: true, alias_depth: 0 }
+        let (references, calls, opaque, nameless, named_procedures, objects) = Default::default();
+        Self {
+            facts,
+            references,
+            calls,
+            opaque,
+            nameless,
+            named_procedures,
+            objects,
+            operands: 0,
+            is_certain: true,
+            reads_callees: true,
+            alias_depth: 0,
+        }
     }
 
     pub fn over(facts: &'f Facts<'f>, statements: &'e [Stmt]) -> Self {
@@ -73,6 +107,14 @@ impl<'f, 'e> Collector<'f, 'e> {
 
     /// What a statement does, without the statements inside it.
     pub fn own(&mut self, statement: &'e Stmt) {
+        let operands = self.operands;
+        self.without_operators(statement);
+        if self.operands > operands {
+            self.operators(statement);
+        }
+    }
+
+    fn without_operators(&mut self, statement: &'e Stmt) {
         match &statement.kind {
             StmtKind::Expression(Expr { kind: ExprKind::Call { callee, arguments }, .. }) if self.is_fortran() => {
                 self.call(callee, arguments, true);
@@ -240,18 +282,10 @@ impl<'f, 'e> Collector<'f, 'e> {
                 self.value(left);
                 self.store(right, if *operator == Binary::ShiftRight { Mode::MayWrite } else { Mode::Read });
             }
-            _ => expr.operands().into_iter().for_each(|operand| self.value(operand)),
-        }
-    }
-
-    fn is_stream(&self, expr: &Expr) -> bool {
-        match &expr.kind {
-            ExprKind::Binary { operator: Binary::ShiftLeft | Binary::ShiftRight, left, .. } => self.is_stream(left),
-            ExprKind::Name(name) => match self.facts.variable(name, expr.span.start).symbol.clone() {
-                Some(symbol) => matches!(&symbol.ty, Type::Named(key) if key.contains("stream")),
-                None => matches!(name.trim_start_matches("std::"), "cin" | "cout" | "cerr" | "clog"),
-            },
-            _ => false,
+            _ => {
+                self.note_unspelt(expr);
+                expr.operands().into_iter().for_each(|operand| self.value(operand));
+            }
         }
     }
 
@@ -286,6 +320,7 @@ impl<'f, 'e> Collector<'f, 'e> {
 
     pub(super) fn record(&mut self, location: Location<'e>, mode: Mode) -> &mut Reference<'e> {
         let basic_type = location.basic_type();
+        self.operands += usize::from(matches!(location.ty().element(), Type::Named(_) | Type::Unknown));
         let Location { variable, span, part, steps, .. } = location;
         // Whatever is done with a constant's address, it does not change.
         let is_constant = part != Part::Target

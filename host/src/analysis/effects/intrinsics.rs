@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 
 use super::Mode;
+use crate::facts::Facts;
 
 /// Functions that only read their arguments: the standard's, and common extensions.
 const FORTRAN_FUNCTIONS: &str = "abs achar acos acosd acosh adjustl adjustr aimag aint algama all allocated alog \
@@ -42,6 +43,50 @@ const C_CONSTANTS: &str = "NULL EOF INFINITY NAN HUGE_VAL HUGE_VALF RAND_MAX EXI
 
 const C_LIMIT_PREFIXES: &str = "CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG LLONG ULLONG SIZE FLT DBL LDBL INT8 \
     INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64";
+
+/// The rest of C's library. None of these takes a reference.
+const C_LIBRARY: &str = "abort aligned_alloc alloca assert atof atoi atol bsearch calloc clock drand48 erand48 exit \
+    fflush fprintf fputc fputs free isalnum isalpha isdigit isgreater isgreaterequal isless islessequal islower isspace \
+    isunordered isupper j0 j1 jn ldiv malloc memchr memcmp memcpy memmove memset nexttoward offsetof printf putchar puts \
+    qsort rand rand_r realloc scalbln snprintf sprintf srand static_assert strcat strchr strcmp strcpy strlen strncmp \
+    strncpy strstr strtod strtol time tolower toupper va_arg va_end va_start y0 y1 yn";
+
+/// What C++ code may call without `std::`, after `using namespace std`.
+const CPP_LIBRARY: &str = "accumulate array begin copy copy_n end exchange fill fill_n for_each forward get \
+    inner_product iota lower_bound make_pair make_tuple max_element min_element move pair reverse sort swap tie \
+    transform tuple upper_bound";
+
+/// The intrinsic subroutines and the functions of Fortran's own modules that [`subroutine_outputs`] does not list.
+const OTHER_FORTRAN_PROCEDURES: &str = "atomic_add atomic_cas atomic_define atomic_ref c_f_strpointer cospi f_c_string \
+    irand out_of_range rand reduce sinpi tanpi";
+
+/// Whether the language, its standard library or a model's runtime library has a procedure of this name.
+pub fn is_library(facts: &Facts, name: &str) -> bool {
+    let key = facts.language.key(name);
+    let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|it| key.trim_start_matches("::").starts_with(it));
+    has_prefix(&["acc_", "omp_", "accomp_"])
+        || match facts.language.is_fortran() {
+            true => {
+                is_intrinsic_function(&key)
+                    || subroutine_outputs(&key).is_some()
+                    || has(OTHER_FORTRAN_PROCEDURES, &key)
+                    || has_prefix(&["ieee_"])
+            }
+            false => is_c_library(name) || has(CPP_LIBRARY, name) || has_prefix(&["std::"]),
+        }
+}
+
+pub fn is_c_library(name: &str) -> bool {
+    let name = name.trim_start_matches("::").trim_start_matches("std::");
+    is_c_maths(name)
+        || has(C_LIBRARY, name)
+        || ["__builtin_", "__atomic_", "__sync_"].iter().any(|it| name.starts_with(it))
+}
+
+/// Whether a class of this name, which no file in sight defines, is the standard library's.
+pub fn is_library_class(key: &str) -> bool {
+    key.starts_with("std::") || has("array complex pair span string tuple valarray vector", key)
+}
 
 fn has(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|it| it == word)

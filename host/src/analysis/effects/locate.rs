@@ -3,7 +3,7 @@
 use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 
-use accomp_grammar::{Language, Span};
+use accomp_grammar::{Language, Span, Text};
 
 use super::collect::{Collector, Reference};
 use super::{Access, Mode, Part};
@@ -12,7 +12,7 @@ use crate::tree::symbols::{Class, Symbol, Type};
 use crate::tree::{Binary, Expr, ExprKind, Unary};
 
 /// Aliases of aliases are followed this far.
-const MAX_ALIAS_DEPTH: usize = 8;
+pub const MAX_ALIAS_DEPTH: usize = 8;
 
 /// One step from a variable towards a part of it.
 #[derive(Clone, Debug)]
@@ -154,7 +154,11 @@ impl<'e> Collector<'_, 'e> {
         let variable = self.facts.variable(name, span.start);
         let symbol = variable.symbol.clone();
         match symbol.as_ref().map(|symbol| &symbol.class) {
-            Some(Class::Constant | Class::Procedure(_)) => None,
+            Some(Class::Constant) => None,
+            Some(Class::Procedure(_)) => {
+                self.named_procedures.push(Text { text: name.to_owned(), span });
+                None
+            }
             Some(Class::Alias(selector)) if !variable.is_reference() => {
                 self.locate_alias(selector, span).map(|it| Location { symbol, depth: 0, ..it })
             }
@@ -312,7 +316,7 @@ impl<'e> Collector<'_, 'e> {
     }
 }
 
-fn without_subscripts<'e>(steps: Vec<Step>) -> Vec<Step<'e>> {
+pub(super) fn without_subscripts<'e>(steps: Vec<Step>) -> Vec<Step<'e>> {
     let keep = |step| match step {
         Step::Member(key) => Step::Member(key),
         Step::Follow(symbol) => Step::Follow(symbol),

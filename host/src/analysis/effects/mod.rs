@@ -1,13 +1,17 @@
 //! The reads, writes and calls in a run of statements.
 
+mod arguments;
 mod calls;
 mod collect;
 mod intrinsics;
 mod locate;
+mod operators;
+mod overloads;
 mod own;
 mod reduction;
 #[cfg(test)]
 mod tests;
+mod typing;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -19,16 +23,18 @@ use foldhash::HashMap;
 
 use crate::facts::{Facts, Variable};
 use crate::tree::Stmt;
-pub use collect::{Call, Collector, Reference};
+pub use collect::{Call, Collector, Reference, Via};
+pub use intrinsics::is_library;
 pub use locate::Step;
 pub use own::own_effects;
 pub use reduction::same;
+pub use typing::Typer;
 
 #[derive(Clone, Debug, Default)]
 pub struct Effects {
     /// In source order. Named constants and procedures are not among them, and an alias is what it stands for.
     pub accesses: Vec<Access>,
-    /// The procedures called, without intrinsics and the standard mathematical functions.
+    /// The procedures called, also by operators, without intrinsics and the standard mathematical functions.
     pub calls: Vec<Text>,
     /// Statements that could not be read. Each name in them is a [`Mode::MayWrite`].
     pub opaque: Vec<Span>,

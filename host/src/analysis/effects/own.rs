@@ -10,8 +10,12 @@ pub fn own_effects(facts: &Facts, statement: &Stmt) -> Effects {
     let mut pending = statement.own_expressions();
     let reads = pending.iter().copied().cloned().collect();
     while let Some(expression) = pending.pop() {
-        let is_inquiry =
-            |name: &str| ["size", "lbound", "ubound", "present"].contains(&facts.language.key(name).as_ref());
+        let is_inquiry = |name: &str| {
+            let at = expression.span.start;
+            ["size", "lbound", "ubound", "present"].contains(&facts.language.key(name).as_ref())
+                && !facts.variable(name, at).is_data()
+                && facts.overloads(name, at).is_empty()
+        };
         match &expression.kind {
             ExprKind::Call { callee, .. }
                 if facts.language.is_fortran() && callee.base_name().is_some_and(is_inquiry) =>

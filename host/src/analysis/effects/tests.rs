@@ -60,7 +60,7 @@ fn c_and_cpp() {
         ("p[i] = a[1] + M_PI;", "r:p w:p* r:i r:a."),
         ("*p = o.q[0] + r->x;", "w:p* r:p r:o. r:o* r:r r:r*"),
         ("*(p + i) = 0;", "w:p* r:p r:i"),
-        ("f(x, p, a, &s);", "r:x r:p m:p* m:a. m:s f()"),
+        ("f(x, p, a, &s);", "m:x r:p m:p* m:a. m:s f()"),
         ("known(p, x, s);", "r:p r:p* r:x m:s known()"),
         ("v[i] = v.size();", "w:v. r:i r:v."),
         ("v.push_back(x);", "m:v. r:x push_back()"),

@@ -9,7 +9,7 @@ use super::expressions::{assignment, name_expression};
 use super::fields::Fields;
 use super::reader::Reader;
 use super::types::{Declared, named_type};
-use crate::parse::syntax_tree::{fields, named_children};
+use crate::parse::syntax_tree::{children, fields, named_children};
 use crate::tree::symbols::{
     Class, Dimension, Intent, Rare, ScopeKind, Signature, Storage, Symbol, Type, TypeDefinition,
 };
@@ -162,13 +162,29 @@ impl Reader<'_> {
     pub fn symbol(&mut self, declared: Declared, declaration: Span) -> Arc<Symbol> {
         let storage = if declared.is_static { Storage::Static } else { self.storage() };
         let class = match declared.parameters {
-            Some(list) => {
-                Class::Procedure(Signature { parameters: Some(self.parameters(list)), ..Signature::default() })
-            }
+            Some(list) => Class::Procedure(self.signature(list)),
             None => Class::Variable,
         };
         let Declared { name, ty, type_text, attributes, .. } = declared;
         Arc::new(Symbol { name, declaration, class, ty, type_text, storage, attributes })
+    }
+
+    fn signature(&mut self, list: Node) -> Signature {
+        let is_whole = |it: &Node| matches!(it.kind(), "function_definition" | "declaration" | "field_declaration");
+        let in_class = matches!(self.program.scopes[self.scope].kind, ScopeKind::Class(_));
+        // Each step up a syntax tree is a search from its root, so only members take them.
+        let declarator = in_class.then(|| list.parent()).flatten();
+        let whole = std::iter::successors(declarator, Node::parent).find(is_whole);
+        let parts = declarator.into_iter().chain(whole).flat_map(children);
+        let after = Vec::from_iter(parts.map(|it| (it.start_byte() >= list.end_byte(), self.text(it))));
+        Signature {
+            defaults: named_children(list).iter().filter(|it| it.kind() == "optional_parameter_declaration").count(),
+            is_const: after.contains(&(true, "const")),
+            is_virtual: after.iter().any(|(_, word)| matches!(*word, "virtual" | "override" | "final")),
+            is_friend: whole.and_then(|it| it.parent()).is_some_and(|it| it.kind() == "friend_declaration"),
+            parameters: Some(self.parameters(list)),
+            ..Signature::default()
+        }
     }
 
     fn parameters(&mut self, list: Node) -> Vec<Arc<Symbol>> {

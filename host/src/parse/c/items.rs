@@ -119,7 +119,10 @@ impl Reader<'_> {
             None => (None, declared.name.text.clone()),
         };
         let name = Text { text: name, span: declared.name.span };
-        let symbol = self.symbol(declared, span);
+        let mut symbol = self.symbol(declared, span);
+        if let Class::Procedure(signature) = &mut Arc::make_mut(&mut symbol).class {
+            signature.has_body = true;
+        }
         self.declare(symbol);
 
         let body = node.field("body").or_else(|| child_of_kind(node, "try_statement"))?;
@@ -129,10 +132,21 @@ impl Reader<'_> {
             named_children(node).into_iter().filter(|it| it.kind() == "declaration").for_each(|old_style| {
                 it.old_style_parameters(old_style);
             });
-            it.function_body(body)
+            let initialisers = it.member_initialisers(node);
+            let mut body = it.function_body(body);
+            let span = Span::at(body.span.start);
+            body.statements.splice(0..0, initialisers.map(|kind| Stmt { span, label: None, kind }));
+            body
         });
         self.add_procedure(name, ProcedureKind::Function, span, body);
         Some(())
+    }
+
+    /// What a constructor evaluates before its body.
+    fn member_initialisers(&mut self, constructor: Node) -> Option<StmtKind> {
+        let all = named_children(child_of_kind(constructor, "field_initializer_list")?);
+        let values = all.into_iter().filter_map(|it| named_children(it).pop());
+        Some(StmtKind::Declaration(values.map(|it| self.expression_or_unknown(it)).collect()))
     }
 
     fn function_body(&mut self, node: Node) -> Body {

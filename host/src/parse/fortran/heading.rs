@@ -107,7 +107,7 @@ impl<'a> Heading<'a> {
     }
 
     /// The procedure as its callers see it, once its scope is closed.
-    pub fn outside(&self, scope: &Scope, definition: Span) -> Entity {
+    pub fn outside(&self, scope: &Scope, definition: Span, has_body: bool) -> Entity {
         let symbol = |name: &Piece| scope.symbols.get(&name.key())?.first().cloned();
         let Prefix { is_pure, is_impure, is_elemental, is_cuda, .. } = self.prefix;
         let parameters = self.dummies.as_ref().and_then(|dummies| dummies.iter().map(symbol).collect());
@@ -117,7 +117,13 @@ impl<'a> Heading<'a> {
             name: self.name.text(),
             declaration: definition,
             spec: Some(TypeSpec { ty, text: text.into() }),
-            signature: Some(Signature { parameters, is_pure: is_pure || is_elemental && !is_impure, is_elemental }),
+            signature: Some(Signature {
+                parameters,
+                is_pure: is_pure || is_elemental && !is_impure,
+                is_elemental,
+                has_body,
+                ..Signature::default()
+            }),
             attributes: Attributes { cuda: is_cuda, ..Attributes::default() },
             ..Entity::default()
         }

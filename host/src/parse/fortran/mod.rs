@@ -5,6 +5,7 @@
 //! that it cannot read leaves the others, and the nesting that `nest` and `unit` follow, as they are.
 
 mod action;
+mod bindings;
 mod construct;
 mod declaration;
 mod deferred;

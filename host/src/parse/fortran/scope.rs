@@ -68,6 +68,15 @@ impl Entities {
         &mut self.list[index]
     }
 
+    /// The entity of a name that the source may spell in other ways.
+    pub fn named(&mut self, name: Text, declaration: Span) -> &mut Entity {
+        let index = *self.by_key.entry(name.text.to_ascii_lowercase()).or_insert(self.list.len());
+        if index == self.list.len() {
+            self.list.push(Entity { name, declaration, ..Entity::default() });
+        }
+        &mut self.list[index]
+    }
+
     fn get(&self, key: &str) -> Option<&Entity> {
         self.list.get(*self.by_key.get(key)?)
     }
@@ -174,6 +183,7 @@ impl OpenScope {
         for (mut entity, interface) in entities.list.into_iter().zip(interfaces) {
             if let Some(interface) = interface {
                 (entity.signature, entity.spec) = interface;
+                entity.signature.iter_mut().for_each(|it| it.has_body = false);
             }
             let key = entity.name.text.to_ascii_lowercase();
             let symbol = entity.into_symbol(self.implicit_type(&key), self.saves_all);

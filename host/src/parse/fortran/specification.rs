@@ -5,6 +5,7 @@ use std::sync::Arc;
 use accomp_grammar::{Span, words};
 
 use super::action::Assignment;
+use super::bindings::{self, generic_name};
 use super::declaration::{Declarer, type_spec};
 use super::expression::Reader;
 use super::piece::Piece;
@@ -51,6 +52,8 @@ struct Record {
     key: String,
     bases: Vec<String>,
     members: Entities,
+    /// Its `contains` has been read.
+    has_bindings: bool,
 }
 
 impl Specification {
@@ -147,16 +150,14 @@ impl Specification {
     }
 
     fn component(&mut self, reader: &Reader, scope: &mut OpenScope, statement: Span, mut rest: Piece) {
-        if let Some(Record { key, bases, members }) = self.record.take_if(|_| rest.keyword("end type")) {
+        if let Some(Record { key, bases, members, .. }) = self.record.take_if(|_| rest.keyword("end type")) {
             scope.scope.types.insert(key, TypeDefinition::Record { members: members.into_members(), bases });
         } else if let Some(record) = &mut self.record {
             let mut declarer = Declarer { reader, entities: &mut record.members, statement };
             let names = rest.split_once("::").map(|(_, names)| names);
-            if rest.keyword("generic") {
-                if let Some(name) = names.and_then(|mut names| names.name().filter(|_| names.sign("=>"))) {
-                    declarer.entities.entity(name, statement).signature.get_or_insert_default();
-                }
-            } else if !rest.keyword("final")
+            if rest.is("contains") {
+                record.has_bindings = true;
+            } else if !(record.has_bindings && bindings::read(declarer.entities, statement, rest))
                 && !declarer.declaration(rest)
                 && let Some(names) = names
             {
@@ -176,7 +177,7 @@ pub fn unknown_declaration(piece: Piece<'_>) -> Option<Piece<'_>> {
 }
 
 /// Declares `f` if `f(x, y) = ...` defines a statement function.
-pub fn statement_function(scopes: &mut Scopes, statement: Span, assignment: Assignment) -> bool {
+pub fn statement_function(reader: &Reader, scopes: &mut Scopes, statement: Span, assignment: Assignment) -> bool {
     let mut target = assignment.target;
     let (Some(name), Some(dummies)) = (target.name(), target.group()) else { return false };
     if !target.is_empty() || !dummies.items().all(Piece::is_name) || !scopes.is_not_array(name) {
@@ -190,7 +191,8 @@ pub fn statement_function(scopes: &mut Scopes, statement: Span, assignment: Assi
     let parameter = |symbol| Arc::new(Symbol { storage, ..Arc::unwrap_or_clone(symbol) });
     let parameters = Some(parameters.into_members().into_iter().map(parameter).collect());
     let entity = scopes.entity(name, statement);
-    entity.signature = Some(Signature { parameters, ..Signature::default() });
+    let value = Some(Box::new(reader.operand(assignment.value)));
+    entity.signature = Some(Signature { parameters, value, ..Signature::default() });
     entity.declaration = statement;
     true
 }
@@ -206,7 +208,8 @@ fn use_statement(piece: Piece, statement: Span) -> Option<Import> {
     rest.sign(",");
     let only = rest.split_once(":").filter(|(keyword, _)| keyword.is("only")).map(|(_, names)| names);
     let pairs = only.unwrap_or(rest).items().map(|item| item.split_once("=>").unwrap_or((item, item)));
-    let renames = pairs.filter(|(local, _)| local.is_name()).map(|(local, original)| (local.key(), original.key()));
+    let key = |name: Piece| Some(generic_name(name)?.text.to_ascii_lowercase());
+    let renames = pairs.filter_map(|(local, original)| key(local).zip(key(original)));
     Some(Import::Use { module, only: only.is_some(), renames: renames.collect(), statement })
 }
 
@@ -238,7 +241,7 @@ fn record(mut rest: Piece) -> Option<Record> {
     let key = rest.name()?.key();
     rest.group();
     let bases = attributes.items().filter_map(|mut item| item.clause("extends")).map(Piece::key).collect();
-    rest.is_empty().then(|| Record { key, bases, members: Entities::default() })
+    rest.is_empty().then(|| Record { key, bases, members: Entities::default(), has_bindings: false })
 }
 
 fn common(declarer: &mut Declarer, mut rest: Piece) {
@@ -284,7 +287,8 @@ fn accessibility(exports: &mut Exports, piece: Piece) {
     match stated {
         Some((is_private, names)) if names.is_empty() => exports.are_private = is_private,
         Some((is_private, names)) => {
-            exports.listed.extend(names.items().filter_map(|mut it| Some((it.name()?.key(), is_private))))
+            let key = |mut item: Piece| generic_name(item).or_else(|| Some(item.name()?.text()));
+            exports.listed.extend(names.items().filter_map(key).map(|it| (it.text.to_ascii_lowercase(), is_private)))
         }
         None => {}
     }

@@ -9,7 +9,6 @@ use accomp_grammar::{Span, Text};
 use foldhash::HashMap;
 
 use super::action::{self, Actions, Assignment};
-use super::construct;
 use super::declaration::Declarer;
 use super::deferred::{self, Deferred, Sort};
 use super::expression::Reader;
@@ -19,6 +18,7 @@ use super::piece::Piece;
 use super::scope::Scopes;
 use super::shadow::Shadow;
 use super::specification::{self, Part, Specification};
+use super::{bindings, construct};
 use crate::parse::{Detail, syntax_tree};
 use crate::tree::symbols::{Import, ScopeKind, Symbol};
 use crate::tree::{Body, Procedure, ProcedureKind, Program, Stmt, StmtKind};
@@ -205,7 +205,8 @@ impl<'a> Units<'a> {
     }
 
     fn statement_function(&mut self, span: Span, sides: Assignment) -> bool {
-        let is_one = !self.unit().is_executing && specification::statement_function(&mut self.scopes, span, sides);
+        let is_one =
+            !self.unit().is_executing && specification::statement_function(self.reader, &mut self.scopes, span, sides);
         if is_one {
             self.unit().reach(Part::Declarations, span.end);
         }
@@ -303,7 +304,7 @@ impl<'a> Units<'a> {
     fn interface(&mut self, mut rest: Piece, span: Span) -> bool {
         let unit = self.open.last_mut().unwrap_or(&mut self.file);
         if rest.keyword("interface") || rest.keyword("abstract interface") {
-            unit.interface = Some(Interface { generic: rest.is_name().then(|| rest.text()) });
+            unit.interface = Some(Interface { generic: bindings::generic_name(rest) });
         } else if rest.keyword("end interface") {
             unit.interface = None;
         } else if let Some(interface) = &unit.interface
@@ -359,8 +360,11 @@ impl<'a> Units<'a> {
         let statements = std::mem::take(&mut unit.nest).finish(&mut self.scopes);
         let landing = landing.filter(|_| unit.contains.is_none());
         let Some(scope) = self.scopes.close(span.end) else { return };
-        let entities: Vec<_> =
-            unit.headings.iter().map(|heading| (heading.name, heading.outside(scope, span))).collect();
+        let entities: Vec<_> = unit
+            .headings
+            .iter()
+            .map(|heading| (heading.name, heading.outside(scope, span, unit.kind == Some(ProcedureKind::Function))))
+            .collect();
         if let (Some(ProcedureKind::Interface), [heading]) = (unit.kind, unit.headings.as_slice())
             && heading.prefix.is_separate
         {
