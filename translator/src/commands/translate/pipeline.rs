@@ -25,6 +25,7 @@ use crate::input::macros::may_borrow;
 use crate::input::marks::has_marks;
 use crate::input::regions::StandIn;
 use crate::lower::Context;
+use crate::lower::omp::statements;
 use crate::merge::fenced;
 use crate::merge::guards;
 use crate::merge::keep::{self, Twins};
@@ -37,7 +38,7 @@ use crate::runtime::{support, vendor};
 /// How much of a file is translated.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
-    /// `allocates` if it may allocate what a `declare` names, and `was_kept` if it has both models. `is_asked_about`
+    /// `allocates` if its statements may act on device data, and `was_kept` if it has both models. `is_asked_about`
     /// if another file only wants to know how its macros fare here.
     File { allocates: bool, was_kept: bool, is_asked_about: bool },
     /// The outermost construct at an offset. Guards and runtime calls stay, since the rest still needs them.
@@ -58,9 +59,7 @@ fn translate_file(input: Input, options: Options, index: &Index, is_asked_about:
     if support::is_support_file(input.path) {
         return Translation { output: support::retire(input.path, input.bytes, options), ..Translation::default() };
     }
-    let may_allocate = |from| {
-        from == Model::Acc && input.language.is_fortran() && index.may_allocate_declared(input.bytes, input.language)
-    };
+    let may_allocate = |from| from == Model::Acc && statements::may_be_in(input.bytes, input.language, index);
     let allocates = may_allocate(from);
     let was_kept = has_marks(input.bytes);
     let is_concerned = allocates
@@ -159,7 +158,7 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
     for (build, facts) in builds.iter().zip(&facts) {
         let context = Context { facts, case: printer.case(), options };
         regions.extend(Stage::regions(file, build, context, &stand_in, twins.as_ref()));
-        regions.extend(if allocates { stage::allocations(build, context) } else { Vec::new() });
+        regions.extend(if allocates { stage::statements(build, context) } else { Vec::new() });
     }
     definitions::leave_to_their_files(file, &mut regions);
     if matches!(extent, Extent::File { is_asked_about: false, .. }) {

@@ -21,7 +21,7 @@ use crate::input::fragments;
 use crate::input::regions::{Construct, StandIn};
 use crate::ir::Node;
 use crate::ledger;
-use crate::lower::omp::allocations;
+use crate::lower::omp::statements;
 use crate::lower::{self, Context};
 use crate::merge::host_threads;
 use crate::merge::keep::Twins;
@@ -29,14 +29,14 @@ use crate::merge::rewrite::Region;
 use crate::raise::{Evidence, Unit};
 use crate::syntax::changes::Changes;
 
-/// What keeps the device copies of declared allocatables in step with the host's.
-pub fn allocations<'a>(build: &'a Build, context: Context<'_, 'a>) -> Vec<Region<'a>> {
+/// What host statements do to the device's data, such as an `allocate` of a declared variable.
+pub fn statements<'a>(build: &'a Build, context: Context<'_, 'a>) -> Vec<Region<'a>> {
     let region = |(changes, diagnostics): (Changes<'a>, Vec<Diagnostic>)| {
         let spans = changes.list.iter().map(|change| change.anchor.span()).chain(diagnostics.iter().map(|it| it.span));
         let extent = spans.chain(changes.cause).reduce(Span::to).unwrap_or_default();
         Region { diagnostics, changes, ..Region::empty(build, extent) }
     };
-    allocations::mirror(context).into_iter().map(region).collect()
+    statements::lower(context).into_iter().map(region).collect()
 }
 
 pub struct Stage<'s, 'a> {

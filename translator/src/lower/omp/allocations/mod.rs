@@ -204,4 +204,3 @@ fn gap(body: &Body, position: usize) -> Span {
 fn mirrored(facts: &Facts, expr: &Expr) -> Option<Variable> {
     object(facts, expr).filter(|variable| is_mirrored(facts, variable))
 }
-pub use super::statements::lower as mirror;
