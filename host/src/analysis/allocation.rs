@@ -50,12 +50,15 @@ fn is_among(facts: &Facts, objects: &[Expr], variable: &Variable) -> bool {
 /// The variables that some statements give storage.
 struct Allocated(HashSet<Variable>);
 
-/// Whether any of the statements gives the variable storage.
+/// Whether any of the statements may give the variable storage.
 pub fn allocates(facts: &Facts, statements: &[Stmt], variable: &Variable) -> bool {
     let allocated = facts.summary(statements, || {
         let mut allocated = HashSet::default();
         let mut add = |statement: &Stmt| match &statement.kind {
             StmtKind::Allocate(objects) => allocated.extend(objects.iter().filter_map(|it| object(facts, it))),
+            StmtKind::Expression(Expr { kind: ExprKind::Assign { target, .. }, .. }) => {
+                allocated.extend(object(facts, target).filter(|_| matches!(target.kind, ExprKind::Name(_))));
+            }
             _ => allocated.extend(moved(statement).and_then(|[_, to]| object(facts, to))),
         };
         statements.iter().for_each(|statement| statement.walk(&mut add));
