@@ -255,6 +255,8 @@ pub enum Rare {
     Pointee,
     /// `thread_local`, or OpenMP's `threadprivate`.
     ThreadLocal,
+    /// C's `register`, which has no address.
+    Register,
     /// A name of a C++ structured binding.
     Binding,
     /// Its declaration could not be read, and may have any attribute.

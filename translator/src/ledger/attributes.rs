@@ -11,7 +11,7 @@ use super::{Closing, Entry, Ledger, Subject};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::holdings::presence;
 use crate::ir::uses::{Use, uses};
-use crate::ir::{self, Attribute, Compute, Item, Loop, Mapping, Outlives, Sharing, Site, StandIn};
+use crate::ir::{self, Attribute, Compute, Gangs, Item, Loop, Mapping, Outlives, Sharing, Site, StandIn};
 
 impl<'a> Ledger<'_, 'a> {
     pub(super) fn attributes(&self, found: &Use, compute: &mut Compute<'a>) -> Closing {
@@ -31,11 +31,14 @@ impl<'a> Ledger<'_, 'a> {
         match (rare, self.to) {
             (Rare::ThreadLocal, Model::Omp) => self.stand_in(found, compute, "each host thread has its own"),
             (Rare::Binding, Model::Omp) => self.stand_in(found, compute, "it is a structured binding"),
+            (Rare::Register, Model::Omp) if compute.maps(variable) => {
+                self.stand_in(found, compute, "it has no address")
+            }
             (Rare::Coarray, Model::Omp) => lacking(variable, focus, "it is a coarray"),
             (Rare::Pointee, Model::Omp) if !copies_of(variable, compute).is_empty() => {
                 lacking(variable, focus, "it is the pointee of a Cray pointer")
             }
-            (Rare::Pointee | Rare::Equivalenced | Rare::Unread, _) => Closing::Translated,
+            (Rare::Pointee | Rare::Register | Rare::Equivalenced | Rare::Unread, _) => Closing::Translated,
             // OpenACC forbids nothing that OpenMP allows.
             (Rare::ThreadLocal | Rare::Binding | Rare::Coarray, Model::Acc) => Closing::Translated,
         }
@@ -68,14 +71,14 @@ impl<'a> Ledger<'_, 'a> {
         if let Some(reason) = self.obstacle_to_copies(variable, compute.site.extent).filter(|_| !copies.is_empty()) {
             return self.stand_in(found, compute, reason);
         }
-        // OpenMP maps a scalar with this attribute, where OpenACC copies it.
+        // OpenMP maps a scalar that is a target, where OpenACC copies it. flang takes an equivalenced one for a target.
         let is_mapped_unasked = self.is_fortran()
             && variable.symbol.as_ref().is_some_and(|it| it.attributes.target)
             && self.facts.shape(variable) == Shape::Scalar
-            && !self.facts.rare_attributes(variable).contains(&Rare::Equivalenced)
             && !compute.maps(variable)
             && self.facts.resident(variable).is_none();
-        let loses_clause = compute.combined_loop().is_none() && ir::attribute(&compute.sharing, variable).is_some();
+        let loses_clause = matches!(compute.gangs, Gangs::One)
+            && ir::attribute(&compute.sharing, variable).is_some_and(|it| !it.is_reduction());
         let is_stale =
             || copies.iter().all(|it| it.sharing == Sharing::Firstprivate) && self.may_be_on_device(variable, compute);
         if is_mapped_unasked && (loses_clause || is_stale()) {
@@ -84,18 +87,21 @@ impl<'a> Ledger<'_, 'a> {
         Closing::Translated
     }
 
-    /// A clause may name a variable that the region does not use.
-    pub(super) fn unused_copies(&mut self, compute: &mut Compute<'a>) {
+    /// A clause may name a variable that the region declares, or does not use.
+    pub(super) fn other_copies(&mut self, compute: &mut Compute<'a>) {
         let effects = Effects::of(self.facts, compute.site.statements);
         let is_forbidden = |variable: &Variable| {
             self.obstacle_to_copies(variable, compute.site.extent).is_some()
                 || self.facts.rare_attributes(variable).contains(&Rare::ThreadLocal)
         };
         let all = compute.sharing.iter().chain(ir::all_loops(&compute.body).into_iter().flat_map(|it| &it.sharing));
-        let unused = all.map(|it| it.item.variable.clone()).filter(|it| effects.accesses_of(it).next().is_none());
-        for variable in Vec::from_iter(unused.filter(is_forbidden)) {
+        let is_local = |it: &Variable| it.is_declared_in(Site::implied(compute.site.statements).extent);
+        let others = all
+            .map(|it| it.item.variable.clone())
+            .filter(|it| is_local(it) || effects.accesses_of(it).next().is_none());
+        for (is_local, variable) in Vec::from_iter(others.filter(is_forbidden).map(|it| (is_local(&it), it))) {
             // The uses of an array's `associate` name count as those of the array.
-            let closing = if self.facts.selected(&variable).is_some() && !variable.is_reference() {
+            let closing = if is_local || (self.facts.selected(&variable).is_some() && !variable.is_reference()) {
                 lacking(&variable, compute.site.focus(), "it is an `associate` name")
             } else {
                 compute.remove_copies(&|it| it.item.variable == variable);

@@ -60,6 +60,7 @@ impl Ledger<'_, '_> {
     fn listed(&self, item: &Item) -> Closing {
         let forbids = |rare: Rare| match rare {
             Rare::ThreadLocal => Some("each host thread has its own"),
+            Rare::Register => Some("it has no address"),
             Rare::Coarray => Some("it is a coarray"),
             Rare::Binding => Some("it is a structured binding"),
             Rare::Equivalenced | Rare::Pointee | Rare::Unread => None,

@@ -111,7 +111,7 @@ impl<'a> Ledger<'_, 'a> {
             let closing = kind.and(|| self.attributes(&found, compute));
             self.entries.push(Entry { subject: Subject::Variable(found.variable), closing });
         }
-        self.unused_copies(compute);
+        self.other_copies(compute);
         let Compute { site, mappings, stand_ins, .. } = compute;
         self.mappings(site, mappings, stand_ins);
     }

@@ -1,4 +1,4 @@
-//! The entries of the statements of device code.
+//! The entries of the statements and the calls of device code.
 
 use accomp_grammar::Text;
 use accomp_host::analysis::Effects;

@@ -89,6 +89,7 @@ impl Reader<'_> {
             match self.text(qualifier) {
                 "const" | "constexpr" => declared.attributes.constant = true,
                 "restrict" => declared.attributes.restrict = true,
+                "register" => declared.attributes.rare.push(Rare::Register),
                 "static" | "extern" => declared.is_static = true,
                 "thread_local" | "__thread" => {
                     declared.is_static = true;
