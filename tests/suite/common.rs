@@ -171,13 +171,18 @@ impl Outcome {
         serde_json::from_slice(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}", self.stderr))
     }
 
-    /// The status, and the first line that tells of an error or else the last line.
+    /// The status, and the first error.
     pub fn failure(&self) -> String {
         let output = self.text() + &self.stderr;
-        let line = output.lines().find(|line| line.to_lowercase().contains("error")).or(output.lines().last());
         let status = self.status.map_or("ended by a signal".to_owned(), |status| format!("exit {status}"));
-        format!("{status}: {}", line.unwrap_or_default().trim())
+        format!("{status}: {}", first_error(&output))
     }
+}
+
+/// The first line that tells of an error, or else the last line.
+pub fn first_error(output: &str) -> &str {
+    let line = output.lines().find(|line| line.to_lowercase().contains("error")).or(output.lines().last());
+    line.unwrap_or_default().trim()
 }
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);

@@ -1,15 +1,11 @@
-//! Follows where each variable's current value is, and writes the transfers and waits that a correct program needs.
+//! Follows where each variable's current value is, and writes the transfers that a correct program needs.
 
 use std::collections::BTreeMap;
 
 use super::dice::Dice;
-use super::model::{Array, Clause, Directive, Expr, N, Name, Stmt, Storage};
-
-pub type Queue = Name;
-
-/// `async` alone is a queue too, which only a plain `wait` is used for.
-const DEFAULT_QUEUE: Queue = "";
-const QUEUES: [Queue; 5] = ["1", "1", "2", "n", DEFAULT_QUEUE];
+use super::model::{Alias, Clause, Dialect, Directive, Expr, N, Name, Stmt};
+use super::queues::Queue;
+use super::variables::{Home, Passing, Storage, Variable, Variables};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -21,6 +17,8 @@ pub enum Side {
 pub struct State {
     pub structured: u32,
     pub dynamic: u32,
+    /// How many of the structured references the code at hand can see.
+    pub visible: u32,
     /// The copy that is out of date, of a variable that is present.
     pub stale: Option<Side>,
     /// Where the last operation on it may still be running.
@@ -28,6 +26,19 @@ pub struct State {
 }
 
 impl State {
+    /// When the program has filled the variable and put the object on the device.
+    pub fn at_start(variable: Variable, variables: &Variables, dialect: Dialect) -> Self {
+        // OpenMP maps allocatable members with their structure.
+        let is_deep = dialect.is_omp() && dialect.is_fortran() && variable.storage == Storage::Allocated;
+        match variable.home {
+            Home::Declared => Self { structured: 1, visible: 1, stale: Some(Side::Device), ..Self::default() },
+            Home::Member if variables.object.is_held && (is_deep || !variable.is_dynamic()) => {
+                Self { structured: 1, ..Self::default() }
+            }
+            _ => Self::default(),
+        }
+    }
+
     pub fn references(self) -> u32 {
         self.structured + self.dynamic
     }
@@ -39,11 +50,13 @@ impl State {
 
 pub struct Memory<'d> {
     pub dice: &'d Dice,
-    pub arrays: &'d [Array],
+    pub dialect: Dialect,
+    pub variables: &'d Variables,
     pub states: BTreeMap<Name, State>,
     /// The chance that an operation is queued, in percent.
     pub asynchrony: i32,
-    pub is_fortran: bool,
+    /// The variables that the code at hand knows by another name.
+    pub aliases: BTreeMap<Name, Alias>,
     pub is_in_callee: bool,
     /// The statements of the innermost open block.
     pub code: Vec<Stmt>,
@@ -54,19 +67,30 @@ impl Memory<'_> {
         self.states.get_mut(name).unwrap()
     }
 
-    pub fn array(&self, name: Name) -> Option<Array> {
-        self.arrays.iter().copied().find(|array| array.name == name)
+    /// A C pointer does not tell how much it points to.
+    pub fn has_known_size(&self, array: Variable) -> bool {
+        let has_decayed = self.is_in_callee && array.home == Home::Passed && array.passing != Passing::Reference;
+        let is_pointer = array.is_dynamic() || has_decayed || self.aliases.get(array.name) == Some(&Alias::Pointer);
+        self.dialect.is_fortran() || !is_pointer
     }
 
-    /// A C pointer does not tell how much it points to.
-    pub fn has_known_size(&self, array: Array) -> bool {
-        self.is_fortran || (!self.is_in_callee && matches!(array.storage, Storage::Automatic | Storage::Static))
+    /// Whether it may stay on the device between compute constructs. A structure that is there in part cannot grow.
+    pub fn can_be_held(&self, name: Name) -> bool {
+        let is_part =
+            |array: Variable| self.variables.is_loose(array) && (self.dialect.is_omp() || !array.is_dynamic());
+        !self.variables.array(name).is_some_and(is_part)
     }
 
     /// How a data clause names a variable.
     pub fn item(&self, name: Name) -> Expr {
-        let Some(array) = self.array(name) else { return Expr::Scalar(name) };
-        if self.has_known_size(array) && !array.is_sectioned && self.dice.chance(65) {
+        let Some(array) = self.variables.array(name) else { return Expr::Scalar(name) };
+        match array.exists {
+            // An array that is not there has no sections, and OpenMP maps no elements behind a null pointer.
+            Some(_) if self.dialect.is_fortran() => return array.whole(),
+            Some(_) if self.dialect.is_omp() => return Expr::IfExists(array),
+            _ => {}
+        }
+        if array.rank == 0 || (self.has_known_size(array) && !array.is_sectioned && !self.dice.chance(35)) {
             return array.whole();
         }
         let mut subscripts = vec![Expr::All; array.rank];
@@ -79,7 +103,7 @@ impl Memory<'_> {
     }
 
     pub fn clause(&self, kind: Name, name: Name) -> Clause {
-        Clause::List(kind, vec![self.item(name)])
+        Clause::List(kind, vec![self.dice.part(|| self.item(name))])
     }
 
     /// An `if` clause whose value the translator cannot know.
@@ -87,60 +111,33 @@ impl Memory<'_> {
         Clause::text(if holds { "if(n > 1)" } else { "if(n < 1)" })
     }
 
-    /// Makes the host wait for the queued work on these variables.
-    pub fn wait_for(&mut self, names: &[Name]) {
-        for name in names {
-            if let Some(queue) = self.states[name].queue {
-                let queue = if self.dice.chance(25) { DEFAULT_QUEUE } else { queue };
-                self.code.push(Stmt::Standalone(Directive::new(&on_queue("wait", queue), vec![])));
-                self.drain(queue);
-            }
-        }
-    }
-
-    fn drain(&mut self, queue: Queue) {
-        for state in self.states.values_mut().filter(|state| queue == DEFAULT_QUEUE || state.queue == Some(queue)) {
-            state.queue = None;
-        }
-    }
-
-    /// The `async` and `wait` clauses of an operation that follows all earlier ones on these variables.
-    pub fn order(&mut self, names: &[Name]) -> Vec<Clause> {
-        let latest = names.iter().find_map(|name| self.states[name].queue).filter(|_| self.dice.chance(50));
-        let queue = self.dice.chance(self.asynchrony).then(|| latest.unwrap_or_else(|| self.dice.pick(QUEUES)));
-        let mut awaited = vec![];
-        for name in names {
-            let Some(other) = self.states[name].queue.filter(|&other| Some(other) != queue) else { continue };
-            match (self.dice.roll(0..=2), queue) {
-                _ if awaited.contains(&other) => {}
-                (0, _) if other != DEFAULT_QUEUE => awaited.push(other),
-                (1, Some(queue)) => {
-                    let join = Directive::new(&on_queue("wait", other), vec![Clause::text(on_queue("async", queue))]);
-                    self.code.push(Stmt::Standalone(join));
-                }
-                _ => self.wait_for(&[name]),
-            }
-        }
-        names.iter().for_each(|name| self.state(name).queue = queue);
-        let waits = (!awaited.is_empty()).then(|| on_queue("wait", &awaited.join(", ")));
-        waits.into_iter().chain(queue.map(|queue| on_queue("async", queue))).map(Clause::text).collect()
+    pub fn directive(&self, name: &str, clauses: Vec<Clause>) -> Directive {
+        Directive::new(&format!("{}{name}", self.dialect.by_model("", "target ")), clauses)
     }
 
     /// Writes a standalone directive that moves or allocates the variables `touched`.
-    pub fn transfer(&mut self, directive: &str, mut clauses: Vec<Clause>, touched: &[Name]) {
-        clauses.extend(self.dice.chance(8).then(|| self.condition(true)));
-        clauses.extend(self.order(touched));
-        self.code.push(Stmt::Standalone(Directive::new(directive, clauses)));
+    fn transfer(&mut self, name: &str, mut clauses: Vec<Clause>, touched: &[Name], may_be_queued: bool) {
+        let dice = self.dice;
+        clauses.extend(dice.chance(8).then(|| self.condition(true)));
+        clauses.extend(dice.part(|| self.order(touched, may_be_queued)));
+        self.code.push(Stmt::Standalone(self.directive(name, clauses)));
+    }
+
+    /// In OpenMP, a deferred directive counts late too, so none may be pending.
+    fn count(&mut self, directive: &str, clauses: Vec<Clause>, name: Name, moves_data: bool) {
+        let is_omp = self.dialect.is_omp();
+        self.transfer(directive, clauses, (moves_data || is_omp).then_some(name).as_slice(), !is_omp);
     }
 
     pub fn update(&mut self, side: Side, name: Name, item: Expr) {
         let kind = if side == Side::Device { "device" } else { self.dice.pick(["self", "host"]) };
-        self.transfer("update", vec![Clause::List(kind, vec![item])], &[name]);
+        self.transfer("update", vec![Clause::List(kind, vec![item])], &[name], true);
     }
 
     pub fn refresh(&mut self, side: Side, name: Name) {
         if self.states[name].stale == Some(side) {
-            self.update(side, name, self.item(name));
+            let dice = self.dice;
+            dice.part(|| self.update(side, name, self.item(name)));
             self.state(name).stale = None;
         }
     }
@@ -158,25 +155,33 @@ impl Memory<'_> {
 
     pub fn enter_data(&mut self, name: Name) {
         let (kind, is_new) = (self.dice.pick(["copyin", "copyin", "create"]), !self.states[name].is_present());
-        self.transfer("enter data", vec![self.clause(kind, name)], is_new.then_some(name).as_slice());
+        self.count("enter data", vec![self.clause(kind, name)], name, is_new);
         self.state(name).dynamic += 1;
         if is_new && kind == "create" {
             self.state(name).stale = Some(Side::Device);
         }
     }
 
+    /// OpenACC's exits leave alone what a data region holds. A member shares its counts with its object.
+    pub fn has_two_counts(&self, name: Name) -> bool {
+        let is_apart = |variable: Variable| !matches!(variable.home, Home::Member | Home::Declared);
+        !self.dialect.is_omp() && self.variables.get(name).is_some_and(is_apart)
+    }
+
     pub fn exit_data(&mut self, name: Name) {
         let state = self.states[name];
-        // OpenMP has one reference count, so `finalize` inside a data region is a documented assumption.
-        let finalizes = state.structured == 0 && self.dice.chance(25);
-        let is_last = finalizes || state.references() == 1;
-        let kind = self.dice.pick(["copyout", "delete"]);
+        let finalizes = self.dice.chance(25) && (state.structured == 0 || self.has_two_counts(name));
+        let is_last = state.structured == 0 && state.dynamic > 0 && (finalizes || state.dynamic == 1);
+        let kind = match self.dice.pick(["copyout", "delete"]) {
+            _ if finalizes && self.dialect.is_omp() => "discard",
+            kind => kind,
+        };
         if is_last {
             self.prepare_removal(name, kind == "copyout");
         }
-        let clauses = [self.clause(kind, name)].into_iter().chain(finalizes.then(|| Clause::text("finalize")));
-        self.transfer("exit data", clauses.collect(), is_last.then_some(name).as_slice());
-        self.state(name).dynamic = if finalizes { 0 } else { state.dynamic - 1 };
+        let finalize = (finalizes && !self.dialect.is_omp()).then(|| Clause::text("finalize"));
+        self.count("exit data", [self.clause(kind, name)].into_iter().chain(finalize).collect(), name, is_last);
+        self.state(name).dynamic = if finalizes { 0 } else { state.dynamic.saturating_sub(1) };
     }
 
     /// Sees to it that the host is left with the current value.
@@ -200,8 +205,4 @@ impl Memory<'_> {
             self.wait_for(&[name]);
         }
     }
-}
-
-fn on_queue(word: &str, queue: &str) -> String {
-    if queue == DEFAULT_QUEUE { word.to_owned() } else { format!("{word}({queue})") }
 }

@@ -1,57 +1,50 @@
-//! The programs that are generated, in neither language.
+//! The programs that are generated, in no language's spelling.
 
-use std::collections::BTreeMap;
+use accomp_translator::Model;
+
+use super::helpers::Helper;
+use super::totals::Total;
+use super::uses::Uses;
+use super::variables::{TOTAL, Variable, Variables};
+use crate::programs::compilers::Frontend;
 
 pub type Name = &'static str;
 
 /// Loops stay within `1..=n`, and every dimension of an array holds `0..=n + 1`.
 pub const N: Expr = Expr::Scalar("n");
-/// These always have a value, which ends up in the checksum.
-pub const SCALARS: [Name; 3] = ["s1", "s2", "s3"];
-pub const TEMPORARIES: [Name; 4] = ["t1", "t2", "t3", "t4"];
 /// By depth.
 pub const INDICES: [Name; 4] = ["i", "j", "k", "l"];
 pub const TIME_STEP: Name = "step";
-/// For `private` clauses.
-pub const WORK_ARRAYS: [Array; 2] = [Array::work("w1"), Array::work("w2")];
+
+/// The language and the model of a source.
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    pub frontend: Frontend,
+    pub model: Model,
+}
 
 pub struct Case {
-    pub seed: u64,
+    pub dialect: Dialect,
     pub n: i32,
-    pub arrays: Vec<Array>,
-    /// Each takes `n` and the arrays, and has its own scalars. A callee comes before its caller.
+    pub variables: Variables,
+    pub helper: &'static Helper,
+    pub total: &'static Total,
+    /// A callee comes before its caller.
     pub procedures: Vec<Vec<Stmt>>,
-    /// It owns the arrays.
     pub main: Vec<Stmt>,
+    pub has_queues: bool,
     pub style: Style,
 }
 
 #[derive(Clone, Copy)]
 pub struct Style {
-    /// No braces around one statement, one-line `if`, and no optional end directives.
+    /// No braces around one statement, one-line `if`, and no directives that may be left out.
     pub is_terse: bool,
     /// `for (int i = ...`
     pub declares_indices_in_loops: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Array {
-    pub name: Name,
-    pub rank: usize,
-    pub storage: Storage,
-    /// Its lower bounds in Fortran.
-    pub origin: i32,
-    /// Only `1..=n` is used, and data clauses name only that much of the slowest dimension.
-    pub is_sectioned: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Storage {
-    Automatic,
-    Static,
-    /// A `restrict` pointer, or an allocatable.
-    Allocated,
-    Pointer,
+    /// `const` and `intent(in)`.
+    pub states_intents: bool,
+    pub has_several_files: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -59,7 +52,7 @@ pub enum Expr {
     Number(i32),
     Scalar(Name),
     /// The slowest dimension comes first. Without subscripts, the whole array.
-    Part(Array, Vec<Expr>),
+    Part(Variable, Vec<Expr>),
     /// A subscript: first, last and stride.
     Range(Box<Expr>, Box<Expr>, i32),
     /// A subscript: all of the dimension.
@@ -67,6 +60,15 @@ pub enum Expr {
     Binary(Box<Expr>, Operator, Box<Expr>),
     /// Fortran's `sum`, `maxval` or `minval`.
     Intrinsic(Name, Box<Expr>),
+    /// A call of the case's helper.
+    Helper(Box<Expr>),
+    /// Whether an array is there to be used.
+    Exists(Variable),
+    /// In C, a section that is all of an array, or empty if the pointer is null.
+    IfExists(Variable),
+    Object,
+    /// What the object points to, if it is linked.
+    Link,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -94,12 +96,25 @@ pub enum Stmt {
     Marked(Directive, Box<Stmt>),
     Region(Directive, Vec<Stmt>),
     Standalone(Directive),
-    /// Of the case's procedure with this number.
-    Call(usize),
+    /// Adds a value to the case's total.
+    Contribute(Expr),
+    /// Code that knows a variable by another name.
+    Aliased(Variable, Alias, Vec<Stmt>),
+    /// Of the case's procedure with this number, which uses these variables of its caller.
+    Call(usize, Uses),
     /// Adds a value to the checksum.
     Observe(Expr),
     /// A comment where another thread should get a turn.
     Pause,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Alias {
+    Pointer,
+    /// A C++ reference, or Fortran's `associate`.
+    Reference,
+    /// Two pointers change places, and change back afterwards.
+    Swap(Variable),
 }
 
 pub struct Header {
@@ -114,19 +129,33 @@ pub struct Directive {
     pub clauses: Vec<Clause>,
 }
 
+#[derive(Clone, PartialEq)]
 pub enum Clause {
     Text(String),
+    /// Its kind has OpenACC's name in either model.
     List(Name, Vec<Expr>),
     Reduction(Operator, Name),
+    /// The reduction into the case's total.
+    Total,
 }
 
-impl Array {
-    const fn work(name: Name) -> Self {
-        Self { name, rank: 1, storage: Storage::Automatic, origin: 0, is_sectioned: true }
+impl Case {
+    pub fn has_total(&self) -> bool {
+        self.procedures.iter().chain([&self.main]).any(|body| Uses::of(body).has(TOTAL))
+    }
+}
+
+impl Dialect {
+    pub fn is_fortran(self) -> bool {
+        self.frontend == Frontend::Fortran
     }
 
-    pub fn whole(self) -> Expr {
-        Expr::Part(self, vec![])
+    pub fn is_omp(self) -> bool {
+        self.model == Model::Omp
+    }
+
+    pub fn by_model<T>(self, acc: T, omp: T) -> T {
+        if self.is_omp() { omp } else { acc }
     }
 }
 
@@ -180,60 +209,5 @@ impl Directive {
 impl Clause {
     pub fn text(text: impl Into<String>) -> Self {
         Self::Text(text.into())
-    }
-}
-
-/// The variables that some code names, and whether it writes them.
-#[derive(Default)]
-pub struct Uses(pub BTreeMap<Name, bool>);
-
-impl Uses {
-    pub fn of(statements: &[Stmt]) -> Self {
-        let mut uses = Self::default();
-        statements.iter().for_each(|statement| uses.add_statement(statement));
-        uses
-    }
-
-    pub fn writes(&self, name: Name) -> bool {
-        self.0.get(name) == Some(&true)
-    }
-
-    fn add_statement(&mut self, statement: &Stmt) {
-        match statement {
-            Stmt::Assign(target, value) | Stmt::Update(target, _, value) => {
-                self.add(target, true);
-                self.add(value, false);
-            }
-            Stmt::If(condition, then, otherwise) | Stmt::Where(condition, then, otherwise) => {
-                self.add(condition, false);
-                then.iter().chain(otherwise).for_each(|inner| self.add_statement(inner));
-            }
-            Stmt::Loop(header, body) => {
-                self.0.insert(header.index, true);
-                self.add(&header.first, false);
-                self.add(&header.last, false);
-                body.iter().for_each(|inner| self.add_statement(inner));
-            }
-            Stmt::Marked(_, inner) => self.add_statement(inner),
-            Stmt::Region(_, body) => body.iter().for_each(|inner| self.add_statement(inner)),
-            Stmt::Observe(value) => self.add(value, false),
-            Stmt::Standalone(_) | Stmt::Call(_) | Stmt::Pause => {}
-        }
-    }
-
-    fn add(&mut self, expr: &Expr, is_written: bool) {
-        match expr {
-            Expr::Scalar(name) => *self.0.entry(name).or_default() |= is_written,
-            Expr::Part(array, subscripts) => {
-                *self.0.entry(array.name).or_default() |= is_written;
-                subscripts.iter().for_each(|subscript| self.add(subscript, false));
-            }
-            Expr::Range(left, right, _) | Expr::Binary(left, _, right) => {
-                self.add(left, false);
-                self.add(right, false);
-            }
-            Expr::Intrinsic(_, argument) => self.add(argument, false),
-            Expr::Number(_) | Expr::All => {}
-        }
     }
 }

@@ -1,52 +1,44 @@
-//! A random case: phases on the host and on the device, inside data regions, time loops and procedures.
+//! A random case: phases on the host and on the device, inside data regions, time loops, aliases and procedures.
 
+use std::collections::BTreeMap;
 use std::mem;
 
-use super::dice::Dice;
+use super::dice::{Choice, Dice};
+use super::helpers::Helper;
 use super::memory::{Memory, Side, State};
-use super::model::{
-    Array, Case, Clause, Directive, Expr, Header, INDICES, N, Name, Operator, SCALARS, Stmt, Storage, Style, TIME_STEP,
-    Uses,
-};
-use super::regions::{self, Region};
-use super::scope::Place;
+use super::model::{Alias, Case, Clause, Dialect, Expr, Header, Name, Stmt, Style, TIME_STEP};
+use super::totals::Total;
+use super::uses::Uses;
+use super::variables::{Home, OBJECT, ObjectAccess, Shape, Storage, Variable, Variables};
+use crate::programs::compilers::Frontend;
 
-pub fn case(seed: u64, is_fortran: bool) -> Case {
-    let dice = &Dice::new(seed);
-    let array = |(name, rank)| Array {
-        name,
-        rank,
-        storage: dice.pick([
-            Storage::Automatic,
-            Storage::Static,
-            Storage::Allocated,
-            Storage::Allocated,
-            Storage::Pointer,
-        ]),
-        origin: dice.pick([0, 0, 1, -2]),
-        // GCC 16's host fallback displaces a pointer to rows that is mapped as `a[1:n][0:m]`.
-        is_sectioned: dice.chance(20) && (is_fortran || rank == 1),
+pub fn case(dice: &Dice, dialect: Dialect) -> Case {
+    let variables = dice.part(|| Variables::random(dice, dialect));
+    let style = Style {
+        is_terse: !dice.chance(50),
+        declares_indices_in_loops: dice.chance(40),
+        states_intents: dice.chance(50),
+        has_several_files: dice.chance(35),
     };
-    let arrays = [("a", 1), ("b", dice.pick([1, 2])), ("c", 2), ("d", dice.pick([2, 3]))].map(array);
+    let (helper, total) = (dice.part(|| Helper::random(dice, dialect)), dice.part(|| Total::random(dice, dialect)));
+    let n = dice.roll(5..=9);
+    // Two queues could each map a part of the object.
+    let may_queue = !(dialect.is_omp() && variables.all().any(|variable| variables.is_loose(variable)));
     let memory = Memory {
         dice,
-        arrays: &arrays,
-        states: arrays.iter().map(|array| array.name).chain(SCALARS).map(|name| (name, State::default())).collect(),
-        asynchrony: dice.pick([0, 0, 50, 90]),
-        is_fortran,
+        dialect,
+        variables: &variables,
+        states: variables.all().map(|it| (it.name, State::at_start(it, &variables, dialect))).collect(),
+        asynchrony: dice.pick([0, 0, 0, 0, 0, 0, 50, 90]) * i32::from(may_queue),
+        aliases: BTreeMap::new(),
         is_in_callee: false,
         code: vec![],
     };
-    let mut writer = Writer { dice, memory, procedures: vec![], regions_left: 3, nesting: 0, is_in_time_loop: false };
-    let main = writer.procedure(|writer| {
-        while writer.regions_left > 0 {
-            writer.phase();
-        }
-        arrays.iter().for_each(|array| writer.memory.restore(array.name, State::default()));
-        writer.memory.code.push(Stmt::Standalone(Directive::new("wait", vec![])));
-    });
-    let style = Style { is_terse: dice.chance(50), declares_indices_in_loops: dice.chance(40) };
-    Case { seed, n: dice.roll(5..=9), arrays: arrays.to_vec(), procedures: writer.procedures, main, style }
+    let regions_left = dice.any([1, 1, 2, 2, 3]).unwrap();
+    let mut writer = Writer { dice, memory, procedures: vec![], regions_left, nesting: 0, is_in_time_loop: false };
+    let main = writer.main();
+    let (procedures, has_queues) = (writer.procedures, writer.memory.asynchrony > 0);
+    Case { dialect, n, variables, helper, total, procedures, main, has_queues, style }
 }
 
 struct Writer<'d> {
@@ -60,220 +52,217 @@ struct Writer<'d> {
 }
 
 impl Writer<'_> {
+    fn main(&mut self) -> Vec<Stmt> {
+        let (dice, variables) = (self.dice, self.memory.variables);
+        dice.part(|| {
+            while self.regions_left > 0 {
+                self.phase();
+            }
+        });
+        let on_host = State { stale: Some(Side::Device), ..State::default() };
+        variables.all().for_each(|variable| dice.part(|| self.memory.restore(variable.name, on_host)));
+        self.memory.wait_for_all();
+        let mut code = mem::take(&mut self.memory.code);
+        if variables.object.is_held && Uses::of(&code).has(OBJECT) {
+            let link = (variables.object.shape == Shape::Linked).then_some(Expr::Link);
+            for part in link.into_iter().chain([Expr::Object]) {
+                let directive = |name, kind| self.memory.directive(name, vec![Clause::List(kind, vec![part.clone()])]);
+                code.insert(0, Stmt::Standalone(directive("enter data", "copyin")));
+                code.push(Stmt::Standalone(directive("exit data", "delete")));
+            }
+        }
+        code
+    }
+
+    /// A phase that is revoked still uses up its regions, or others would take its place.
     fn phase(&mut self) {
-        let name = *self.dice.any(self.memory.states.keys()).unwrap();
-        let (state, may_nest) = (self.memory.states[name], self.nesting < 3 && self.regions_left > 0);
-        match self.dice.roll(0..=19) {
-            0..=3 if may_nest => self.data_region(),
-            4 if may_nest && !self.is_in_time_loop => self.time_loop(),
-            5 | 6 if may_nest => self.call(),
-            7..=9 => self.memory.enter_data(name),
-            10 | 11 if state.dynamic > 0 => self.memory.exit_data(name),
-            12 => self.host_code(),
-            13 | 14 => self.exchange_part(),
-            15 => self.idle_update(name),
-            _ if self.regions_left > 0 => self.compute(),
+        let (dice, states) = (self.dice, self.memory.states.clone());
+        let (statements, procedures) = (self.memory.code.len(), self.procedures.len());
+        dice.part(|| self.any_phase());
+        if !dice.chance(100) {
+            self.memory.states = states;
+            self.memory.code.truncate(statements);
+            self.procedures.truncate(procedures);
+        }
+    }
+
+    fn any_phase(&mut self) {
+        let (dice, variables) = (self.dice, self.memory.variables);
+        let variable = dice.any(variables.all().chain(variables.arrays.iter().copied())).unwrap();
+        let (name, state) = (variable.name, self.memory.states[variable.name]);
+        let (kind, contents, is_enclosed) = (dice.roll(0..=22), dice.fork(), dice.chance(100));
+        let may_nest = self.nesting < 3 && self.regions_left > 0;
+        let is_idle_exit = self.memory.has_two_counts(name) && state.queue.is_none() && dice.chance(15);
+        match kind {
+            0..=9 if may_nest && !is_enclosed => self.phases(contents),
+            0..=3 if may_nest => self.data_region(contents),
+            4 if may_nest && !self.is_in_time_loop => self.time_loop(contents),
+            5..=7 if may_nest => self.call(contents),
+            8 | 9 if may_nest => self.alias(variable, contents),
+            10..=12 if self.memory.can_be_held(name) => self.memory.enter_data(name),
+            13 | 14 if state.dynamic > 0 || is_idle_exit => self.memory.exit_data(name),
+            15 => self.memory.host_code(),
+            16 | 17 => self.memory.exchange_part(),
+            18 => self.memory.idle_update(name),
+            _ if self.regions_left > 0 => dice.within(contents, || self.compute()),
             _ => {}
         }
     }
 
-    fn phases(&mut self) {
-        let (before, mut count) = (self.regions_left, self.dice.roll(1..=4));
-        while count > 0 || (self.regions_left == before && before > 0) {
-            self.phase();
-            count -= 1;
-        }
+    fn compute(&mut self) {
+        self.regions_left -= 1;
+        self.memory.compute();
+    }
+
+    /// A few phases, with a compute construct among them.
+    fn phases(&mut self, stream: Choice) {
+        let (dice, before) = (self.dice, self.regions_left);
+        self.nesting += 1;
+        dice.within(stream, || {
+            let mut count = dice.roll(1..=3);
+            while count > 0 || self.regions_left == before {
+                self.phase();
+                count -= 1;
+            }
+        });
+        self.nesting -= 1;
     }
 
     fn block(&mut self, write: impl FnOnce(&mut Self)) -> Vec<Stmt> {
         let outer = mem::take(&mut self.memory.code);
-        self.nesting += 1;
         write(self);
-        self.nesting -= 1;
         mem::replace(&mut self.memory.code, outer)
     }
 
-    /// A body with scalars of its own.
-    fn procedure(&mut self, write: impl FnOnce(&mut Self)) -> Vec<Stmt> {
-        let callers = SCALARS.map(|scalar| mem::take(self.memory.state(scalar)));
-        let start = |scalar| Stmt::Assign(Expr::Scalar(scalar), Expr::Number(self.dice.roll(2..=900)));
-        let outer = mem::replace(&mut self.memory.code, SCALARS.map(start).into());
-        write(self);
-        for (scalar, state) in SCALARS.into_iter().zip(callers) {
-            self.memory.restore(scalar, State::default());
-            self.memory.code.push(Stmt::Observe(Expr::Scalar(scalar)));
-            *self.memory.state(scalar) = state;
-        }
-        mem::replace(&mut self.memory.code, outer)
-    }
-
-    fn call(&mut self) {
+    fn call(&mut self, contents: Choice) {
+        let (variables, callers) = (self.memory.variables, self.memory.states.clone());
+        let aliases = mem::take(&mut self.memory.aliases);
         let was_in_callee = mem::replace(&mut self.memory.is_in_callee, true);
-        self.nesting += 1;
-        let body = self.procedure(Self::phases);
-        self.nesting -= 1;
-        self.memory.is_in_callee = was_in_callee;
-        self.memory.code.push(Stmt::Call(self.procedures.len()));
+        let (own, shared): (Vec<Variable>, Vec<Variable>) = variables.all().partition(|it| it.home == Home::Own);
+        own.iter().for_each(|it| *self.memory.state(it.name) = State::default());
+        shared.iter().for_each(|it| self.memory.state(it.name).visible = u32::from(it.home == Home::Declared));
+        let body = self.block(|writer| {
+            writer.phases(contents);
+            own.iter().for_each(|it| writer.memory.restore(it.name, State::default()));
+            // OpenMP's tasks may not outlive the variables of the procedure that made them.
+            if writer.memory.dialect.is_omp() {
+                writer.memory.wait_for_all();
+            }
+        });
+        own.iter().for_each(|it| *self.memory.state(it.name) = callers[it.name]);
+        shared.iter().for_each(|it| self.memory.state(it.name).visible = callers[it.name].visible);
+        (self.memory.aliases, self.memory.is_in_callee) = (aliases, was_in_callee);
+
+        let mut uses = Uses::of(&body);
+        uses.names.retain(|&name, _| name == OBJECT || shared.iter().any(|it| it.name == name));
+        if variables.object.access == ObjectAccess::This && variables.all().any(|it| it.home == Home::Member) {
+            uses.note(OBJECT, true);
+        }
+        self.memory.code.push(Stmt::Call(self.procedures.len(), uses));
         self.procedures.push(body);
     }
 
-    fn time_loop(&mut self) {
+    fn time_loop(&mut self, contents: Choice) {
         let before = self.memory.states.clone();
         self.is_in_time_loop = true;
         let body = self.block(|writer| {
-            writer.phases();
+            writer.phases(contents);
             before.into_iter().for_each(|(name, state)| writer.memory.restore(name, state));
         });
         self.is_in_time_loop = false;
         self.memory.code.push(Stmt::Loop(Header::new(TIME_STEP, Expr::Number(1), Expr::Number(2)), body));
     }
 
-    fn data_region(&mut self) {
-        let holds = self.dice.chance(92);
-        let chosen = |&name: &Name| self.dice.chance(if SCALARS.contains(&name) { 25 * i32::from(holds) } else { 60 });
-        let mut names: Vec<Name> = self.memory.states.keys().copied().filter(chosen).collect();
-        if names.is_empty() {
-            names.push(self.memory.arrays[0].name);
+    fn data_region(&mut self, contents: Choice) {
+        let (dice, variables, is_omp) = (self.dice, self.memory.variables, self.memory.dialect.is_omp());
+        let holds = !dice.chance(8);
+        // A scalar in a clause counts as mapped for the constructs inside, whatever the condition says.
+        let percent = |name| if variables.array(name).is_some() { 60 } else { 25 * i32::from(holds) };
+        let choose = |&name: &Name| dice.maybe(percent(name), || (name, self.memory.data_kind(name)));
+        let mut kinds: Vec<(Name, Name)> = self.memory.states.keys().filter_map(choose).collect();
+        kinds.retain(|(name, _)| self.memory.can_be_held(name));
+        if kinds.is_empty() {
+            return self.phases(contents);
         }
-        let kinds: Vec<(Name, Name)> = names.iter().map(|&name| (name, self.data_kind(name))).collect();
         let mut clauses: Vec<Clause> = kinds.iter().map(|(name, kind)| self.memory.clause(kind, name)).collect();
-        clauses.extend((!holds || self.dice.chance(8)).then(|| self.memory.condition(holds)));
+        clauses.extend((!holds || dice.chance(8)).then(|| self.memory.condition(holds)));
         let held = if holds { &kinds[..] } else { &[] };
         for &(name, kind) in held {
-            if !self.memory.states[name].is_present() {
-                self.memory.wait_for(&[name]);
-                self.memory.state(name).stale = matches!(kind, "create" | "copyout").then_some(Side::Device);
+            let is_new = !self.memory.states[name].is_present();
+            self.memory.wait_for((is_new || is_omp).then_some(name).as_slice());
+            let state = self.memory.state(name);
+            if is_new {
+                state.stale = matches!(kind, "create" | "copyout").then_some(Side::Device);
             }
-            self.memory.state(name).structured += 1;
+            state.structured += 1;
+            state.visible += 1;
         }
         let body = self.block(|writer| {
-            writer.phases();
+            writer.phases(contents);
             held.iter().for_each(|(name, kind)| writer.release(name, kind));
         });
-        self.memory.code.push(Stmt::Region(Directive::new("data", clauses), body));
-    }
-
-    fn data_kind(&self, name: Name) -> Name {
-        match self.memory.states[name].is_present() && self.dice.chance(40) {
-            true => "present",
-            false => self.dice.pick(["copy", "copy", "copyin", "copyout", "create"]),
-        }
+        self.memory.code.push(Stmt::Region(self.memory.directive("data", clauses), body));
     }
 
     fn release(&mut self, name: Name, kind: Name) {
-        if self.memory.states[name].references() == 1 {
+        let is_last = self.memory.states[name].references() == 1;
+        if is_last {
             self.memory.prepare_removal(name, matches!(kind, "copy" | "copyout"));
-            self.memory.wait_for(&[name]);
         }
+        self.memory.wait_for((is_last || self.memory.dialect.is_omp()).then_some(name).as_slice());
         self.memory.state(name).structured -= 1;
+        self.memory.state(name).visible -= 1;
     }
 
-    fn followed(&self, uses: &Uses) -> Vec<Name> {
-        uses.0.keys().copied().filter(|name| self.memory.states.contains_key(name)).collect()
-    }
-
-    fn host_code(&mut self) {
-        let code = regions::scope(self.dice, Place::Host, self.memory.arrays, false).block();
-        self.prepare_host(&Uses::of(&code));
-        self.memory.code.extend(code);
-    }
-
-    fn prepare_host(&mut self, uses: &Uses) {
-        let names = self.followed(uses);
-        self.memory.bring_to_host(&names);
-        names.into_iter().filter(|name| uses.writes(name)).for_each(|name| self.memory.note_write(Side::Host, name));
-    }
-
-    /// Moves a box of an array to the host and perhaps back, while the rest of the host's copy may be old.
-    fn exchange_part(&mut self) {
-        let is_present = |array: &&Array| self.memory.states[array.name].is_present();
-        let Some(&array) = self.dice.any(self.memory.arrays.iter().filter(is_present)) else { return };
-        let bounds = |index| {
-            let (first, last) = self.dice.pick([(1, N), (2, N.plus(-1)), (3, Expr::Number(3)), (2, Expr::Number(4))]);
-            Header::new(index, Expr::Number(first), last)
+    fn alias(&mut self, variable: Variable, contents: Choice) {
+        let Some(alias) = self.dice.any(self.possible_aliases(variable)) else { return self.phases(contents) };
+        let mut names = vec![(variable.name, alias)];
+        if let Alias::Swap(other) = alias {
+            names.push((other.name, Alias::Swap(variable)));
+        }
+        // Only OpenACC for C is sure to have read a pointer by the time that its directive returns.
+        let awaited = match self.memory.dialect.is_omp() || self.memory.dialect.is_fortran() {
+            true => names.iter().map(|(name, _)| *name).collect(),
+            false => vec![],
         };
-        let headers: Vec<Header> = INDICES[..array.rank].iter().copied().map(bounds).collect();
-        let part = Expr::Part(array, headers.iter().map(|it| it.first.clone().to(it.last.clone())).collect());
-        let element = Expr::Part(array, headers.iter().map(|it| Expr::Scalar(it.index)).collect());
-        if self.memory.states[array.name].stale != Some(Side::Device) {
-            self.memory.update(Side::Host, array.name, part.clone());
-        }
-        self.memory.wait_for(&[array.name]);
-        let changes = self.dice.chance(60);
-        let visit =
-            if changes { Stmt::Update(element, Operator::Add, Expr::Number(7)) } else { Stmt::Observe(element) };
-        self.memory.code.push(headers.into_iter().rfold(visit, |inner, header| Stmt::Loop(header, vec![inner])));
-        if changes {
-            self.memory.update(Side::Device, array.name, part);
-        }
+        self.memory.wait_for(&awaited);
+        let outer = self.memory.aliases.clone();
+        self.memory.aliases.extend(names);
+        let visible = mem::take(&mut self.memory.state(variable.name).visible);
+        let body = self.block(|writer| {
+            // A member that entered the device under another name would not be attached.
+            match variable.home == Home::Member {
+                true => writer.dice.within(contents, || writer.compute()),
+                false => writer.phases(contents),
+            }
+            writer.memory.wait_for(&awaited);
+        });
+        (self.memory.aliases, self.memory.state(variable.name).visible) = (outer, visible);
+        self.memory.code.push(Stmt::Aliased(variable, alias, body));
     }
 
-    /// An `update` that would do harm if it did anything.
-    fn idle_update(&mut self, name: Name) {
-        let state = self.memory.states[name];
-        let (kind, guard) = match state.stale {
-            Some(Side::Host) => ("device", self.memory.condition(false)),
-            Some(Side::Device) => ("self", self.memory.condition(false)),
-            None if state.is_present() || state.queue.is_some() => return,
-            None => ("self", Clause::text("if_present")),
+    fn possible_aliases(&self, variable: Variable) -> Vec<Alias> {
+        let Memory { dialect, variables, aliases, is_in_callee, .. } = &self.memory;
+        let is_free = |it: &Variable| !aliases.contains_key(it.name) && it.exists.is_none() && !variables.is_loose(*it);
+        if !is_free(&variable) {
+            return vec![];
+        }
+        let has_references = dialect.frontend != Frontend::C;
+        if variable.rank == 0 {
+            // OpenMP lets no associate name be private, as a scalar in `target` would be.
+            let is_allowed = has_references && !(dialect.is_fortran() && dialect.is_omp());
+            let is_plain = variable.name.starts_with('s') && variable.home != Home::Declared;
+            return Vec::from_iter((is_allowed && is_plain).then_some(Alias::Reference));
+        }
+        let is_pointer = |it: &Variable| it.storage == Storage::Pointer;
+        let is_swappable = |it: &Variable| is_pointer(it) && it.home == Home::Passed && is_free(it) && !is_in_callee;
+        let is_twin = |it: &&Variable| {
+            is_swappable(it) && is_swappable(&variable) && Variable { name: variable.name, ..**it } == variable
         };
-        let clauses = vec![self.memory.clause(kind, name), guard];
-        self.memory.code.push(Stmt::Standalone(Directive::new("update", clauses)));
-    }
-
-    fn compute(&mut self) {
-        self.regions_left -= 1;
-        let mut region = Region::random(self.dice, self.memory.arrays, self.memory.is_fortran);
-        let uses = Uses::of(&region.body);
-        let (mut on_device, mut by_value, mut expects_present) = (vec![], vec![], true);
-        for name in self.followed(&uses) {
-            let kind = self.compute_kind(&region, name, uses.writes(name));
-            region.clauses.extend(kind.map(|kind| self.memory.clause(kind, name)));
-            let state = self.memory.states[name];
-            let is_implied_copy = SCALARS.contains(&name) && region.name != "kernels" && state.structured == 0;
-            let is_value = kind.map_or(is_implied_copy && !uses.writes(name), |kind| kind == "firstprivate");
-            if is_value { &mut by_value } else { &mut on_device }.push(name);
-            expects_present &= kind.is_some() || state.is_present() || SCALARS.contains(&name);
-        }
-        if expects_present && self.dice.chance(30) {
-            region.clauses.push(Clause::text("default(present)"));
-        }
-        // flang 22's host fallback hangs in a reduction across teams.
-        let may_reduce = region.name == "kernels" || SCALARS.iter().any(|scalar| uses.writes(scalar));
-        if self.dice.chance(10) && !(self.memory.is_fortran && may_reduce) {
-            region.clauses.push(self.memory.condition(false));
-            self.prepare_host(&uses);
-        } else {
-            region.clauses.extend(self.dice.chance(8).then(|| self.memory.condition(true)));
-            self.memory.bring_to_host(&by_value);
-            on_device.iter().for_each(|name| self.memory.refresh(Side::Device, name));
-            region.clauses.extend(self.memory.order(&on_device));
-            on_device
-                .iter()
-                .filter(|name| uses.writes(name))
-                .for_each(|name| self.memory.note_write(Side::Device, name));
-        }
-        self.memory.code.push(region.into_statement(self.dice));
-    }
-
-    /// The clause that a compute construct has for a variable.
-    fn compute_kind(&self, region: &Region, name: Name, is_written: bool) -> Option<Name> {
-        let (state, array, is_kernels) = (self.memory.states[name], self.memory.array(name), region.name == "kernels");
-        let may_be_implied = match array {
-            Some(array) if self.memory.has_known_size(array) => !array.is_sectioned,
-            Some(array) => state.is_present() && !array.is_sectioned,
-            None => !is_written || is_kernels || state.structured > 0 || region.reduced.contains(&name),
-        };
-        let may_be_copied =
-            array.is_none_or(|it| it.storage == Storage::Automatic && may_be_implied && !self.memory.is_in_callee);
-        if !is_written && !is_kernels && may_be_copied && self.dice.chance(15) {
-            Some("firstprivate")
-        } else if may_be_implied && self.dice.chance(65) {
-            None
-        } else if state.is_present() {
-            Some(self.data_kind(name))
-        } else {
-            Some(if is_written || self.dice.chance(25) { "copy" } else { "copyin" })
-        }
+        let twins = variables.arrays.iter().filter(is_twin).filter(|it| it.name != variable.name);
+        let is_dummy = *is_in_callee && variable.home == Home::Passed;
+        let has_pointers = !dialect.is_fortran() || variable.is_target || (is_pointer(&variable) && !is_dummy);
+        let others = [has_pointers.then_some(Alias::Pointer), has_references.then_some(Alias::Reference)];
+        twins.flat_map(|twin| [Alias::Swap(*twin); 4]).chain(others.into_iter().flatten()).collect()
     }
 }

@@ -1,28 +1,42 @@
-//! Prints statements in C or in Fortran.
+//! Prints statements in C, C++ or Fortran.
 
-use super::model::{Case, Clause, Directive, Expr, Header, Operator, Stmt};
+use std::collections::BTreeMap;
+
+use super::model::{Alias, Case, Clause, Directive, Expr, Header, Name, Operator, Stmt};
+use super::openmp;
 
 pub struct Printer<'c> {
     pub case: &'c Case,
+    /// It sets the case's global names apart from those of others in a batch.
+    pub number: usize,
     pub is_fortran: bool,
+    pub is_in_callee: bool,
+    pub aliases: BTreeMap<Name, Alias>,
     pub text: String,
     depth: usize,
 }
 
 impl<'c> Printer<'c> {
-    pub fn new(case: &'c Case, is_fortran: bool) -> Self {
-        Self { case, is_fortran, text: String::new(), depth: 0 }
+    pub fn new(case: &'c Case, number: usize) -> Self {
+        let is_fortran = case.dialect.is_fortran();
+        Self { case, number, is_fortran, is_in_callee: false, aliases: BTreeMap::new(), text: String::new(), depth: 0 }
     }
 
     pub fn line(&mut self, line: impl AsRef<str>) {
-        self.text += &format!("{}{}\n", "  ".repeat(self.depth), line.as_ref());
+        let (mut rest, indent) = (line.as_ref().replace('@', &self.number.to_string()), "  ".repeat(self.depth));
+        while self.is_fortran && indent.len() + rest.len() > 120 && !rest.starts_with('!') {
+            let tail = rest.split_off(rest[..110 - indent.len()].rfind(' ').unwrap());
+            self.text += &format!("{indent}{rest} &\n");
+            rest = tail;
+        }
+        self.text += &format!("{indent}{rest}\n");
     }
 
     pub fn either<T>(&self, c: T, fortran: T) -> T {
         if self.is_fortran { fortran } else { c }
     }
 
-    pub fn indented(&mut self, write: impl FnOnce(&mut Self)) {
+    pub fn indented<T>(&mut self, write: impl FnOnce(&mut Self) -> T) {
         self.depth += 1;
         write(self);
         self.depth -= 1;
@@ -32,15 +46,7 @@ impl<'c> Printer<'c> {
         self.line(self.either(format!("{call};"), format!("call {call}")));
     }
 
-    pub fn callee(&self, number: usize) -> String {
-        format!("case_{}_{number}", self.case.seed)
-    }
-
-    pub fn arguments(&self) -> String {
-        self.case.arrays.iter().fold("n".to_owned(), |list, array| list + ", " + array.name)
-    }
-
-    fn body(&mut self, statements: &[Stmt]) {
+    pub fn body(&mut self, statements: &[Stmt]) {
         self.indented(|printer| statements.iter().for_each(|statement| printer.statement(statement)));
     }
 
@@ -63,7 +69,7 @@ impl<'c> Printer<'c> {
             Stmt::Marked(directive, inner) => {
                 self.directive(directive);
                 self.statement(inner);
-                if directive.name.ends_with(" loop") && !self.case.style.is_terse {
+                if directive.name != "loop" && !directive.name.starts_with("atomic") && !self.case.style.is_terse {
                     self.end(directive);
                 }
             }
@@ -77,7 +83,9 @@ impl<'c> Printer<'c> {
                 self.end(directive);
             }
             Stmt::Standalone(directive) => self.directive(directive),
-            Stmt::Call(number) => self.call(format!("{}({})", self.callee(*number), self.arguments())),
+            Stmt::Contribute(value) => self.line(self.case.total.contribution.replace('$', &self.expr(value))),
+            Stmt::Aliased(variable, alias, body) => self.aliased(*variable, *alias, body),
+            Stmt::Call(number, uses) => self.call(self.invocation(*number, uses)),
             Stmt::Observe(value) => self.call(format!("observe({})", self.expr(value))),
             Stmt::Pause => self.line(self.either("// pause", "! pause")),
         }
@@ -145,13 +153,17 @@ impl<'c> Printer<'c> {
         )
     }
 
+    pub fn sentinel(&self) -> String {
+        format!("{}{}", self.either("#pragma ", "!$"), self.case.dialect.model.sentinel())
+    }
+
     fn directive(&mut self, directive: &Directive) {
-        let mut line = format!("{} {}", self.either("#pragma acc", "!$acc"), directive.name);
+        let mut line = format!("{} {}", self.sentinel(), directive.name);
         for clause in &directive.clauses {
             let clause = self.clause(clause);
             if line.len() + clause.len() > 90 {
                 self.line(line + self.either(" \\", " &"));
-                line = self.either("   ", "!$acc&").to_owned();
+                line = self.either("   ".to_owned(), self.sentinel() + "&");
             }
             line = line + " " + &clause;
         }
@@ -160,7 +172,7 @@ impl<'c> Printer<'c> {
 
     fn end(&mut self, directive: &Directive) {
         if self.is_fortran {
-            self.line(format!("!$acc end {}", directive.name));
+            self.line(format!("{} end {}", self.sentinel(), directive.name));
         }
     }
 
@@ -168,9 +180,14 @@ impl<'c> Printer<'c> {
         match clause {
             Clause::Text(text) => text.clone(),
             Clause::List(kind, items) => {
-                format!("{kind}({})", items.iter().map(|item| self.expr(item)).collect::<Vec<_>>().join(", "))
+                let head =
+                    self.case.dialect.by_model(None, openmp::head(kind)).map_or(format!("{kind}("), str::to_owned);
+                format!("{head}{})", items.iter().map(|item| self.expr(item)).collect::<Vec<_>>().join(", "))
             }
-            Clause::Reduction(operator, scalar) => format!("reduction({}:{scalar})", self.spelling(*operator)),
+            Clause::Reduction(operator, scalar) => {
+                format!("reduction({}:{})", self.spelling(*operator), self.expr(&Expr::Scalar(scalar)))
+            }
+            Clause::Total => format!("reduction({})", self.case.total.clause[self.case.dialect.by_model(0, 1)]),
         }
     }
 
@@ -192,22 +209,28 @@ impl<'c> Printer<'c> {
         self.spelling(operator).starts_with(char::is_alphabetic)
     }
 
-    fn expr(&self, expr: &Expr) -> String {
+    pub fn expr(&self, expr: &Expr) -> String {
         match expr {
             Expr::Number(value) => value.to_string(),
-            Expr::Scalar(name) => (*name).to_owned(),
+            Expr::Scalar(name) => self.case.variables.get(name).map_or((*name).to_owned(), |it| self.name(it)),
             Expr::Part(array, subscripts) if self.is_fortran && !subscripts.is_empty() => {
                 let shifted = subscripts.iter().rev().map(|subscript| self.expr(&subscript.clone().plus(array.origin)));
-                format!("{}({})", array.name, shifted.collect::<Vec<_>>().join(", "))
+                format!("{}({})", self.name(*array), shifted.collect::<Vec<_>>().join(", "))
             }
             Expr::Part(array, subscripts) => {
-                subscripts.iter().fold(array.name.to_owned(), |text, it| format!("{text}[{}]", self.expr(it)))
+                subscripts.iter().fold(self.name(*array), |text, it| format!("{text}[{}]", self.expr(it)))
             }
             Expr::All if self.is_fortran => ":".to_owned(),
             Expr::All => format!("0:{}", self.case.n + 2),
             Expr::Range(first, last, stride) => self.range(first, last, *stride),
             Expr::Binary(left, operator, right) if self.is_function(*operator) => {
-                format!("{}({}, {})", self.spelling(*operator), self.expr(left), self.expr(right))
+                let name = self.spelling(*operator);
+                format!(
+                    "{}({}, {})",
+                    self.either(name.to_uppercase(), name.to_owned()),
+                    self.expr(left),
+                    self.expr(right)
+                )
             }
             Expr::Binary(left, operator, right) => {
                 format!(
@@ -218,6 +241,11 @@ impl<'c> Printer<'c> {
                 )
             }
             Expr::Intrinsic(name, argument) => format!("{name}({})", self.expr(argument)),
+            Expr::Helper(argument) => self.case.helper.call.replace('$', &self.expr(argument)),
+            Expr::Exists(array) => self.existence(*array),
+            Expr::IfExists(array) => format!("{0}[0:({0} ? n + 2 : 0)]", self.name(*array)),
+            Expr::Object => self.object(),
+            Expr::Link => self.object() + self.either(".inner[0:1]", "%inner"),
         }
     }
 

@@ -2,132 +2,156 @@
 
 use super::dice::Dice;
 use super::loops::Iterations;
-use super::model::{Array, Clause, Directive, INDICES, Name, SCALARS, Stmt, Uses};
+use super::model::{Clause, Dialect, Directive, INDICES, Name, Stmt};
 use super::scope::{Access, Accumulation, Place, Scope, View};
+use super::uses::Uses;
+use super::variables::{SCALARS, TOTAL, Variable};
 
 pub struct Region {
+    /// `parallel`, `serial` or `kernels`. In OpenMP, the first has `teams` and the second has none.
     pub name: Name,
-    pub clauses: Vec<Clause>,
+    /// The sizes, private arrays and reductions.
+    pub sharing: Vec<Clause>,
     pub body: Vec<Stmt>,
     /// The scalars whose results return without a data clause.
     pub reduced: Vec<Name>,
+    /// In OpenMP, `target` is a directive of its own.
+    pub is_split: bool,
 }
 
 /// Where code may read a few of the arrays and scalars, and write some of those.
-pub fn scope<'d>(dice: &'d Dice, place: Place, arrays: &[Array], has_array_syntax: bool) -> Scope<'d> {
-    let mut scope = Scope::new(dice, place, has_array_syntax);
-    let written = dice.any(arrays).unwrap();
-    for array in arrays.iter().filter(|&array| array == written || dice.chance(55)) {
-        let access = if array == written || dice.chance(45) { Access::Write } else { Access::Read };
-        scope.views.push(View::new(*array, access));
+pub fn scope<'d>(dice: &'d Dice, place: Place, dialect: Dialect, arrays: &[Variable]) -> Scope<'d> {
+    let mut scope = Scope::new(dice, place, dialect);
+    let written = dice.any(arrays.iter().filter(|array| array.rank > 0 && array.exists.is_none())).unwrap();
+    for array in arrays {
+        let seen = dice.maybe(if array.rank == 0 || array.exists.is_some() { 90 } else { 55 }, || dice.chance(45));
+        if array == written || seen.is_some() {
+            let access = if array == written || seen == Some(true) { Access::Write } else { Access::Read };
+            scope.views.push(View::new(*array, access));
+        }
     }
-    scope.readable = dice.some(70, SCALARS);
+    let scalars = SCALARS.map(|scalar| (scalar, dice.maybe(60, || dice.chance(70))));
+    scope.readable = scalars.iter().filter(|(_, seen)| seen.is_some()).map(|(scalar, _)| *scalar).collect();
     if place != Place::AllGangs {
-        scope.writable.extend(dice.some(70, scope.readable.clone()));
+        scope.writable.extend(scalars.iter().filter(|(_, seen)| *seen == Some(true)).map(|(scalar, _)| scalar));
     }
     scope
 }
 
 impl Region {
-    pub fn random(dice: &Dice, arrays: &[Array], has_array_syntax: bool) -> Self {
-        let (name, place, size) = match dice.roll(0..=19) {
-            0..=7 => ("kernels", Place::Kernels, None),
-            8 | 9 => ("serial", Place::OneGang, None),
-            10 => ("parallel", Place::OneGang, Some("num_gangs(1)")),
-            11 => ("parallel", Place::Unasserted, None),
-            12 => ("parallel", Place::AllGangs, Some(dice.pick(["num_gangs(2)", "num_gangs(n)"]))),
-            13 => ("parallel", Place::AllGangs, Some(dice.pick(["num_workers(2)", "vector_length(32)"]))),
-            _ => ("parallel", Place::AllGangs, None),
-        };
-        let mut scope = scope(dice, place, arrays, has_array_syntax);
+    pub fn random(dice: &Dice, dialect: Dialect, arrays: &[Variable]) -> Self {
+        let (name, place, size) = dice.part(|| Self::kind(dice, dialect));
+        let mut scope = dice.part(|| scope(dice, place, dialect, arrays));
+        if dialect.is_omp() && place == Place::OneGang {
+            scope.levels_taken = 1;
+        }
         if place == Place::AllGangs {
-            dice.some(45, scope.readable.clone()).into_iter().for_each(|scalar| scope.accumulate(scalar, true));
+            dice.part(|| dice.some(45, scope.readable.clone()).into_iter().for_each(|it| scope.accumulate(it, true)));
         }
-        let mut clauses: Vec<Clause> = size.map(Clause::text).into_iter().collect();
-        let body = match place {
-            _ if place == Place::Unasserted || dice.chance(45) => vec![scope.nest()],
-            Place::AllGangs => scope.gang_code(&mut clauses),
+        if dice.chance(20) && matches!(place, Place::AllGangs | Place::Kernels) {
+            scope.accumulators.push((TOTAL, Accumulation::Total));
+        }
+        let mut sharing: Vec<Clause> = size.map(Clause::text).into_iter().collect();
+        let is_one_nest = !dice.chance(50) || place == Place::Unasserted;
+        let body = dice.part(|| match place {
+            _ if is_one_nest => vec![scope.nest()],
+            Place::AllGangs => scope.gang_code(&mut sharing),
             _ => scope.sequence(),
-        };
-        let is_reduced =
-            |&(scalar, how): &(Name, Accumulation)| matches!(how, Accumulation::Reduction(_)).then_some(scalar);
-        let mut region =
-            Self { name, clauses, body, reduced: scope.accumulators.iter().filter_map(is_reduced).collect() };
-        if !region.is_one_loop() || dice.chance(25) {
-            region.clauses.extend(dice.some(60, scope.reductions(&Uses::of(&region.body))));
+        });
+        let is_split = dice.chance(25) && dialect.is_omp();
+        if place == Place::AllGangs && (dialect.is_omp() || !is_one_nest || dice.chance(25)) {
+            sharing.extend(scope.stated(60, scope.reductions(&Uses::of(&body))));
         }
-        region
+        let returns = |how| !is_split && matches!(how, Accumulation::Reduction(_) | Accumulation::Total);
+        let reduced = scope.accumulators.iter().filter(|(_, how)| returns(*how)).map(|(scalar, _)| *scalar).collect();
+        Self { name, sharing, body, reduced, is_split }
     }
 
-    fn is_one_loop(&self) -> bool {
-        matches!(&self.body[..], [Stmt::Marked(directive, _)] if directive.name == "loop")
+    fn kind(dice: &Dice, dialect: Dialect) -> (Name, Place, Option<Name>) {
+        let sizes = dialect.by_model(
+            ["num_gangs(2)", "num_gangs(n)", "num_workers(2)", "vector_length(32)"],
+            ["num_teams(2)", "num_teams(n)", "thread_limit(2)", "thread_limit(32)"],
+        );
+        match dice.roll(0..=19) {
+            0..=4 if dialect.is_omp() => ("serial", Place::OneGang, None),
+            0..=11 if dialect.is_omp() => ("parallel", Place::AllGangs, None),
+            0..=6 => ("kernels", Place::Kernels, None),
+            7 | 8 => ("serial", Place::OneGang, None),
+            9 => ("parallel", Place::OneGang, Some("num_gangs(1)")),
+            10 => ("parallel", Place::Unasserted, None),
+            _ => ("parallel", Place::AllGangs, dice.maybe(25, || dice.pick(sizes))),
+        }
     }
 
-    pub fn into_statement(mut self, dice: &Dice) -> Stmt {
-        let has_sharing =
-            self.clauses.iter().any(|it| matches!(it, Clause::Reduction(..) | Clause::List("private", _)));
-        if self.is_one_loop()
-            && !has_sharing
-            && dice.chance(75)
+    /// The construct in OpenACC, with these other clauses.
+    pub fn into_openacc(mut self, dice: &Dice, clauses: Vec<Clause>) -> Stmt {
+        let has_copies = self.sharing.iter().any(|clause| !matches!(clause, Clause::Text(_)));
+        let clauses = self.sharing.into_iter().chain(clauses);
+        if matches!(&self.body[..], [Stmt::Marked(directive, _)] if directive.name == "loop")
+            && !has_copies
+            && !dice.chance(25)
             && let Some(Stmt::Marked(inner, nest)) = self.body.pop()
         {
-            let clauses = inner.clauses.into_iter().chain(self.clauses).collect();
+            let clauses = inner.clauses.into_iter().chain(clauses).collect();
             return Directive::new(&format!("{} loop", self.name), clauses).on(*nest);
         }
-        Stmt::Region(Directive::new(self.name, self.clauses), self.body)
+        Stmt::Region(Directive::new(self.name, clauses.collect()), self.body)
     }
 }
 
 impl Scope<'_> {
     /// Nests and statements, each of which sees the results of those before it.
     fn sequence(&mut self) -> Vec<Stmt> {
-        let mut body = vec![];
-        for _ in 0..self.dice.roll(1..=3) {
-            match self.dice.roll(0..=9) {
-                0 | 1 if self.depth == 0 => {
-                    let (header, mut inside) = (self.header(INDICES[0]), self.clone());
-                    inside.enter(std::slice::from_ref(&header), Iterations::Arbitrary, false);
-                    body.push(Stmt::Loop(header, inside.sequence()));
-                }
-                2 if self.dice.chance(60) => body.push(Stmt::If(self.condition(), self.clone().sequence(), vec![])),
-                3 | 4 => body.extend(self.statement()),
-                5..=7 if self.has_array_syntax && self.place == Place::Kernels => body.extend(self.array_statement()),
-                _ => body.push(self.nest()),
+        let dice = self.dice;
+        [100, 55, 25].into_iter().filter_map(|percent| dice.maybe(percent, || self.step())).flatten().collect()
+    }
+
+    fn step(&mut self) -> Vec<Stmt> {
+        match self.dice.roll(0..=9) {
+            0 | 1 if self.depth == 0 => {
+                let (header, mut inside) = (self.header(INDICES[0]), self.clone());
+                inside.enter(std::slice::from_ref(&header), Iterations::Arbitrary, false);
+                vec![Stmt::Loop(header, inside.sequence())]
             }
+            2 if self.dice.chance(60) => vec![Stmt::If(self.condition(), self.clone().sequence(), vec![])],
+            3 | 4 => self.statement(),
+            5..=7 if self.has_array_syntax && self.place == Place::Kernels => Vec::from_iter(self.array_statement()),
+            _ => vec![self.nest()],
         }
-        if body.is_empty() { vec![self.nest()] } else { body }
     }
 
     /// Gang loops with nothing to order them, among statements that each gang runs on its own copies.
     fn gang_code(&mut self, clauses: &mut Vec<Clause>) -> Vec<Stmt> {
         let written: Vec<View> = self.views.extract_if(.., |view| view.access == Access::Write).collect();
-        let mut body = vec![];
+        let (dice, mut body) = (self.dice, vec![]);
         if let Some(array) = self.take_work_array() {
             clauses.push(Clause::List("private", vec![array.whole()]));
-            body.extend(self.fill(array));
+            body.extend(dice.part(|| self.fill(array)));
             self.views.iter_mut().for_each(|view| view.access = Access::Read);
         }
-        for own in written.chunks(self.dice.pick([1, 2])) {
-            (0..self.dice.roll(0..=2)).for_each(|_| body.extend(self.assign_scalar()));
+        for own in written.chunks(dice.pick([2, 1])) {
+            for _ in 0..2 {
+                body.extend(dice.maybe(45, || self.assign_scalar()).into_iter().flatten());
+            }
             let mut inside = self.clone();
             inside.views.extend_from_slice(own);
-            body.push(match self.dice.roll(0..=7) {
-                0 => Stmt::If(self.condition(), vec![inside.nest()], vec![]),
-                1 => {
-                    let header = self.header(INDICES[0]);
-                    inside.enter(std::slice::from_ref(&header), Iterations::Unstated, false);
-                    let outer = Stmt::Loop(header, vec![inside.nest()]);
-                    if self.dice.chance(50) {
-                        Directive::new("loop", vec![Clause::text("seq")]).on(outer)
-                    } else {
-                        outer
-                    }
-                }
-                2 => inside.gang_loop_with_scratch(clauses),
-                _ => inside.nest(),
-            });
+            body.extend(dice.maybe(100, || inside.gang_loop(clauses)));
         }
         body
+    }
+
+    fn gang_loop(&mut self, clauses: &mut Vec<Clause>) -> Stmt {
+        match self.dice.pick([0, 0, 0, 0, 0, 1, 2, 3]) {
+            1 => Stmt::If(self.condition(), vec![self.nest()], vec![]),
+            2 => {
+                let (header, directive) = (self.header(INDICES[0]), self.keep_order());
+                self.enter(std::slice::from_ref(&header), Iterations::Unstated, false);
+                let outer = Stmt::Loop(header, vec![self.nest()]);
+                if let Some(directive) = directive { directive.on(outer) } else { outer }
+            }
+            3 => self.gang_loop_with_scratch(clauses),
+            _ => self.nest(),
+        }
     }
 
     /// A gang loop whose work array is private to the construct, not to the loop.
@@ -137,10 +161,12 @@ impl Scope<'_> {
         self.levels_taken = 1;
         let mut body = self.fill(array);
         body.extend(self.block());
-        if !clauses.iter().any(|clause| matches!(clause, Clause::List(_, items) if *items == [array.whole()])) {
-            clauses.push(Clause::List("private", vec![array.whole()]));
+        let private = Clause::List("private", vec![array.whole()]);
+        if !clauses.contains(&private) {
+            clauses.push(private);
         }
-        let stated = [Clause::text("gang")].into_iter().chain(self.reductions(&Uses::of(&body))).collect();
-        Directive::new("loop", stated).on(Stmt::Loop(header, body))
+        let mut directive = self.on_levels(&[0]);
+        directive.clauses.extend(self.loop_reductions(&directive, &Uses::of(&body)));
+        directive.on(Stmt::Loop(header, body))
     }
 }

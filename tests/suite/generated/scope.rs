@@ -3,26 +3,28 @@
 //! No value is negative, and each is a remainder or a sum of small ones, so nothing overflows.
 
 use super::dice::Dice;
-use super::model::{Array, Expr, INDICES, N, Name, Operator, TEMPORARIES, WORK_ARRAYS};
+use super::model::{Dialect, Expr, INDICES, N, Name, Operator};
+use super::variables::{TEMPORARIES, Variable, WORK_ARRAYS};
 
 pub const MODULUS: i32 = 1009;
-pub const LEVELS: [Name; 3] = ["gang", "worker", "vector"];
 
 #[derive(Clone)]
 pub struct Scope<'d> {
     pub dice: &'d Dice,
     pub place: Place,
+    pub dialect: Dialect,
     pub has_array_syntax: bool,
+    pub calls_helper: bool,
     pub views: Vec<View>,
     /// A temporary that is not among them is dead.
     pub readable: Vec<Name>,
     pub writable: Vec<Name>,
     /// The scalars that all iterations contribute to, and none reads.
     pub accumulators: Vec<(Name, Accumulation)>,
-    pub spare_arrays: Vec<Array>,
+    pub spare_arrays: Vec<Variable>,
     /// How many loops are open.
     pub depth: usize,
-    /// How many of `LEVELS` are no longer to be had.
+    /// How many of the three levels of parallelism are no longer to be had.
     pub levels_taken: usize,
 }
 
@@ -44,15 +46,19 @@ pub enum Accumulation {
     Atomic,
     /// Some iterations store the same constant.
     Flag,
+    /// The case's total.
+    Total,
 }
 
 /// The part of an array that an iteration may touch.
 #[derive(Clone)]
 pub struct View {
-    pub array: Array,
+    pub array: Variable,
     /// The subscripts that set this iteration's part apart from those of the others.
     pub pins: Vec<Option<Expr>>,
     pub access: Access,
+    /// The array is known to exist here.
+    pub is_usable: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,8 +69,8 @@ pub enum Access {
 }
 
 impl View {
-    pub fn new(array: Array, access: Access) -> Self {
-        Self { array, pins: vec![None; array.rank], access }
+    pub fn new(array: Variable, access: Access) -> Self {
+        Self { array, pins: vec![None; array.rank], access, is_usable: array.exists.is_none() }
     }
 
     pub fn free_dimensions(&self) -> impl Iterator<Item = usize> {
@@ -73,11 +79,13 @@ impl View {
 }
 
 impl<'d> Scope<'d> {
-    pub fn new(dice: &'d Dice, place: Place, has_array_syntax: bool) -> Self {
+    pub fn new(dice: &'d Dice, place: Place, dialect: Dialect) -> Self {
         Self {
             dice,
             place,
-            has_array_syntax,
+            dialect,
+            has_array_syntax: dialect.is_fortran() && place != Place::Host,
+            calls_helper: dice.chance(20),
             views: vec![],
             readable: vec![],
             writable: TEMPORARIES.to_vec(),
@@ -101,7 +109,8 @@ impl<'d> Scope<'d> {
     pub fn accumulate(&mut self, scalar: Name, may_be_atomic: bool) {
         let operator = self.dice.pick([Operator::Max, Operator::Min, Operator::Or, Operator::Xor]);
         let how = match self.dice.roll(0..=9) {
-            0 => Accumulation::Flag,
+            // OpenMP counts stores of one value as a race too.
+            0 if !self.dialect.is_omp() => Accumulation::Flag,
             1 | 2 if may_be_atomic => Accumulation::Atomic,
             3..=5 => Accumulation::Reduction(operator),
             _ => Accumulation::Reduction(Operator::Add),
@@ -115,8 +124,9 @@ impl<'d> Scope<'d> {
     pub fn separate(&mut self, index: Name, may_be_atomic: bool) {
         let dice = self.dice;
         for view in self.views.iter_mut().filter(|view| view.access == Access::Write) {
-            let dimension = if dice.chance(75) { view.free_dimensions().next() } else { view.free_dimensions().last() };
-            match dimension.filter(|_| dice.chance(92)) {
+            let dimension =
+                if !dice.chance(25) { view.free_dimensions().next() } else { view.free_dimensions().last() };
+            match dimension.filter(|_| !dice.chance(8)) {
                 Some(dimension) => view.pins[dimension] = Some(near(dice, index, view.array)),
                 None if may_be_atomic && dice.chance(30) => view.access = Access::Atomic,
                 None => view.access = Access::Read,
@@ -125,10 +135,11 @@ impl<'d> Scope<'d> {
     }
 
     pub fn view(&self, is_wanted: impl Fn(Access) -> bool) -> Option<&View> {
-        let wanted = || self.views.iter().filter(|view| is_wanted(view.access));
-        // The latest private array should get its share of use.
-        let private = wanted().next_back().filter(|view| WORK_ARRAYS.contains(&view.array) && self.dice.chance(30));
-        private.or_else(|| self.dice.any(wanted()))
+        let wanted = || self.views.iter().filter(|view| view.is_usable && is_wanted(view.access));
+        // The latest private array should get its share of use, and so should one that was asked for.
+        let is_special = |view: &&View| WORK_ARRAYS.contains(&view.array) || view.array.exists.is_some();
+        let special = wanted().rfind(is_special).filter(|_| self.dice.roll(0..=9) < 4);
+        special.or_else(|| self.dice.any(wanted()))
     }
 
     pub fn element(&self, view: &View) -> Expr {
@@ -151,6 +162,11 @@ impl<'d> Scope<'d> {
     }
 
     pub fn operand(&self) -> Expr {
+        let operand = self.dice.part(|| self.plain_operand());
+        if self.calls_helper && self.dice.chance(35) { Expr::Helper(Box::new(operand)) } else { operand }
+    }
+
+    fn plain_operand(&self) -> Expr {
         let found = match self.dice.roll(0..=9) {
             0 => self.dice.any(&INDICES[..self.depth]).map(|index| Expr::Scalar(index)),
             1 | 2 => self.readable.last().map(|scalar| Expr::Scalar(scalar)),
@@ -167,7 +183,8 @@ impl<'d> Scope<'d> {
 
     pub fn value_from(&self, first: Expr) -> Expr {
         let scaled = Expr::Number(self.dice.roll(2..=5)).with(Operator::Multiply, first);
-        (0..self.dice.roll(1..=2)).fold(scaled, |sum, _| sum.with(Operator::Add, self.operand())).modulo(MODULUS)
+        let terms = [100, 35].into_iter().filter_map(|percent| self.dice.maybe(percent, || self.operand()));
+        terms.fold(scaled, |sum, term| sum.with(Operator::Add, term)).modulo(MODULUS)
     }
 
     pub fn condition(&self) -> Expr {
@@ -176,7 +193,7 @@ impl<'d> Scope<'d> {
 }
 
 /// A subscript that differs for each value of `index`.
-fn near(dice: &Dice, index: Name, array: Array) -> Expr {
+fn near(dice: &Dice, index: Name, array: Variable) -> Expr {
     match dice.roll(0..=11) {
         0 => N.plus(1).with(Operator::Subtract, Expr::Scalar(index)),
         1..=3 if !array.is_sectioned => Expr::Scalar(index).plus(dice.pick([-1, 1])),

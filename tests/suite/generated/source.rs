@@ -1,40 +1,48 @@
-//! Puts cases into one source file, whose program appends a line with each seed and checksum to `ANSWERS`.
+//! Puts a case into files, as a whole program that exits with 0 if its checksum is the expected one.
 
-use super::model::{Array, Case, INDICES, SCALARS, Stmt, Storage, TEMPORARIES, TIME_STEP, WORK_ARRAYS};
+use std::mem;
+
+use super::model::Case;
 use super::print::Printer;
+use super::uses::Uses;
+use super::variables::{Home, OBJECT, ObjectAccess};
 
-pub const ANSWERS: &str = "answers.txt";
+/// The names and texts of the files.
+pub type Sources = Vec<(String, String)>;
 
-const C_HEAD: &str = r#"#include <stdio.h>
+pub const C_PROTOTYPES: &str = "#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-#define max(x, y) ((x) > (y) ? (x) : (y))
-#define min(x, y) ((x) < (y) ? (x) : (y))
-static int checksum;
-static void observe(int value) { checksum = (checksum * 31LL + value) % 1000000007; }
-static void observe_all(const int *values, int count) {
-  for (int i = 0; i < count; i++) observe(values[i]);
-}
-static void fill(int *values, int count, int salt) {
+#define MAX(x, y) ((x) > (y) ? (x) : (y))
+#define MIN(x, y) ((x) < (y) ? (x) : (y))
+void fill(int *values, int count, int salt);
+void observe(int value);
+void observe_all(const int *values, int count);
+void expect(int wanted);
+";
+
+pub const C_CHECKS: &str = r#"static int checksum;
+void fill(int *values, int count, int salt) {
   for (int i = 0; i < count; i++) values[i] = (i * i + 37 * i + 101 * salt) % 1009;
 }
-static void answer(long seed) {
-  FILE *file = fopen("answers.txt", "a");
-  fprintf(file, "%ld %d\n", seed, checksum);
-  fclose(file);
-  checksum = 0;
+void observe(int value) { checksum = (checksum * 31LL + value) % 1000000007; }
+void observe_all(const int *values, int count) {
+  for (int i = 0; i < count; i++) observe(values[i]);
+}
+void expect(int wanted) {
+  printf("checksum %d\n", checksum);
+  if (checksum != wanted) exit(1);
 }
 "#;
 
-const FORTRAN_HEAD: &str = "module cases
+pub const FORTRAN_CHECKS: &str = "module checks
 implicit none
 integer :: checksum = 0
-interface
-  subroutine usleep(microseconds) bind(c)
-    integer, value :: microseconds
-  end subroutine
-end interface
 contains
+subroutine fill(values, count, salt)
+  integer, intent(in) :: count, salt
+  integer :: values(count), i
+  values = [(mod(i * i + 37 * i + 101 * salt, 1009), i = 1, count)]
+end subroutine
 subroutine observe(value)
   integer, intent(in) :: value
   checksum = int(modulo(checksum * 31_8 + value, 1000000007_8))
@@ -46,152 +54,127 @@ subroutine observe_all(values, count)
     call observe(values(i))
   end do
 end subroutine
-subroutine fill(values, count, salt)
-  integer, intent(in) :: count, salt
-  integer :: values(count), i
-  values = [(mod(i * i + 37 * i + 101 * salt, 1009), i = 1, count)]
+subroutine expect(wanted)
+  integer, intent(in) :: wanted
+  print '(a, i0)', 'checksum ', checksum
+  if (checksum /= wanted) stop 1
 end subroutine
-subroutine answer(seed)
-  integer, intent(in) :: seed
-  open (10, file='answers.txt', position='append')
-  write (10, '(i0, 1x, i0)') seed, checksum
-  close (10)
-  checksum = 0
-end subroutine
+end module
 ";
 
-pub fn program(cases: &[&Case], is_fortran: bool) -> String {
-    let (mut procedures, mut calls) = (String::new(), String::new());
-    for case in cases {
-        let mut printer = Printer::new(case, is_fortran);
-        printer.procedures();
-        procedures += &std::mem::take(&mut printer.text);
-        printer.call(format!("case_{}({})", case.seed, case.n));
-        printer.call(format!("answer({})", case.seed));
-        calls += &printer.text;
+pub fn files(case: &Case, number: usize, checksum: i32) -> Sources {
+    let (mut printer, suffix) = (Printer::new(case, number), case.dialect.frontend.suffix());
+    let [shared, callees, main] = match case.dialect.is_fortran() {
+        true => printer.fortran(checksum),
+        false => printer.c(checksum),
+    };
+    let name = |part| format!("case_{number}_{part}.{suffix}");
+    if !case.style.has_several_files {
+        return vec![(name("main"), shared + &callees + &main)];
+    } else if case.dialect.is_fortran() {
+        let files = [(name("data"), shared), (name("parts"), callees), (name("main"), main)];
+        return files.into_iter().filter(|(_, text)| !text.is_empty()).collect();
     }
-    match is_fortran {
-        true => {
-            format!("{FORTRAN_HEAD}{procedures}end module\nprogram main\nuse cases\n! settings\n{calls}end program\n")
-        }
-        false => format!("{C_HEAD}{procedures}int main(void) {{\n// settings\n{calls}}}\n"),
-    }
-}
-
-/// Iterations this short would hardly ever overlap. The calls go in after translation, which they would influence.
-pub fn with_pauses(translation: &str) -> String {
-    translation.replace("// pause", "usleep(1);").replace("! pause", "call usleep(1)")
-}
-
-/// LLVM 22's CPU device sometimes hangs or aborts when its helper threads run deferred regions.
-pub fn without_helper_threads(translation: &str) -> String {
-    let call = r#"kmp_set_defaults("LIBOMP_USE_HIDDEN_HELPER_TASK=0")"#;
-    let fortran = "interface
-  subroutine kmp_set_defaults(settings) bind(c)
-    character :: settings(*)
-  end subroutine
-end interface";
-    translation
-        .replace("// settings", &format!("void kmp_set_defaults(const char *);\n{call};"))
-        .replace("! settings", &format!("{fortran}\ncall {}", call.replace(')', " // char(0))")))
+    let header = format!("case_{number}_shared.h");
+    let include = format!("#include \"{header}\"\n");
+    vec![(header, shared), (name("parts"), include.clone() + &callees), (name("main"), include + &main)]
 }
 
 impl Printer<'_> {
-    fn procedures(&mut self) {
-        let case = self.case;
-        for (number, body) in case.procedures.iter().enumerate() {
-            let parameters = case.arrays.iter().map(|array| self.parameter(array));
-            let (list, declarations) = match self.is_fortran {
-                true => (self.arguments(), parameters.collect()),
-                false => (parameters.fold("int n".to_owned(), |list, it| list + ", " + &it), vec![]),
-            };
-            self.procedure(format!("{}({list})", self.callee(number)), &declarations, |printer| printer.all(body));
+    fn c(&mut self, checksum: i32) -> [String; 3] {
+        let (case, uses) = (self.case, Uses::of(&self.case.main));
+        let signatures = (0..case.procedures.len()).map(|number| format!("void {};", self.signature(number)));
+        let (prototypes, is_split): (Vec<String>, _) = (signatures.collect(), case.style.has_several_files);
+        self.text += C_PROTOTYPES;
+        self.types(&uses, if self.has_methods() { &prototypes } else { &[] });
+        self.globals(&uses, if is_split { "extern " } else { "" });
+        self.marks(&uses);
+        if is_split && !self.has_methods() {
+            prototypes.iter().for_each(|prototype| self.line(prototype));
         }
-        let declarations: Vec<String> = case.arrays.iter().map(|array| self.declaration(array)).collect();
-        self.procedure(format!("case_{}({})", case.seed, self.either("int n", "n")), &declarations, |printer| {
-            case.arrays.iter().zip(1..).for_each(|(array, salt)| printer.create(array, salt));
-            printer.all(&case.main);
-            case.arrays.iter().for_each(|array| printer.destroy(array));
-        });
-    }
+        let shared = mem::take(&mut self.text);
 
-    fn all(&mut self, statements: &[Stmt]) {
-        statements.iter().for_each(|statement| self.statement(statement));
-    }
+        if is_split {
+            self.globals(&uses, "");
+        }
+        if uses.has_helper {
+            self.snippet(case.helper.definition);
+        }
+        (0..case.procedures.len()).for_each(|number| self.callee(number));
+        let callees = mem::take(&mut self.text);
 
-    fn procedure(&mut self, heading: String, declarations: &[String], write_body: impl FnOnce(&mut Self)) {
-        self.line(self.either(format!("static void {heading} {{"), format!("subroutine {heading}")));
+        self.line("int main(void) {");
         self.indented(|printer| {
-            if printer.is_fortran {
-                printer.line("integer, intent(in) :: n");
-            }
-            declarations.iter().for_each(|declaration| printer.line(declaration));
-            WORK_ARRAYS.iter().for_each(|array| printer.line(printer.declaration(array)));
-            let scalars = [&SCALARS[..], &TEMPORARIES, &INDICES, &[TIME_STEP]].concat().join(", ");
-            printer.line(printer.either(format!("int {scalars};"), format!("integer :: {scalars}")));
-            write_body(printer);
+            printer.main();
+            printer.call(format!("expect({checksum})"));
+            printer.line("return 0;");
         });
-        self.line(self.either("}", "end subroutine"));
+        [shared, callees, mem::take(&mut self.text) + "}\n" + C_CHECKS]
     }
 
-    fn declaration(&self, array: &Array) -> String {
-        let (name, size) = (array.name, self.case.n + 2);
-        let fixed = || {
-            self.either(
-                format!("[{size}]").repeat(array.rank),
-                self.bounds(array, &(array.origin + size - 1).to_string()),
-            )
-        };
-        match (array.storage, self.is_fortran) {
-            (Storage::Automatic, false) => format!("int {name}{};", fixed()),
-            (Storage::Static, false) => format!("static int {name}{};", fixed()),
-            (_, false) => format!("{} = malloc({size} * sizeof *{name});", self.parameter(array)),
-            (Storage::Automatic, true) => format!("integer :: {name}{}", fixed()),
-            (Storage::Static, true) => format!("integer, save :: {name}{}", fixed()),
-            (Storage::Allocated, true) => {
-                format!("integer, allocatable :: {name}({})", vec![":"; array.rank].join(", "))
-            }
-            (Storage::Pointer, true) => format!("integer, pointer :: {name}({})", vec![":"; array.rank].join(", ")),
+    fn fortran(&mut self, checksum: i32) -> [String; 3] {
+        let (case, uses) = (self.case, Uses::of(&self.case.main));
+        self.text += FORTRAN_CHECKS;
+        self.snippet("module data_@\nuse checks\nimplicit none");
+        self.types(&uses, &[]);
+        self.globals(&uses, "");
+        self.marks(&uses);
+        if uses.has_helper {
+            self.line("contains");
+            self.snippet(case.helper.definition);
+        }
+        self.line("end module");
+        let shared = mem::take(&mut self.text);
+
+        if !case.procedures.is_empty() {
+            self.snippet("module parts_@\nuse data_@\nimplicit none\ncontains");
+            (0..case.procedures.len()).for_each(|number| self.callee(number));
+            self.line("end module");
+        }
+        let callees = mem::take(&mut self.text);
+
+        self.line("program main");
+        self.indented(|printer| {
+            printer.snippet(if callees.is_empty() {
+                "use data_@\nimplicit none"
+            } else {
+                "use parts_@\nimplicit none"
+            });
+            printer.main();
+            printer.call(format!("expect({checksum})"));
+        });
+        [shared, callees, mem::take(&mut self.text) + "end program\n"]
+    }
+
+    fn types(&mut self, uses: &Uses, methods: &[String]) {
+        if self.case.has_total() {
+            self.snippet(self.case.total.preamble);
+        }
+        if uses.has(OBJECT) {
+            self.object_types(&self.used(uses, |it| it.home == Home::Member), methods);
         }
     }
 
-    fn parameter(&self, array: &Array) -> String {
-        let name = array.name;
-        if self.is_fortran {
-            let last = if array.storage == Storage::Allocated { String::new() } else { Self::last(array) };
-            return format!("integer :: {name}{}", self.bounds(array, &last));
+    fn globals(&mut self, uses: &Uses, prefix: &str) {
+        for global in self.used(uses, |it| it.is_global()) {
+            self.line(format!("{prefix}{}", self.declaration(global)));
         }
-        let pointer = if array.storage == Storage::Pointer { format!("*{name}") } else { format!("*restrict {name}") };
-        match array.rank {
-            1 => format!("int {pointer}"),
-            rank => format!("int ({pointer}){}", format!("[{}]", self.case.n + 2).repeat(rank - 1)),
+        if uses.has(OBJECT) && self.case.variables.object.access == ObjectAccess::Global {
+            self.line(format!("{prefix}{}{}", self.object_declaration(), self.either(";", "")));
+        }
+        if self.case.dialect.is_omp() && self.case.has_queues {
+            self.line(self.either(format!("{prefix}int queues_@[10];"), "integer :: queues(9)".to_owned()));
         }
     }
 
-    fn last(array: &Array) -> String {
-        format!("n{:+}", array.origin + 1)
-    }
-
-    fn bounds(&self, array: &Array, last: &str) -> String {
-        format!("({})", vec![format!("{}:{last}", array.origin); array.rank].join(", "))
-    }
-
-    /// The arguments that pass all of an array as a sequence.
-    fn elements(&self, array: &Array) -> String {
-        format!("{}{}, {}", self.either("(int *)", ""), array.name, (self.case.n + 2).pow(array.rank as u32))
-    }
-
-    fn create(&mut self, array: &Array, salt: i32) {
-        if self.is_fortran && matches!(array.storage, Storage::Allocated | Storage::Pointer) {
-            self.line(format!("allocate ({}{})", array.name, self.bounds(array, &Self::last(array))));
+    /// What puts globals and the helper on the device.
+    fn marks(&mut self, uses: &Uses) {
+        for global in self.used(uses, |it| it.home == Home::Declared) {
+            let clause = self.case.dialect.by_model("create", "target");
+            self.line(format!("{} declare {clause}({})", self.sentinel(), self.name(global)));
         }
-        self.call(format!("fill({}, {salt})", self.elements(array)));
-    }
-
-    fn destroy(&mut self, array: &Array) {
-        self.call(format!("observe_all({})", self.elements(array)));
-        if matches!(array.storage, Storage::Allocated | Storage::Pointer) {
-            self.line(self.either(format!("free({});", array.name), format!("deallocate ({})", array.name)));
+        if uses.has_helper {
+            self.snippet(self.case.helper.interface);
         }
     }
 }

@@ -6,11 +6,21 @@ use super::scope::{Access, Accumulation, MODULUS, Place, Scope, View};
 impl Scope<'_> {
     /// A few statements, the last of which leaves a trace.
     pub fn block(&mut self) -> Vec<Stmt> {
-        let mut block: Vec<Stmt> = (0..self.dice.pick([0, 1, 1, 2, 3])).flat_map(|_| self.statement()).collect();
-        if block.is_empty() || self.dice.chance(75) {
-            block.extend(self.result());
+        let (dice, mut block) = (self.dice, vec![]);
+        for percent in [60, 35, 15] {
+            block.extend(dice.maybe(percent, || self.statement()).into_iter().flatten());
         }
-        if block.is_empty() { self.assign_scalar() } else { block }
+        block.extend(dice.maybe(60, || self.guarded()).flatten());
+        block.extend(dice.maybe(if block.is_empty() { 100 } else { 75 }, || self.result()).flatten());
+        block
+    }
+
+    /// Uses the array that may not exist.
+    fn guarded(&self) -> Option<Stmt> {
+        let mut inside = self.clone();
+        let view = inside.views.iter_mut().find(|view| !view.is_usable)?;
+        view.is_usable = true;
+        Some(Stmt::If(Expr::Exists(view.array), inside.block(), vec![]))
     }
 
     pub fn statement(&mut self) -> Vec<Stmt> {
@@ -30,15 +40,16 @@ impl Scope<'_> {
         [assignment].into_iter().chain(self.pause()).collect()
     }
 
-    /// Deep in a nest, pauses would take too long.
+    /// Deep in a nest, pauses would take too long. The device that runs OpenACC has one thread, and needs none.
     pub fn pause(&self) -> Option<Stmt> {
-        (self.place != Place::Host && (1..=2).contains(&self.depth)).then_some(Stmt::Pause)
+        (!self.dialect.is_omp() && self.place != Place::Host && (1..=2).contains(&self.depth)).then_some(Stmt::Pause)
     }
 
     pub fn branch(&mut self) -> Stmt {
         let condition = self.condition();
         let (mut first, mut second) = (self.clone(), self.clone());
-        let (mut then, mut otherwise) = (first.block(), if self.dice.chance(40) { second.block() } else { vec![] });
+        let (mut then, mut otherwise) =
+            (self.dice.part(|| first.block()), self.dice.maybe(40, || second.block()).unwrap_or_default());
         if let Some(&scalar) = self.dice.any(&self.writable).filter(|_| self.dice.chance(30)) {
             then.push(Stmt::Assign(Expr::Scalar(scalar), first.value()));
             otherwise.push(Stmt::Assign(Expr::Scalar(scalar), second.value()));
@@ -49,7 +60,7 @@ impl Scope<'_> {
 
     /// A statement whose effect outlasts the iteration.
     fn result(&self) -> Option<Stmt> {
-        if self.dice.chance(45) {
+        if self.dice.roll(0..=9) < 5 {
             self.contribution().or_else(|| self.store())
         } else {
             self.store().or_else(|| self.contribution())
@@ -73,6 +84,7 @@ impl Scope<'_> {
         let target = Expr::Scalar(scalar);
         Some(match how {
             Accumulation::Atomic => self.atomic(target),
+            Accumulation::Total => Stmt::Contribute(self.summand()),
             Accumulation::Flag => Stmt::If(self.condition(), vec![Stmt::Assign(target, Expr::Number(1))], vec![]),
             Accumulation::Reduction(operator) => {
                 let value = if operator == Operator::Add { self.summand() } else { self.value() };
@@ -107,7 +119,8 @@ impl Scope<'_> {
         let target = self.section(view, rank, extent);
         let operand = || {
             let conforms = |other: &&View| {
-                other.access != Access::Atomic
+                other.is_usable
+                    && other.access != Access::Atomic
                     && other.free_dimensions().count() >= rank
                     && !(other.array.is_sectioned && extent == Extent::Whole)
             };

@@ -16,7 +16,7 @@ use std::{fmt, fs};
 use super::compilers::{Compiler, Family, Frontend};
 use super::program::Mark;
 use super::sources;
-use crate::common::{Scratch, find_on_path, project_path, run, run_with};
+use crate::common::{Scratch, find_on_path, first_error, project_path, run, run_with};
 
 /// The functions that `host_guard.c` replaces.
 const ALLOCATORS: [&str; 9] =
@@ -81,6 +81,7 @@ pub struct Device {
 }
 
 pub enum Failure {
+    /// With all that the compiler said.
     NoCompile(String),
     /// A call of the other model's runtime remains.
     LeftOver(String),
@@ -90,7 +91,7 @@ pub enum Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::NoCompile(error) => write!(formatter, "does not compile: {error}"),
+            Self::NoCompile(error) => write!(formatter, "does not compile: {}", first_error(error)),
             Self::LeftOver(name) => write!(formatter, "left over: {name}"),
             Self::Wrong(error) => write!(formatter, "WRONG: {error}"),
         }
@@ -142,7 +143,7 @@ impl Device {
         command.args(["-w", "-I."]).args(self.offload_flags()).args(sources::in_order(folder)).args(objects);
         let outcome = run(command.args(&self.link).args(["-lm", "-latomic", "-o", "program"]));
         if !outcome.succeeded() {
-            return Err(Failure::NoCompile(outcome.failure()));
+            return Err(Failure::NoCompile(outcome.stderr));
         }
         let symbols = run(folder.command("nm").args(["-u", "program"])).exits(0).text();
         let foreign = if self.family == Family::GnuAcc { "omp_target_" } else { "acc_" };

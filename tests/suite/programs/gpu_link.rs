@@ -3,6 +3,8 @@
 //! A kernel on a CPU device can call the host's functions and read its globals. This link shows one that lacks its
 //! `routine`, `declare` or `declare target`.
 
+use std::path::PathBuf;
+
 use accomp_translator::Model;
 
 use super::compilers::{Compiler, Family, Frontend};
@@ -18,6 +20,7 @@ pub struct GpuLink {
     compiler: Compiler,
 }
 
+/// A failure holds all that the compiler said.
 #[derive(Debug, PartialEq)]
 pub enum Link {
     Whole,
@@ -36,13 +39,13 @@ impl GpuLink {
             Frontend::Fortran => format!("!${construct}\ni = 1\n!${prefix} end {name}\nend\n"),
             _ => format!("int main(void) {{\n  int i;\n#pragma {construct}\n  i = 1;\n}}\n"),
         };
-        match gpu.link(&Scratch::with([(format!("probe.{}", frontend.suffix()), text)])) {
+        match gpu.link(&Scratch::with([(format!("probe.{}", frontend.suffix()), text)]), &[]) {
             Link::Whole => Ok(gpu),
             other => Err(format!("GCC 12 cannot link for nvptx-none; install gcc-12-offload-nvptx ({other:?})")),
         }
     }
 
-    pub fn link(&self, folder: &Scratch) -> Link {
+    pub fn link(&self, folder: &Scratch, objects: &[PathBuf]) -> Link {
         let is_fortran = self.frontend == Frontend::Fortran;
         let mut command = folder.command(&self.compiler.path);
         command.arg(if self.model == Model::Acc { "-fopenacc" } else { "-fopenmp" });
@@ -50,12 +53,17 @@ impl GpuLink {
         command
             .args(is_fortran.then_some(["-ffree-line-length-none", "-foffload-options=-lgfortran"]).iter().flatten());
         command.arg("-foffload-options=-lm -latomic -fcf-protection=none -fno-stack-protector");
-        let outcome = run(command.args(sources::in_order(folder)).args(["-lm", "-latomic", "-o", "for_gpu"]));
-        match outcome.stderr.lines().find(|line| COMPLAINTS.iter().any(|complaint| line.contains(complaint))) {
+        let outcome =
+            run(command.args(sources::in_order(folder)).args(objects).args(["-lm", "-latomic", "-o", "for_gpu"]));
+        match Self::misses_something(&outcome.stderr) {
             _ if outcome.succeeded() => Link::Whole,
-            Some(complaint) => Link::Incomplete(complaint.to_owned()),
-            None => Link::Unknown(outcome.failure()),
+            true => Link::Incomplete(outcome.stderr),
+            false => Link::Unknown(outcome.stderr),
         }
+    }
+
+    pub fn misses_something(output: &str) -> bool {
+        COMPLAINTS.iter().any(|complaint| output.contains(complaint))
     }
 }
 
@@ -67,10 +75,10 @@ fn shows_a_missing_routine_and_a_missing_global() {
     };
     let link = |declare: &str, routine: &str| {
         let main = "int main(void) {\n  int i;\n#pragma acc serial copyout(i)\n  i = f();\n}\n";
-        gpu.link(&Scratch::with([(
-            "a.c",
-            format!("int g;\n{declare}\n{routine}\nint f(void) {{ return g; }}\n{main}"),
-        )]))
+        gpu.link(
+            &Scratch::with([("a.c", format!("int g;\n{declare}\n{routine}\nint f(void) {{ return g; }}\n{main}"))]),
+            &[],
+        )
     };
     let (declare, routine) = ("#pragma acc declare create(g)", "#pragma acc routine seq");
     assert_eq!(link(declare, routine), Link::Whole);

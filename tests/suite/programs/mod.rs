@@ -117,8 +117,8 @@ fn run_one(device: &Device, family: Family, program: &Program, setting: &str) ->
     }
     match device.run(&folder) {
         Err(_) if is_round_trip && program.has(Mark::BeyondGcc) && device.run(&program.copy()).is_err() => Ok(()),
-        Err(Failure::NoCompile(error)) if device.is_dated() => {
-            skip(&format!("{} on the {family:?} device", program.name), &format!("the compiler is old: {error}"));
+        Err(failure @ Failure::NoCompile(_)) if device.is_dated() => {
+            skip(&format!("{} on the {family:?} device", program.name), &format!("the compiler is old: it {failure}"));
             Ok(())
         }
         outcome => outcome.map_err(|failure| failure.to_string()),
@@ -157,7 +157,7 @@ fn link_all(to: Model) {
         programs.retain(|it| it.frontend() == frontend && it.model != to && !it.has(Mark::NotLinked));
         let linked = AtomicUsize::new(0);
         check_each(&programs, |program| {
-            let link = gpu.link(&translated(program, "")?);
+            let link = gpu.link(&translated(program, "")?, &[]);
             linked.fetch_add(usize::from(link == Link::Whole), Ordering::Relaxed);
             if let Link::Incomplete(complaint) = link { Err(complaint) } else { Ok(()) }
         });

@@ -20,7 +20,7 @@ impl Source {
 
     fn includes(&self, other: &Self) -> bool {
         let name = other.name.to_lowercase();
-        self.text.lines().any(|line| line.contains("include") && line.split(['"', '\'']).nth(1) == Some(&name))
+        self.names_after(pattern!(r#"include\s*["']([^"']+)"#)).contains(&&*name)
     }
 
     fn names_after(&self, pattern: &Regex) -> Vec<&str> {
@@ -40,8 +40,8 @@ pub fn frontend_of(name: &str) -> Option<Frontend> {
 
 /// The sources of a folder's program, with each Fortran module before its users.
 pub fn in_order(folder: &Scratch) -> Vec<String> {
-    let names = folder.names().into_iter().filter(|name| frontend_of(name).is_some());
-    let all: Vec<Source> = names.map(|name| Source { text: folder.read(&name).to_lowercase(), name }).collect();
+    let read = |name: String| Source { text: folder.read(&name).to_ascii_lowercase(), name };
+    let all: Vec<Source> = folder.names().into_iter().map(read).collect();
     let others = |source: &Source| Vec::from_iter(all.iter().filter(|other| other.name != source.name));
     // A round trip leaves behind the support module of the other model.
     let is_spare = |source: &Source| {
@@ -49,7 +49,8 @@ pub fn in_order(folder: &Scratch) -> Vec<String> {
         is_support && !others(source).iter().any(|other| other.text.contains(source.stem()))
     };
     let is_included = |source: &Source| others(source).iter().any(|other| other.includes(source));
-    let mut waiting: Vec<&Source> = all.iter().filter(|source| !is_spare(source) && !is_included(source)).collect();
+    let mut waiting: Vec<&Source> = all.iter().filter(|source| frontend_of(&source.name).is_some()).collect();
+    waiting.retain(|source| !is_spare(source) && !is_included(source));
 
     let defines = pattern!(r"(?m)^\s*module\s+(\w+)\s*(?:!.*)?$");
     let uses = pattern!(r"(?m)^\s*(?:!\$\s*)?(?:use\b[\s:]*|submodule\s*\(\s*)(\w+)");
