@@ -22,7 +22,7 @@ subroutine mix(a, b, n, m, s)
     s = total1
     !$omp end target
   end block
-  !$omp target teams distribute parallel do collapse(2)
+  !$omp target teams distribute parallel do map(to: s) collapse(2)
   do k = 1, m
     do j = 0, n
       b(j,k) = s

@@ -18,13 +18,13 @@ void g(int n, int *a) {
 void f(int n, int *a, int big) {
   int ticket = 0, sum = 0, carry = 0;
   // The teams share one copy of each scalar, and the host keeps its own.
-#pragma acc parallel loop reduction(+: sum) present(a[:0]) copyin(ticket, sum)
+#pragma acc parallel loop reduction(+: sum) copyin(ticket, sum) copy(a[0:n])
   for (int i = 0; i < n; i++) {
 #pragma acc atomic capture
     a[i] = ticket++;
     sum++;
   }
-#pragma acc parallel loop gang firstprivate(carry) present(a[:0])
+#pragma acc parallel loop gang firstprivate(carry) copy(a[0:n])
   for (int i = 0; i < n; i++) a[i] = carry++;
 #pragma acc serial present(a[:0])
   for (int i = 1; i < n; i++) a[i] += big ? 1 : a[i - 1];
@@ -34,7 +34,7 @@ void f(int n, int *a, int big) {
     for (int i = 0; i < n; i++) a[i] = 0;
   }
 #ifdef GPU
-#pragma acc parallel loop present(a[:0])
+#pragma acc parallel loop copy(a[0:n])
 #endif
 #if !(defined(GPU))
 #pragma omp parallel for

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use accomp_grammar::Text;
+use accomp_grammar::{Text, is_in_word};
 
 use super::effects::{Access, Collector, Mode, Part, Reference, Step};
 use super::polynomial::{Atom, Polynomial};
@@ -34,7 +34,10 @@ pub struct Footprint<'f> {
     pub elements: Vec<Element>,
 }
 
-struct Changing(BTreeSet<Variable>);
+/// The variables that are assigned, and those of which any part is.
+struct Changing(BTreeSet<Variable>, BTreeSet<Variable>);
+
+type Pick = fn(&[Option<Polynomial>]) -> Option<&Option<Polynomial>>;
 
 struct Run {
     index: Variable,
@@ -59,10 +62,10 @@ impl<'f> Footprint<'f> {
     /// A variable counts as invariant if `scope`, which holds `statements`, does not change it.
     pub fn of(facts: &'f Facts<'f>, statements: &[Stmt], scope: &[Stmt], constants: Constants) -> Self {
         let changing = facts.summary(scope, || {
-            let writes = Collector::over(facts, scope).references.into_iter().map(|it| it.access);
-            Changing(
-                writes.filter(|it| it.mode != Mode::Read && it.part == Part::Whole).map(|it| it.variable).collect(),
-            )
+            let all = Collector::over(facts, scope).references.into_iter().map(|it| it.access);
+            let writes = Vec::from_iter(all.filter(|it| it.mode != Mode::Read));
+            let whole = writes.iter().filter(|it| it.part == Part::Whole).map(|it| it.variable.clone());
+            Changing(whole.collect(), writes.into_iter().map(|it| it.variable).collect())
         });
         let (names, loops, values, elements) = Default::default();
         let mut footprint = Self { facts, constants, changing, names, loops, values, elements };
@@ -190,6 +193,13 @@ impl<'f> Footprint<'f> {
                     None => Some(self.atom(name)),
                 }
             }
+            ExprKind::Member { .. } if self.constants == Constants::Named => {
+                let name = expr.base_name()?;
+                let text = expr.span.of(self.facts.source);
+                let is_plain = text.starts_with(name) && text.chars().all(|it| is_in_word(it) || "%.->".contains(it));
+                let is_invariant = !self.changing.1.contains(&self.facts.variable(name, expr.span.start));
+                (is_plain && is_invariant).then(|| self.atom(text))
+            }
             _ => None,
         }
     }
@@ -234,18 +244,49 @@ impl<'f> Footprint<'f> {
         shifted.collect::<Option<Vec<_>>>().filter(|it| is_far_enough && *it != element.subscripts)
     }
 
+    /// The subscripts of an element in the first iteration of the loop over `index` that it is in.
+    pub fn at_first_iteration(&self, element: &Element, index: &Variable) -> Option<Vec<Polynomial>> {
+        let mut atoms = element.subscripts.iter().flatten().flat_map(Polynomial::atoms);
+        let (atom, run) = atoms.find_map(|atom| match atom {
+            Atom::Index { number, .. } => self.loops.get(number).filter(|it| it.index == *index).map(|it| (atom, it)),
+            _ => None,
+        })?;
+        let first = &run.extent.as_ref().filter(|_| run.step == Some(1))?.0;
+        element.subscripts.iter().map(|it| it.as_ref()?.with(atom, first)).collect()
+    }
+
     /// `[first:length]`, for all that is touched behind a C pointer.
     pub fn section(&self, pointer: &Variable) -> Option<(String, String)> {
-        let mut extents = self.elements.iter().filter(|it| it.access.variable == *pointer).map(|element| {
-            self.extent(element.subscripts.first().filter(|_| element.is_certain && element.is_flat)?.as_ref()?)
-        });
-        let (mut low, mut high) = extents.next()??;
-        for extent in extents {
+        let (low, high) = self.hull(pointer, <[_]>::first)?;
+        Some((self.spell(&low), self.spell(&high.minus(&low)?.plus(&1.into())?)))
+    }
+
+    /// `first:last`, for all that is touched of a Fortran array, in its last dimension.
+    pub fn columns(&self, array: &Variable) -> Option<(String, String)> {
+        self.hull(array, <[_]>::last).map(|(low, high)| (self.spell(&low), self.spell(&high)))
+    }
+
+    /// The least and the greatest of one subscript. An access that may not happen may also be out of bounds, so it has to
+    /// lie between those that do.
+    fn hull(&self, variable: &Variable, pick: Pick) -> Option<(Polynomial, Polynomial)> {
+        let extent = |it: &Element| self.extent(pick(&it.subscripts).filter(|_| it.is_flat)?.as_ref()?);
+        let own = |is_certain: bool| {
+            self.elements
+                .iter()
+                .filter(move |it| it.access.variable == *variable && it.is_certain == is_certain)
+                .map(extent)
+        };
+        let mut certain = own(true);
+        let (mut low, mut high) = certain.next()??;
+        for extent in certain {
             let (other_low, other_high) = extent?;
             low = if is_at_most(&low, &other_low)? { low } else { other_low };
             high = if is_at_most(&high, &other_high)? { other_high } else { high };
         }
-        Some((self.spell(&low), self.spell(&high.minus(&low)?.plus(&1.into())?)))
+        let is_inside = |(first, last): (Polynomial, Polynomial)| {
+            is_at_most(&low, &first) == Some(true) && is_at_most(&last, &high) == Some(true)
+        };
+        own(false).all(|it| it.is_some_and(is_inside)).then_some((low, high))
     }
 
     pub fn spell(&self, value: &Polynomial) -> String {

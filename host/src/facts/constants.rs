@@ -2,13 +2,13 @@
 
 use std::iter::Peekable;
 
-use accomp_grammar::preprocess::{Kind, Lexer, PreprocessingToken};
-use accomp_grammar::{Span, Text};
+use accomp_grammar::preprocess::{Define, Kind, Lexer, PreprocessingToken};
+use accomp_grammar::{Span, Text, word_spans};
 
 use super::files::{File, Place};
 use super::{Facts, Table};
 use crate::parse::preprocess::MacroTable;
-use crate::tree::symbols::{Class, Storage, Type};
+use crate::tree::symbols::{Bound, Class, Storage, Symbol, Type};
 use crate::tree::{Binary, Expr, ExprKind, Unary};
 
 /// An expression in a clause that is longer than this, in tokens, is not read.
@@ -40,6 +40,24 @@ impl Facts<'_> {
     /// Whether `name` is a macro at `offset`.
     pub fn is_macro(&self, name: &str, offset: usize) -> bool {
         self.macro_table().is_macro(name, offset)
+    }
+
+    /// The length that a C parameter is declared with as an array. Where a macro builds the declaration, the macros for
+    /// numbers keep their names, so that the length holds in every build.
+    pub fn stated_length(&self, parameter: &Symbol) -> Option<String> {
+        let Bound { text, value } = parameter.attributes.stated_length.as_deref()?;
+        if self.source.get(value.span.range()) == Some(text) {
+            return Some(text.clone());
+        }
+        let span = parameter.declaration;
+        let is_number =
+            |it: &Define| it.parameters.is_none() && self.integer(&Text { text: it.name.text.clone(), span }).is_some();
+        let declaration = self.macro_table().without(&is_number).expand(self.source.get(span.range())?, span.start);
+        let name = word_spans(&declaration).find(|it| it.of(&declaration) == parameter.name.text)?;
+        let rest = declaration.get(name.end..)?.trim_start_matches([' ', ')']).strip_prefix('[')?;
+        let words = rest.split_once(']').filter(|it| !it.0.contains('['))?.0.split_whitespace();
+        let is_qualifier = |word: &&str| matches!(word.trim_matches('_'), "restrict" | "const" | "static");
+        Some(Vec::from_iter(words.filter(|word| !is_qualifier(word))).join(" "))
     }
 
     fn macro_table(&self) -> MacroTable<'_> {

@@ -9,14 +9,28 @@ use accomp_grammar::syntax::{Clause, ClauseKind, Directive, Leaf};
 use accomp_grammar::{Configuration, Language, Model, Possibilities};
 use foldhash::HashSet;
 
-use super::Facts;
+use super::{Facts, Variable};
 use crate::index::{Index, Premises, Role, Scanned, Skimmed};
 use crate::parse::{self, Detail, View};
+use crate::tree::symbols::ScopeKind;
 
 /// Real files need two or three to show every arm.
 const MAX_CONFIGURATIONS: usize = 8;
 
 impl Facts<'_> {
+    /// What tells a global variable from its namesakes: its Fortran module, or the file that keeps it `static`.
+    pub fn home_of(&self, variable: &Variable) -> Option<String> {
+        let symbol = variable.symbol.as_ref()?;
+        match self.kind(self.origin(symbol)?.place)? {
+            ScopeKind::Module(key) => Some(key),
+            ScopeKind::File if variable.declared_at.is_some() && !self.language.is_fortran() => {
+                let is_static = self.source.get(symbol.declaration.range())?.starts_with("static");
+                is_static.then(|| self.index().1.display().to_string())
+            }
+            _ => None,
+        }
+    }
+
     /// What `read` gathers from builds of another file that together show all its code. It is made once in a run.
     pub fn digest_of<T>(&self, path: &Path, language: Language, read: fn(&mut T, &Facts)) -> Arc<T>
     where

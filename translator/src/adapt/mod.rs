@@ -2,6 +2,7 @@
 
 pub mod acc;
 pub mod omp;
+mod originals;
 
 use accomp_grammar::Span;
 use accomp_host::facts::Facts;

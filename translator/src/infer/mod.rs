@@ -5,6 +5,7 @@
 pub mod addresses;
 pub mod calls;
 pub mod entries;
+pub mod extents;
 pub mod holdings;
 mod kernels;
 pub mod layout;
@@ -19,7 +20,7 @@ pub mod stated;
 #[cfg(test)]
 mod tests;
 pub mod timeline;
-mod unmapped;
+pub mod unmapped;
 pub mod variables;
 
 use accomp_grammar::Span;

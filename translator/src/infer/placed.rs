@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use accomp_grammar::syntax::{Designator, Selector, Subscript};
 use accomp_grammar::{Language, Span, Text};
 use accomp_host::facts::{Facts, Variable};
-use accomp_host::tree::symbols::Storage;
 use accomp_mappings::Motion;
 
 use crate::ir::{Item, path, subscripts};
@@ -47,15 +46,6 @@ impl Placed {
             by_path.entry(path(language, &placement.designator)).or_default().push(placement);
         }
         Self { language, by_path }
-    }
-
-    /// Whether a directive of the file may leave the variable on the device for code outside its own region.
-    pub fn is_left_on_device(&self, variable: &Variable) -> bool {
-        let is_local = variable.symbol.as_ref().is_some_and(|symbol| symbol.storage == Storage::Local);
-        let outlasts = |it: &Placement| {
-            it.holder == Holder::Entry || (!is_local && matches!(it.holder, Holder::DataRegion | Holder::Scope))
-        };
-        self.by_path.get(&variable.key).is_some_and(|placements| placements.iter().any(|it| it.is_bare && outlasts(it)))
     }
 
     /// The clauses that name a member of this variable.

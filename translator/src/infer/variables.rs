@@ -3,14 +3,18 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use accomp_grammar::Span;
 use accomp_host::analysis::{Effects, Mode, Part, is_live_after, reads_earlier_value};
 use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::symbols::{Storage, Symbol, Type};
+use accomp_host::tree::{Expr, ExprKind, Stmt};
 use accomp_mappings::{Code, Motion};
 
 use super::Inference;
+use super::holdings::{How, Relation, presence};
 use super::layout::start_of_assumed_size;
 use super::sharing::Surroundings;
+use super::unmapped::give_ranges;
 use crate::base::options::Memory;
 use crate::ir::uses::{InnerCopies, Use, by_variable, uses};
 use crate::ir::{self, Attribute, Compute, Gangs, Item, Mapping, Sharing, Site};
@@ -51,8 +55,9 @@ impl<'a> Inference<'_, 'a> {
             if !self.facts.language.is_fortran() && variable.key != "this" {
                 self.map_parents(variable, compute);
             }
-            if self.is_unplaced_pointer(&found, compute)
-                && !effects.accesses_of(variable).any(|it| it.mode == Mode::Write && it.part == Part::Whole)
+            if self.lacks_range(&found, compute)
+                && !(self.facts.shape(variable) == Shape::Pointer
+                    && effects.accesses_of(variable).any(|it| it.mode == Mode::Write && it.part == Part::Whole))
                 && !self.expects_present
                 && self.memory == Memory::Separate
             {
@@ -64,7 +69,7 @@ impl<'a> Inference<'_, 'a> {
                 None => self.resolve(&found, compute, &inner, around.mapped.contains(variable)),
             }
         }
-        self.map_by_footprint(compute, unmapped);
+        give_ranges(self.facts, compute, &unmapped, self.diagnostics);
     }
 
     fn resolve(&mut self, found: &Use, compute: &mut Compute<'a>, inner: &InnerCopies<'a>, is_mapped: bool) {
@@ -106,7 +111,7 @@ impl<'a> Inference<'_, 'a> {
         };
         let is_copied = self.policy.copies_scalars
             && self.facts.resident(variable).is_none()
-            && (is_returned() || (is_scalar && self.may_be_on_device(variable)));
+            && (is_returned() || (is_scalar && self.may_be_read_from_device(variable, &compute.site)));
         if let Some(motion) = self.implicit_copy(found) {
             compute.mappings.push(Mapping::new(Item::implied(variable), motion));
         } else if is_copied || (is_scalar && self.is_held(variable)) {
@@ -174,14 +179,41 @@ impl<'a> Inference<'_, 'a> {
         true
     }
 
-    /// Whether a scalar may have a device copy that differs from the host's.
-    pub(super) fn may_be_on_device(&self, variable: &Variable) -> bool {
-        self.is_held(variable) || self.facts.resident(variable).is_some() || self.placed.is_left_on_device(variable)
+    /// Whether a scalar is seen to have a device copy, which may differ from the host's.
+    pub(super) fn may_be_on_device(&self, variable: &Variable, offset: usize) -> bool {
+        let is_found = || {
+            let found = presence(self.facts, &Item::implied(variable).designator, offset);
+            found.holds.iter().any(|it| it.relation != Relation::Member && it.how != How::DeviceAddress)
+        };
+        self.is_held(variable) || self.facts.resident(variable).is_some() || is_found()
+    }
+
+    /// Unseen code may hold it too. The host needs a loop's bounds to launch it, so those count only if they are seen there.
+    fn may_be_read_from_device(&self, variable: &Variable, site: &Site) -> bool {
+        let offset = site.extent.start;
+        self.may_be_on_device(variable, offset)
+            || presence(self.facts, &Item::implied(variable).designator, offset).doubt.is_some()
+                && !is_a_bound(self.facts, site.statements, variable)
     }
 
     fn is_held(&self, variable: &Variable) -> bool {
         self.held.of(variable).any(|held| held.item.is_whole() && !held.is_device_address)
     }
+}
+
+/// Whether a variable bounds a loop or a section in some statements.
+fn is_a_bound(facts: &Facts, statements: &[Stmt], variable: &Variable) -> bool {
+    fn add_ranges(expr: &Expr, spans: &mut Vec<Span>) {
+        spans.extend(matches!(expr.kind, ExprKind::Range { .. }).then_some(expr.span));
+        expr.operands().into_iter().for_each(|operand| add_ranges(operand, spans));
+    }
+    let mut spans = Vec::new();
+    let mut add = |statement: &Stmt| {
+        spans.extend(statement.as_loop().map(|it| it.header));
+        statement.own_expressions().into_iter().for_each(|expr| add_ranges(expr, &mut spans));
+    };
+    statements.iter().for_each(|statement| statement.walk(&mut add));
+    Effects::of(facts, statements).accesses_of(variable).any(|access| spans.iter().any(|it| it.contains(access.span)))
 }
 
 /// A reduction implies `copy`.

@@ -56,7 +56,7 @@ impl Evidence {
         let Some(construct) = unit.parts.first() else { return Vec::new() };
         match self {
             Self::Acc(survey) => acc::raise(facts, survey, options, construct, diagnostics),
-            Self::Omp(survey) => omp::raise(facts, survey, construct, diagnostics),
+            Self::Omp(survey) => omp::raise(facts, survey, options, construct, diagnostics),
         }
     }
 }

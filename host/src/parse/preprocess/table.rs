@@ -15,20 +15,28 @@ pub type Macros = HashMap<String, Arc<Define>>;
 pub struct MacroTable<'a> {
     view: View<'a>,
     outer: &'a Macros,
+    /// Those that it leaves as they are.
+    is_kept: &'a dyn Fn(&Define) -> bool,
 }
 
 impl<'a> MacroTable<'a> {
     pub fn new(view: View<'a>, outer: &'a Macros) -> Self {
-        Self { view, outer }
+        Self { view, outer, is_kept: &|_| false }
+    }
+
+    pub fn without(self, is_kept: &'a dyn Fn(&Define) -> bool) -> Self {
+        Self { is_kept, ..self }
     }
 
     fn get(&self, name: &str, offset: usize) -> Option<&'a Define> {
         let mut earlier = self.view.scan.changes_of_macro(name, offset).rev();
-        match earlier.find(|line| line.span.end <= offset && self.view.configuration.is_active(line.span.start)) {
+        let line = earlier.find(|line| line.span.end <= offset && self.view.configuration.is_active(line.span.start));
+        let define = match line {
             Some(PreprocessorLine { kind: PreprocessorKind::Define(define), .. }) => Some(define),
             Some(_) => None,
             None => self.outer.get(name).map(Arc::as_ref),
-        }
+        };
+        define.filter(|it| !(self.is_kept)(it))
     }
 
     pub fn at(&self, offset: usize) -> impl Definitions<'a> {

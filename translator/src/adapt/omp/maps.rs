@@ -7,11 +7,10 @@ use accomp_grammar::syntax::{Selector, Subscript};
 use accomp_host::analysis::effects;
 use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::symbols::Type;
+use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
-use accomp_mappings::{Code, Motion};
 
 use crate::adapt::Adapter;
-use crate::base::diagnostic::Diagnostic;
 use crate::base::options::Memory;
 use crate::infer::layout;
 use crate::infer::placed::range_start;
@@ -33,22 +32,6 @@ impl<'a> Adapter<'_, 'a> {
             && layout::splits(self.facts, item, item.designator.text.span.start).is_none_or(|it| it.is_empty())
         {
             item.truncate(self.facts.language, 1);
-        }
-    }
-
-    /// On a separate `teams`, `firstprivate` copies what the device holds.
-    pub(super) fn warn_of_stale_originals(&mut self, compute: &Compute<'a>) {
-        let mut copies = compute.sharing.iter().chain(compute.combined_loop().into_iter().flat_map(|it| &it.sharing));
-        let is_apart_anyway = (compute.dispatch.queue.is_some() && self.has_quirk(Quirk::CombinedDependDropped))
-            || copies.any(|copy| !copy.is_reduction() && compute.listed().any(|it| it.variable == copy.item.variable));
-        let quirk = Some(Quirk::NoFirstprivateOnTarget).filter(|&it| self.has_quirk(it));
-        let is_apart = self.facts.language.is_fortran() && (is_apart_anyway || quirk.is_some());
-        for item in compute.stale_originals.iter().filter(|_| is_apart) {
-            if matches!(self.facts.shape(&item.variable), Shape::Array | Shape::Aggregate) {
-                let message = format!("`{}` is taken to be the same on the device as on the host", item.text());
-                let warning = Diagnostic::new(Code::DeviceOriginal, item.designator.text.span, message);
-                self.diagnostics.push(warning.caused_by(quirk));
-            }
         }
     }
 

@@ -44,7 +44,7 @@ impl<'a> Adapter<'_, 'a> {
                     joins::join_loops(facts, capabilities, compute);
                     self.schedule_region(compute, has_sized_lanes);
                     self.map_private_arrays(compute);
-                    self.warn_of_stale_originals(compute);
+                    self.start_from_host_in_omp(compute);
                 }
                 Node::Loop(orphan) => {
                     self.settle_tiles(orphan);

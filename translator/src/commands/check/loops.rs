@@ -18,7 +18,7 @@ use crate::ir::uses::{InnerCopies, Use, uses};
 use crate::ir::{self, Compute, Gangs, Loop};
 
 /// How many iterations apart the two ends of a recurrence are looked for.
-const REACH: i64 = 4;
+pub const REACH: i64 = 4;
 
 /// For each variable that some statements use whole, whether the first thing that they do is surely to read it.
 struct ReadFirst(HashMap<Variable, bool>);
@@ -59,6 +59,7 @@ impl<'a> Checker<'_, 'a> {
             let in_kernels = self.constructs_around(node.site.extent).iter().any(|it| it.syntax().has(Leaf::Kernels));
             findings.extend(shared.iter().filter_map(|found| self.shared_variable(found, node, &inner, in_kernels)));
             findings.extend(self.recurrences(node, &shared));
+            findings.extend(self.updates_of_one_element(node, &shared));
         }
         findings
     }

@@ -7,6 +7,7 @@ use accomp_host::tree::symbols::Storage;
 use foldhash::{HashMap, HashSet};
 
 use super::Checker;
+use crate::infer::holdings::presence;
 use crate::input::regions::Construct;
 use crate::ir;
 
@@ -77,7 +78,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     /// Whether a variable may be on the device already when the construct in `extent` begins, so that its clause
-    /// moves nothing. What other files do to their own variables is not known.
+    /// moves nothing.
     pub(super) fn may_be_present(&self, variable: &Variable, extent: Span) -> bool {
         let procedure = self.facts.procedure_at(extent.start).map(|it| it.span).unwrap_or_default();
         let shows_it = |it: &Mention| match it.leaf {
@@ -97,5 +98,6 @@ impl<'a> Checker<'_, 'a> {
                 .is_none_or(|it| it.attributes.cuda || it.attributes.pointer || it.storage == Storage::Member)
             || self.facts.resident(variable).is_some()
             || self.mentions_of(variable).any(shows_it)
+            || !presence(self.facts, &ir::Item::implied(variable).designator, extent.start).holds.is_empty()
     }
 }

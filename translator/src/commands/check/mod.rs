@@ -3,6 +3,7 @@
 //! A false alarm costs more than a miss, so each check stays silent wherever a fact is unknown.
 
 mod calls;
+mod collisions;
 mod direction;
 mod fixes;
 mod launches;
@@ -184,6 +185,7 @@ impl<'a> Checker<'_, 'a> {
             findings.extend(self.shallow_copies(compute, holders));
         }
         findings.extend(self.races(compute));
+        findings.extend(self.reads_of_other_gangs(compute));
         findings.extend(self.host_only_calls(compute.site.statements));
         findings.extend(self.lack_of_teams(compute));
     }

@@ -1,17 +1,20 @@
 //! Records what the directives of both models hold, and for how long.
 
+use std::sync::Arc;
+
 use accomp_grammar::scan::Placement;
-use accomp_grammar::syntax::{Clause, ClauseKind, Leaf, Selector};
+use accomp_grammar::syntax::{Clause, ClauseKind, Designator, Leaf, Selector};
 use accomp_grammar::{Model, Span};
-use accomp_host::tree::symbols::Type;
+use accomp_host::tree::symbols::{Symbol, Type};
 use accomp_host::tree::{Jump, Stmt, StmtKind};
 use foldhash::HashMap;
 
-use super::How;
 use super::objects::{Object, of_designator};
-use super::record::{Event, Reader, Transfer};
+use super::record::{Event, Reader, Stay, Transfer};
 use super::statements::since;
+use super::{How, Section};
 use crate::input::regions::{Construct, Located, Place, nest};
+use crate::ir::has_member;
 
 impl Reader<'_, '_> {
     pub fn directives(&mut self) {
@@ -47,55 +50,62 @@ impl Reader<'_, '_> {
             _ => return,
         };
         let offset = position.start;
-        for object in self.named(clause, offset) {
-            // OpenMP has `alloc` for both `present` and `create`.
-            let moves_nothing =
-                matches!(clause.kind, Present | Create | NoCreate | UseDevice | UseDevicePtr | UseDeviceAddr)
-                    || clause.has_modifier("alloc");
-            if is_update || moves_nothing {
-                self.note(object.clone(), Event::Expected);
+        // OpenMP has `alloc` for both `present` and `create`.
+        let finds = matches!(clause.kind, Present | NoCreate | UseDevice | UseDevicePtr | UseDeviceAddr);
+        let moves_nothing = finds || clause.kind == Create || clause.has_modifier("alloc");
+        let copies_in = matches!(clause.kind, Copy | Copyin | Map) && !moves_nothing && !clause.has_modifier("from");
+        let is_exit = has(&[Leaf::ExitData, Leaf::TargetExitData]);
+        for designator in clause.variables() {
+            if how == How::Region && !finds && !is_exit && self.is_address_alone(designator, offset) {
+                continue;
             }
-            if has(&[Leaf::EnterData, Leaf::TargetEnterData]) {
-                self.transfers.push(Transfer { object, offset, is_exit: false });
-            } else if has(&[Leaf::ExitData, Leaf::TargetExitData]) {
-                self.transfers.extend(syntax.clause(If).is_none().then_some(Transfer {
-                    object,
-                    offset,
-                    is_exit: true,
-                }));
-            } else if !is_update {
-                self.note(object, Event::Held { how, offset, since: offset, extent: Some(extent) });
+            let section = (!is_update).then(|| Section::of(self.facts, designator, offset).map(Arc::new)).flatten();
+            let stay = Stay { how, offset, since: offset, extent: Some(extent), copies_in, section };
+            for object in self.named(designator, offset) {
+                if is_update || moves_nothing {
+                    self.note(object.clone(), Event::Expected);
+                }
+                if has(&[Leaf::EnterData, Leaf::TargetEnterData]) || is_exit && syntax.clause(If).is_none() {
+                    self.transfers.push(Transfer { object, stay: stay.clone(), is_exit });
+                } else if !is_update && !is_exit {
+                    self.note(object, Event::Held(stay.clone()));
+                }
             }
         }
     }
 
-    fn named(&self, clause: &Clause, offset: usize) -> Vec<Object> {
-        let (facts, mut named) = (self.facts, Vec::new());
-        for designator in clause.variables() {
-            let is_part = designator.selectors.iter().any(|it| matches!(it, Selector::Subscripts(_)));
-            let objects = of_designator(facts, designator, offset);
-            let is_this =
-                designator.base.text.trim_matches(['(', '*', ')']) == "this" && !crate::ir::has_member(designator);
-            match facts.variable("this", offset).symbol.as_ref().filter(|_| is_this) {
-                Some(this) => {
-                    let members = facts.members(&this.ty, offset).unwrap_or_default();
-                    for member in members.iter().filter(|it| !matches!(it.ty, Type::Pointer(_))) {
-                        named.extend(objects.iter().map(|it| it.clone().with_member(&member.name.text)));
-                    }
-                }
-                None => named.extend(objects.into_iter().map(|it| Object { is_part: it.is_part || is_part, ..it })),
-            }
+    /// Whether an item is a C pointer without a range, which says nothing of the data behind it.
+    fn is_address_alone(&self, designator: &Designator, offset: usize) -> bool {
+        let is_pointer = |it: Arc<Symbol>| matches!(it.ty, Type::Pointer(_)) && it.attributes.stated_length.is_none();
+        !self.facts.language.is_fortran()
+            && !designator.base.text.contains('*')
+            && designator.text.text != "this"
+            && !matches!(designator.selectors.last(), Some(Selector::Subscripts(_)))
+            && self.facts.last_symbol(designator, offset).is_some_and(is_pointer)
+    }
+
+    fn named(&self, designator: &Designator, offset: usize) -> Vec<Object> {
+        let (facts, objects) = (self.facts, of_designator(self.facts, designator, offset));
+        if designator.base.text.trim_matches(['(', '*', ')']) == "this" && !has_member(designator) {
+            let this = facts.variable("this", offset);
+            let members = this.symbol.as_ref().and_then(|it| facts.members(&it.ty, offset)).unwrap_or_default();
+            let inside = members.iter().filter(|it| !matches!(it.ty, Type::Pointer(_)));
+            let objects = &objects;
+            return inside
+                .flat_map(|member| objects.iter().map(|it| it.clone().with_member(&member.name.text)))
+                .collect();
         }
-        named
+        let is_part = designator.selectors.iter().any(|it| matches!(it, Selector::Subscripts(_)));
+        objects.into_iter().map(|it| Object { is_part: it.is_part || is_part, ..it }).collect()
     }
 
     /// An entry ends at the exit that matches it in the same list of statements. A data region may be translated to
     /// such a pair, and then still holds as much.
     fn pair_transfers(&mut self) {
         let (facts, mut transfers) = (self.facts, std::mem::take(&mut self.transfers));
-        transfers.sort_by_key(|it| it.offset);
+        transfers.sort_by_key(|it| it.stay.offset);
         let (mut open, mut ends) = (HashMap::<_, Vec<(usize, Place)>>::default(), vec![None; transfers.len()]);
-        for (number, Transfer { object, offset, is_exit }) in transfers.iter().enumerate() {
+        for (number, Transfer { object, stay: Stay { offset, .. }, is_exit }) in transfers.iter().enumerate() {
             let Some(place) = Place::of(facts, Span::at(*offset)) else { continue };
             let entries = open.entry((&object.root, &object.members, place.body.span)).or_default();
             if !is_exit {
@@ -106,9 +116,9 @@ impl Reader<'_, '_> {
                 ends[entry] = Some(*offset + 1);
             }
         }
-        for (Transfer { object, offset, .. }, end) in transfers.into_iter().zip(ends).filter(|(it, _)| !it.is_exit) {
-            let extent = end.map(|end| Span::new(offset + 1, end));
-            self.note(object, Event::Held { how: How::Entry, offset, since: since(facts, offset), extent });
+        for (Transfer { object, stay, .. }, end) in transfers.into_iter().zip(ends).filter(|(it, _)| !it.is_exit) {
+            let extent = end.map(|end| Span::new(stay.offset + 1, end));
+            self.note(object, Event::Held(Stay { how: How::Entry, since: since(facts, stay.offset), extent, ..stay }));
         }
     }
 }

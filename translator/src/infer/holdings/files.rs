@@ -58,7 +58,7 @@ impl<'f, 'a> Files<'f, 'a> {
         self.opened.records.borrow()[file].0.clone()
     }
 
-    fn is_fortran(&self) -> bool {
+    pub fn is_fortran(&self) -> bool {
         self.facts.language.is_fortran()
     }
 

@@ -2,25 +2,30 @@
 //!
 //! `record` reads each file into the holds, links and calls of its procedures, and `search` follows an object through
 //! those records. Both models are read alike, so a file tells the same before and after its translation.
-#![allow(dead_code)]
 
 mod directives;
 mod files;
 mod objects;
+mod originals;
 mod record;
 mod search;
+mod sections;
 mod stack;
 mod statements;
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
+use accomp_grammar::Span;
 use accomp_grammar::syntax::Designator;
 use accomp_host::facts::Facts;
 use foldhash::HashMap;
 
 use crate::ir::has_member;
 use objects::Object;
+pub use originals::{may_differ, stale_originals};
+pub use sections::Section;
 pub use stack::Holdings;
 
 /// What the whole program says of some data at one place.
@@ -32,6 +37,8 @@ pub struct Presence {
     pub doubt: Option<Doubt>,
     /// Some chain of calls, all of which are known, gets there with nothing that holds it.
     pub is_absent_on_some_path: bool,
+    /// Each chain of calls has something that holds it. An entry counts wherever it stands, unless it is seen to end.
+    pub is_on_every_path: bool,
     /// Somewhere the program counts on finding it on the device, as `present` and `update` do.
     pub is_expected: bool,
 }
@@ -42,8 +49,14 @@ pub struct Hold {
     pub relation: Relation,
     /// It names a section, and so perhaps not all of the data. The data behind a C pointer is always one.
     pub is_section: bool,
+    /// What its clause names, unless that is known to be a whole array or to cover what a call passes.
+    pub section: Option<Arc<Section>>,
+    /// Its clause names the very variable, and not another name for the data.
+    pub is_direct: bool,
     /// Where it stands, if that is in the procedure of the place.
     pub here: Option<usize>,
+    /// The code that it covers, if it stands there and copies the data in.
+    pub copied_for: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +101,11 @@ impl Presence {
         self.holds.is_empty() && self.doubt.is_none()
     }
 
+    /// The sections that may be all that is held of it.
+    pub fn sections(&self) -> impl Iterator<Item = &Section> {
+        self.holds.iter().filter(|hold| hold.relation == Relation::Same).filter_map(|hold| hold.section.as_deref())
+    }
+
     pub fn may_be(&self, how: How) -> bool {
         self.holds.iter().any(|hold| hold.how == how)
     }
@@ -106,7 +124,17 @@ pub fn presence(facts: &Facts, designator: &Designator, offset: usize) -> Rc<Pre
         let mut found = search::search(facts, &question.0, offset);
         if facts.resident(&facts.variable(&designator.base.text, offset)).is_some() {
             let relation = if has_member(designator) { Relation::Parent } else { Relation::Same };
-            found.holds.push(Hold { how: How::Declared, relation, is_section: false, here: None });
+            let (is_section, section, here, copied_for) = Default::default();
+            found.holds.push(Hold {
+                how: How::Declared,
+                relation,
+                is_section,
+                section,
+                is_direct: true,
+                here,
+                copied_for,
+            });
+            found.is_on_every_path |= relation == Relation::Same;
             found.is_absent_on_some_path &= relation != Relation::Same;
         }
         let found = Rc::new(found);

@@ -17,8 +17,9 @@ pub enum Root {
     Local(usize, String),
     /// One that keeps its storage from call to call.
     Saved(usize, String),
-    /// A global variable, a common block or a member of a C++ class, by key. Namesakes count as one.
-    Shared(String),
+    /// A global variable, a common block or a member of a C++ class, by key. The second part tells
+    /// namesakes apart, where that is known.
+    Shared(String, Option<String>),
     /// A local variable of whatever includes the file.
     Unseen,
 }
@@ -38,7 +39,9 @@ impl Object {
 
     pub fn with_member(mut self, key: &str) -> Self {
         match &self.root {
-            Root::Shared(root) if root == "this" && self.members.is_empty() => self.root = Root::Shared(key.to_owned()),
+            Root::Shared(root, _) if root == "this" && self.members.is_empty() => {
+                self.root = Root::Shared(key.to_owned(), None)
+            }
             _ => self.members.push(key.to_owned()),
         }
         self
@@ -47,7 +50,7 @@ impl Object {
     /// In C++, a member function knows `object.member` as `member`.
     pub fn as_seen_by_methods(&self, language: Language) -> Option<Self> {
         let (first, rest) = self.members.split_first().filter(|it| language == Language::Cpp && it.0 != ANY_MEMBER)?;
-        Some(Self { root: Root::Shared(first.clone()), members: rest.to_vec(), is_part: self.is_part })
+        Some(Self { root: Root::Shared(first.clone(), None), members: rest.to_vec(), is_part: self.is_part })
     }
 }
 
@@ -75,9 +78,13 @@ fn with_other_names(facts: &Facts, mut objects: Vec<Object>) -> Vec<Object> {
 pub fn of_variable(facts: &Facts, variable: &Variable) -> Vec<Object> {
     let shared = || {
         let key = facts.declared_key(variable).unwrap_or_else(|| variable.key.clone());
-        Root::Shared(unqualified(&key).to_owned())
+        Root::Shared(unqualified(&key).to_owned(), facts.home_of(variable))
     };
-    let Some(symbol) = &variable.symbol else { return vec![Object::whole(shared())] };
+    let Some(symbol) = &variable.symbol else {
+        // An undeclared C name in capitals is a macro of some library, such as `NULL`.
+        let is_macro = !variable.key.contains(char::is_lowercase);
+        return Vec::from_iter((!is_macro).then(|| Object::whole(shared())));
+    };
     let root = match (&symbol.class, variable.declared_at) {
         (Class::Constant | Class::Procedure(_), _) => return Vec::new(),
         (Class::Alias(selector), _) => return of_expression(facts, selector),
@@ -97,7 +104,7 @@ pub fn of_variable(facts: &Facts, variable: &Variable) -> Vec<Object> {
 
 /// The members of a block may have other names in each procedure, so they count as one object.
 fn block_root(key: &str) -> Root {
-    Root::Shared(if key.is_empty() { "common" } else { key }.to_owned())
+    Root::Shared(if key.is_empty() { "common" } else { key }.to_owned(), None)
 }
 
 /// The data that an expression is, or may point into. A function's result is named after the place of the call.

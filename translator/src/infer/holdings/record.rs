@@ -1,13 +1,15 @@
 //! All that one file does which bears on what is on the device.
 
+use std::sync::Arc;
+
 use accomp_grammar::Span;
 use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::symbols::{Class, Import, Intent, Storage};
 use accomp_host::tree::{self, ProcedureKind};
 use foldhash::{HashMap, HashSet};
 
-use super::How;
 use super::objects::{Object, Root, of_variable};
+use super::{How, Section};
 
 #[derive(Default)]
 pub struct Record {
@@ -35,6 +37,8 @@ pub struct Procedure {
 pub struct Call {
     /// Those of the procedures that it may reach.
     pub keys: Vec<String>,
+    /// If the project does not define it, it is a standard function that puts nothing on the device.
+    pub is_standard: bool,
     pub offset: usize,
     /// From where on it may have run: the start of the outermost loop around it.
     pub since: usize,
@@ -51,14 +55,10 @@ pub enum Slot {
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Event {
-    /// `extent` is where it ends for sure, if it does. Otherwise it may hold from `since` on.
-    Held {
-        how: How,
-        offset: usize,
-        since: usize,
-        extent: Option<Span>,
-    },
+    Held(Stay),
     Expected,
+    /// A C pointer is set to null.
+    Emptied,
     /// The two may be the same data.
     Linked(Object),
     /// `is_set` if the callee can point it to other data.
@@ -72,6 +72,24 @@ pub enum Event {
         procedure: usize,
         slot: Slot,
     },
+}
+
+/// One stay on the device.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Stay {
+    pub how: How,
+    pub offset: usize,
+    /// The code that it covers, if it is seen to end. Otherwise it may cover all from `since` on.
+    pub extent: Option<Span>,
+    pub since: usize,
+    pub copies_in: bool,
+    pub section: Option<Arc<Section>>,
+}
+
+impl Stay {
+    pub fn lasting(how: How, offset: usize) -> Self {
+        Self { how, offset, extent: None, since: 0, copies_in: false, section: None }
+    }
 }
 
 impl Procedure {
@@ -115,7 +133,7 @@ pub struct Reader<'r, 'a> {
 
 pub struct Transfer {
     pub object: Object,
-    pub offset: usize,
+    pub stay: Stay,
     pub is_exit: bool,
 }
 
@@ -143,7 +161,7 @@ impl Reader<'_, '_> {
         let is_static = variable.symbol.as_ref().is_some_and(|symbol| symbol.storage == Storage::Static);
         if is_static && self.seen.insert(variable.clone()) && self.facts.resident(&variable).is_some() {
             for object in of_variable(self.facts, &variable) {
-                self.note(object, Event::Held { how: How::Declared, offset: 0, since: 0, extent: None });
+                self.note(object, Event::Held(Stay::lasting(How::Declared, 0)));
             }
         }
     }

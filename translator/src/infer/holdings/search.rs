@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::files::{File, Files, OWN};
 use super::objects::{ANY_MEMBER, Object, Root};
-use super::record::{Event, Record, Slot};
+use super::record::{Event, Record, Slot, Stay};
 use super::{Doubt, Hold, How, Presence, Relation};
 
 /// Of one search. They keep the time for a file linear in its size, and end a walk along a linked list.
@@ -46,6 +46,8 @@ struct Descent {
 struct Stop {
     is_held: bool,
     is_in_doubt: bool,
+    /// It has no data of its own: it is null, or is what the callers pass.
+    is_empty: bool,
     callers: Vec<Point>,
 }
 
@@ -53,6 +55,7 @@ struct Search<'f, 'a> {
     files: Files<'f, 'a>,
     procedure: Option<Span>,
     start: Point,
+    asked: &'f [Object],
     pending: VecDeque<(Lead, Option<Rc<Descent>>)>,
     seen: HashSet<(Lead, Option<(File, usize)>)>,
     stops: HashMap<Point, Stop>,
@@ -65,7 +68,7 @@ pub fn search(facts: &Facts, objects: &[Object], offset: usize) -> Presence {
     let (files, start) = (Files::new(facts), (OWN, offset));
     let procedure = facts.procedure_at(offset).map(|it| it.span);
     let (pending, seen, stops, calls_above, found) = Default::default();
-    let mut search = Search { files, procedure, start, pending, seen, stops, calls_above, found };
+    let mut search = Search { files, procedure, start, asked: objects, pending, seen, stops, calls_above, found };
     for object in objects {
         let object = Object { is_part: false, ..object.clone() };
         search.add(Lead { file: OWN, object, is_member: false, stop: start, is_shared: false }, None);
@@ -79,7 +82,8 @@ pub fn search(facts: &Facts, objects: &[Object], offset: usize) -> Presence {
         }
         steps += search.follow(&lead, descent.as_ref());
     }
-    search.found.is_absent_on_some_path = search.has_path_without_hold();
+    search.found.is_absent_on_some_path = search.has_path_to(|stop| !stop.is_in_doubt && !stop.is_empty);
+    search.found.is_on_every_path = search.found.is_found() && !search.has_path_to(|it| it.is_in_doubt || !it.is_empty);
     search.found
 }
 
@@ -88,7 +92,7 @@ impl Search<'_, '_> {
         if lead.object.members.len() > MAX_MEMBERS {
             return;
         }
-        let Root::Shared(key) = &lead.object.root else {
+        let Root::Shared(key, _) = &lead.object.root else {
             if self.seen.insert((lead.clone(), descent.as_ref().map(|it| it.call))) {
                 self.pending.push_back((lead, descent));
             }
@@ -130,6 +134,10 @@ impl Search<'_, '_> {
         let is_own = is_at_stop && owner.map(|it| it.span) == record.procedure_at(lead.stop.1).map(|it| it.span);
         let is_fresh =
             is_own && !events.iter().any(|(_, event)| matches!(event, Event::Received { .. } | Event::Linked(_)));
+        let is_ever_set = events.iter().any(|(object, event)| {
+            matches!(event, Event::Linked(_) | Event::Passed { is_set: true, .. })
+                && relation(&lead.object.members, &object.members).is_some()
+        });
         for (object, event) in events {
             let Some(relation) = relation(&lead.object.members, &object.members) else { continue };
             let is_member = lead.is_member || relation == Relation::Member;
@@ -140,7 +148,7 @@ impl Search<'_, '_> {
                 Lead { file, object, is_member, ..lead.clone() }
             };
             match event {
-                &Event::Held { how, offset, since, extent } => {
+                &Event::Held(Stay { how, offset, since, extent, copies_in, ref section }) => {
                     let is_in_force = match extent {
                         Some(extent) => {
                             lead.file == lead.stop.0 && extent.holds(lead.stop.1)
@@ -152,16 +160,25 @@ impl Search<'_, '_> {
                         let relation = if is_member { Relation::Member } else { relation };
                         let is_here = lead.file == OWN && self.procedure.is_some_and(|it| it.holds(offset));
                         let here = (is_here && how != How::Declared).then_some(offset);
-                        self.hold(lead.stop, Hold { how, relation, is_section: is_part, here });
+                        let is_direct =
+                            self.asked.iter().any(|it| it.root == object.root) && (lead.file == OWN || lead.is_shared);
+                        let section = section.clone().filter(|_| !lead.object.is_part);
+                        let copied_for = extent.filter(|_| is_here && copies_in);
+                        self.hold(
+                            lead.stop,
+                            Hold { how, relation, is_section: is_part, section, is_direct, here, copied_for },
+                        );
                     }
                 }
                 Event::Expected => self.found.is_expected |= !is_member && relation == Relation::Same,
+                Event::Emptied => self.stops.entry(lead.stop).or_default().is_empty |= is_at_stop && !is_ever_set,
                 Event::Linked(other) => self.add(renamed(lead.file, other), descent.cloned()),
                 Event::Passed { call, .. } if is_fresh && record.calls[*call].since > lead.stop.1 => {}
                 Event::Passed { call, slot, is_set } => {
                     let keys = record.calls[*call].keys.iter();
                     let callees: Vec<_> = keys.flat_map(|key| self.files.callees(lead.file, key).to_vec()).collect();
-                    if callees.is_empty() && *is_set && !is_member && (rest.is_empty() || *slot == Slot::Result) {
+                    let may_be_set = !is_member && (*is_set || !rest.is_empty() && !self.files.is_fortran());
+                    if callees.is_empty() && may_be_set && !record.calls[*call].is_standard {
                         self.doubt(lead.stop, Doubt::Origin);
                     }
                     for (file, position) in callees {
@@ -201,6 +218,7 @@ impl Search<'_, '_> {
             None if *slot == Slot::Result && !lead.is_shared => return,
             None => {
                 let callers = self.files.callers(lead.file, procedure);
+                self.stops.entry(lead.stop).or_default().is_empty |= !lead.is_shared;
                 callers.doubt.into_iter().for_each(|doubt| self.doubt(lead.stop, doubt));
                 callers.calls.clone()
             }
@@ -233,15 +251,16 @@ impl Search<'_, '_> {
         }
     }
 
-    fn has_path_without_hold(&self) -> bool {
-        let (mut pending, mut seen) = (vec![self.start], HashSet::default());
+    /// Whether some chain of calls gets to a stop of some kind before anything holds the data.
+    fn has_path_to(&self, is_one: fn(&Stop) -> bool) -> bool {
+        let (mut pending, mut seen, plain) = (vec![self.start], HashSet::default(), Stop::default());
         while let Some(point) = pending.pop() {
-            match self.stops.get(&point) {
-                Some(stop) if stop.is_held => {}
-                Some(stop) if stop.is_in_doubt || !stop.callers.is_empty() => {
-                    pending.extend(stop.callers.iter().filter(|&&it| seen.insert(it)));
+            let stop = self.stops.get(&point).unwrap_or(&plain);
+            if !stop.is_held {
+                if is_one(stop) {
+                    return true;
                 }
-                _ => return true,
+                pending.extend(stop.callers.iter().filter(|&&it| seen.insert(it)));
             }
         }
         false

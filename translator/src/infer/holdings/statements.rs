@@ -7,7 +7,7 @@ use accomp_host::tree::{Expr, ExprKind, Jump, Stmt, StmtKind, Unary};
 
 use super::How;
 use super::objects::{ANY_MEMBER, Object, is_number, is_subscripted, of_expression, result_of};
-use super::record::{Call, Event, Reader, Slot, Transfer};
+use super::record::{Call, Event, Reader, Slot, Stay, Transfer};
 use crate::input::regions::Place;
 
 /// What a routine of some library does with its first argument or its result.
@@ -28,6 +28,7 @@ fn effect_of(key: &str) -> Option<Effect> {
     let Some(name) = name.map(|it| it.trim_end_matches("_async").trim_end_matches("_finalize")) else {
         return match key {
             "swap" | "move_alloc" | "c_f_pointer" => Some(Effect::Links),
+            "free" | "memset" | "memcpy" | "printf" | "fread" | "fwrite" => Some(Effect::None),
             "malloc" | "calloc" | "realloc" | "aligned_alloc" | "posix_memalign" | "memalign" | "valloc" | "alloca"
             | "_mm_malloc" | "mmap" | "make_unique" | "make_shared" | "move" | "data" | "get" | "begin" | "at"
             | "front" | "cudaMallocHost" | "hipHostMalloc" => Some(Effect::None),
@@ -119,13 +120,23 @@ impl Reader<'_, '_> {
     fn initialise(&mut self, targets: &[Object], value: &Expr) {
         let ExprKind::Other(parts) = &value.kind else {
             self.meet_base(value);
-            return self.link(targets, &self.objects(value));
+            let sources = self.objects(value);
+            targets.iter().filter(|_| sources.is_empty()).for_each(|it| self.note(it.clone(), Event::Emptied));
+            return self.link(targets, &sources);
         };
+        // It may be a `new`.
+        self.link(targets, &[result_of(value)]);
         // The list may fill an array or a structure.
-        let members = targets.iter().filter(|it| it.members.is_empty()).map(|it| it.clone().with_member(ANY_MEMBER));
-        let targets = Vec::from_iter(targets.iter().cloned().chain(members).collect::<foldhash::HashSet<_>>());
-        let facts = self.facts;
-        parts.iter().filter(|part| !is_number(facts, part)).for_each(|part| self.initialise(&targets, part));
+        let members = targets.iter().map(|it| it.clone().with_member(ANY_MEMBER));
+        let targets = Vec::from_iter(targets.iter().cloned().chain(members));
+        let mut pending = Vec::from_iter(parts);
+        while let Some(part) = pending.pop() {
+            match &part.kind {
+                ExprKind::Other(inner) => pending.extend(inner),
+                _ if is_number(self.facts, part) => {}
+                _ => self.link(&targets, &self.objects(part)),
+            }
+        }
     }
 
     fn call(&mut self, call: &Expr, callee: &Expr, arguments: &[Expr]) {
@@ -145,6 +156,7 @@ impl Reader<'_, '_> {
                 return;
             }
         }
+        let is_standard = effect_of(&key).is_some() || name.starts_with("std::") || receiver.is_some();
         let (position, mut passed) = (self.record.calls.len(), Vec::new());
         // Fortran passes the object as the first argument.
         let all = receiver.filter(|_| facts.language.is_fortran()).into_iter().chain(arguments);
@@ -159,8 +171,7 @@ impl Reader<'_, '_> {
         }
         passed.push((Slot::Result, result_of(call), !facts.language.is_fortran()));
         for (slot, object, is_set) in &passed {
-            let is_set = *is_set && effect_of(&key).is_none();
-            self.note(object.clone(), Event::Passed { call: position, slot: slot.clone(), is_set });
+            self.note(object.clone(), Event::Passed { call: position, slot: slot.clone(), is_set: *is_set });
         }
         let specifics = if receiver.is_none() { facts.overloads(name, offset) } else { Vec::new() };
         let specifics = specifics.iter().map(|it| unqualified(&facts.language.key(&it.name.text)).to_owned());
@@ -168,19 +179,20 @@ impl Reader<'_, '_> {
         keys.dedup();
         self.record.calls_of.entry(key).or_default().push(position);
         let arguments = passed.into_iter().map(|(slot, object, _)| (slot, object)).collect();
-        self.record.calls.push(Call { keys, offset, since: since(facts, offset), arguments });
+        self.record.calls.push(Call { keys, is_standard, offset, since: since(facts, offset), arguments });
     }
 
     fn library_call(&mut self, effect: &Effect, call: &Expr, arguments: &[Expr]) {
         let [first, second] = [0, 1].map(|it| arguments.get(it).map(|it| self.objects(it)).unwrap_or_default());
         let offset = call.span.start;
-        let address = Event::Held { how: How::DeviceAddress, offset, since: 0, extent: None };
+        let address = Event::Held(Stay::lasting(How::DeviceAddress, offset));
         match effect {
             Effect::Enters | Effect::Exits => {
                 let is_exit = matches!(effect, Effect::Exits);
                 // With a length, it may be any part.
                 let part = |object: Object| Object { is_part: object.is_part || arguments.len() > 1, ..object };
-                self.transfers.extend(first.into_iter().map(|it| Transfer { object: part(it), offset, is_exit }));
+                let transfer = |it| Transfer { object: part(it), stay: Stay::lasting(How::Entry, offset), is_exit };
+                self.transfers.extend(first.into_iter().map(transfer));
                 if !is_exit && !self.facts.language.is_fortran() && arguments.len() == 2 {
                     self.note(result_of(call), address);
                 }

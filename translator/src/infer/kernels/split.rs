@@ -120,9 +120,10 @@ impl<'a> Splitter<'_, '_, 'a> {
     fn under_host_control(&self, statement: &'a Stmt, repeats: bool) -> Option<Vec<Piece<'a>>> {
         let is_loop = statement.as_loop().is_some();
         let has_own_index = statement.as_loop().and_then(|it| it.counter()).is_none_or(|counter| {
-            !self
-                .inference
-                .may_be_on_device(&self.inference.facts.variable(&counter.index.text, counter.index.span.start))
+            !self.inference.may_be_on_device(
+                &self.inference.facts.variable(&counter.index.text, counter.index.span.start),
+                statement.span.start,
+            )
         });
         // Nothing can be written after a statement that ends a labelled `do`.
         let ends_loop = |last: &Stmt| {
@@ -160,7 +161,9 @@ impl<'a> Splitter<'_, '_, 'a> {
             .is_some_and(|it| matches!(it.storage, Storage::Local | Storage::Parameter(Intent::Value)));
         let is_scalar = matches!(self.inference.facts.shape(variable), Shape::Scalar | Shape::Unknown)
             && access.part == Part::Whole;
-        is_scalar && !self.inference.may_be_on_device(variable) && (is_own || !self.written.contains(variable))
+        is_scalar
+            && !self.inference.may_be_on_device(variable, access.span.start)
+            && (is_own || !self.written.contains(variable))
     }
 }
 

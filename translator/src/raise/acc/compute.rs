@@ -8,11 +8,12 @@ use super::clauses::{Clauses, expressions};
 use super::data::check_no_way_out;
 use super::{Raised, Raiser};
 use crate::infer::Policy;
+use crate::infer::holdings::stale_originals;
 use crate::infer::loops::FreeLevels;
 use crate::infer::stated::{Claim, Stated};
 use crate::input::regions::Construct;
 use crate::ir::uses::uses;
-use crate::ir::{self, Compute, Dispatch, Gangs, Item, Node, Outlives, Sharing, Site};
+use crate::ir::{self, Compute, Dispatch, Gangs, Node, Outlives, Site};
 use crate::raise::items::whole;
 
 /// That of `parallel`, of `serial` and of a loop outside any compute construct.
@@ -57,8 +58,7 @@ impl<'a> Raiser<'_, 'a> {
         // Only a lone parallel loop is sure not to depend on the number of gangs.
         compute.is_count_tuning &=
             compute.sharing.is_empty() && compute.combined_loop().is_some_and(|it| it.is_parallel());
-        let copied = compute.sharing.iter().filter(|it| it.sharing == Sharing::Firstprivate).map(|it| &it.item);
-        compute.stale_originals = copied.filter(|it| self.may_be_present(it)).cloned().collect();
+        compute.stale_originals = stale_originals(self.facts, &compute);
         if construct.place.is_some() {
             self.settle_gangs(&mut compute);
         }
@@ -71,10 +71,6 @@ impl<'a> Raiser<'_, 'a> {
             true => vec![Stated::Loop(self.stated_loop(construct))],
             false => self.stated(&construct.children),
         }
-    }
-
-    fn may_be_present(&self, Item { variable, .. }: &Item) -> bool {
-        self.facts.resident(variable).is_some() || self.placed.is_left_on_device(variable) || self.held.has(variable)
     }
 
     /// The data and the dispatch of any compute construct.

@@ -237,9 +237,8 @@ impl<'a> Raiser<'_, 'a> {
         for clause in &construct.syntax().clauses {
             let name = clause.kind.spelling();
             match clause.kind {
-                ClauseKind::UnifiedSharedMemory => {
-                    self.report(Code::UnifiedMemory, clause.span, "the device must be able to use the host's memory");
-                }
+                // It bears on the other directives.
+                ClauseKind::UnifiedSharedMemory => {}
                 ClauseKind::UnifiedAddress | ClauseKind::DynamicAllocators => {
                     self.report(Code::DroppedHint, clause.span, format!("`{name}` is left out"));
                 }

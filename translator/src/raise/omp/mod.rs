@@ -5,6 +5,7 @@ mod compute;
 mod data;
 mod declare;
 mod dispatch;
+mod held;
 mod loops;
 mod mappers;
 mod maps;
@@ -12,6 +13,7 @@ mod procedures;
 mod rows;
 mod sharing;
 mod survey;
+mod unified;
 mod variables;
 
 use accomp_grammar::Span;
@@ -20,6 +22,7 @@ use accomp_host::facts::{Facts, Variable};
 use accomp_mappings::{Code, Motion};
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::options::{Memory, SourceOptions};
 use crate::infer::holdings::Holdings;
 use crate::input::fragments::held_by_includers;
 use crate::input::regions::Construct;
@@ -30,13 +33,20 @@ pub use survey::Survey;
 pub fn raise<'a>(
     facts: &Facts<'a>,
     survey: &Survey,
+    options: SourceOptions,
     construct: &Construct<'a>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Node<'a>> {
     let included = held_by_includers(facts).into_iter();
     let mut held = Holdings::new(facts.language);
     held.extend(included.map(|(it, _)| Held { item: Item::implied(&it), hold: Hold::PerhapsMapped }));
-    Raiser { facts, survey, diagnostics, held }.host_nodes(vec![construct])
+    let mut nodes = Raiser { facts, survey, diagnostics, held }.host_nodes(vec![construct]);
+    match options.memory {
+        Memory::Separate if survey.is_unified => unified::copy_at_each_region(facts, &mut nodes, diagnostics),
+        Memory::Separate => held::settle(facts, &mut nodes, diagnostics),
+        Memory::Unified => {}
+    }
+    nodes
 }
 
 type Raised<T> = Result<T, Diagnostic>;

@@ -1,0 +1,54 @@
+//! A firstprivate copy starts from the host's value, also where the device holds another.
+
+use accomp_host::facts::Shape;
+use accomp_host::tree::symbols::Type;
+use accomp_mappings::Code;
+use accomp_mappings::profile::Quirk;
+
+use super::Adapter;
+use crate::base::diagnostic::Diagnostic;
+use crate::infer::holdings::may_differ;
+use crate::ir::{Compute, Item, Outlives, StandIn};
+
+impl<'a> Adapter<'_, 'a> {
+    /// On a separate `teams`, `firstprivate` copies what the device holds. So do the copies of a C section.
+    pub(super) fn start_from_host_in_omp(&mut self, compute: &mut Compute<'a>) {
+        let mut copies = compute.sharing.iter().chain(compute.combined_loop().into_iter().flat_map(|it| &it.sharing));
+        let is_apart_anyway = (compute.dispatch.queue.is_some() && self.has_quirk(Quirk::CombinedDependDropped))
+            || copies.any(|copy| !copy.is_reduction() && compute.listed().any(|it| it.variable == copy.item.variable));
+        let quirk = Some(Quirk::NoFirstprivateOnTarget).filter(|&it| self.has_quirk(it));
+        let is_fortran = self.facts.language.is_fortran();
+        for item in std::mem::take(&mut compute.stale_originals) {
+            let is_copied_from_device = match self.facts.shape(&item.variable) {
+                Shape::Array | Shape::Aggregate if is_fortran => is_apart_anyway || quirk.is_some(),
+                _ => !is_fortran && !item.is_whole(),
+            };
+            if !is_copied_from_device {
+                continue;
+            }
+            if is_fortran && is_plain_data(&item) {
+                stand_in(compute, &item);
+            } else if may_differ(self.facts, &item, compute.site.extent.start) {
+                let message = format!("the copies of `{}` would start from the device's data", item.text());
+                let error = Diagnostic::new(Code::DeviceOriginal, item.designator.text.span, message);
+                self.diagnostics.push(error.caused_by(quirk.filter(|_| is_fortran)));
+            }
+        }
+    }
+}
+
+/// Whether a Fortran declaration of another such variable can be written.
+fn is_plain_data(item: &Item) -> bool {
+    item.variable.symbol.as_ref().is_some_and(|symbol| {
+        let element = if let Type::Array { element, .. } = &symbol.ty { element } else { &symbol.ty };
+        matches!(element, Type::Integer | Type::Real | Type::Complex | Type::Logical)
+    })
+}
+
+/// Nothing holds a new variable.
+fn stand_in(compute: &mut Compute, item: &Item) {
+    if compute.stand_ins.iter().all(|it| it.variable != item.variable) {
+        compute.stand_ins.push(StandIn { variable: item.variable.clone(), starts_set: true, is_returned: false });
+        compute.dispatch.outlives = Some(Outlives::Data);
+    }
+}
