@@ -120,6 +120,7 @@ pub fn read(file: &File, allocates: bool) -> Result<Vec<Build>, Diagnostic> {
             goals.extend(construct.all().into_iter().flat_map(|it| goals_of_declaration(file, possible, &facts, it)));
         }
     }
+    goals.extend(goals_of_callees(file, possible, &own));
     if allocates && !file.scan.conditionals.is_empty() {
         let starts = file.source.to_ascii_lowercase().match_indices("alloc").map(|(at, _)| at).collect::<Vec<_>>();
         let choosing = choices_of_module(file.source, file.scan).into_iter().flat_map(|index| arms(file.scan, index));
@@ -135,6 +136,18 @@ pub fn read(file: &File, allocates: bool) -> Result<Vec<Build>, Diagnostic> {
         only.is_alone = true;
     }
     Ok(builds)
+}
+
+/// Each arm that defines a procedure which device code may call, alone and with each arm that holds directives.
+fn goals_of_callees(file: &File, possible: &mut Possibilities, own: &[Span]) -> Vec<Vec<ArmId>> {
+    if file.scan.conditionals.is_empty() {
+        return Vec::new();
+    }
+    let places = file.index.needed_places(file.path, file.source, file.language);
+    let defining: BTreeSet<ArmId> = places.into_iter().filter_map(|at| file.scan.arm_at(at)).collect();
+    let homes: BTreeSet<ArmId> = own.iter().filter_map(|span| file.scan.arm_at(span.start)).collect();
+    let with_homes = |arm: ArmId| homes.iter().map(move |&home| vec![home, arm]).chain([vec![arm]]);
+    defining.into_iter().flat_map(with_homes).filter(|goal| possible.can_coexist(goal)).collect()
 }
 
 /// The conditionals that choose between `use` statements, and so may choose what an `allocate` means.

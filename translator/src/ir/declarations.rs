@@ -19,7 +19,7 @@ pub struct DeviceProcedure {
     /// The directive spells the name. Otherwise it applies to the procedure that it stands before or in.
     pub is_named: bool,
     /// The declaration or definition that an unnamed directive applies to, or that has to be marked because the
-    /// name cannot stand in the directive's place.
+    /// name cannot stand in the directive's place. An empty span is a place before the first use, where none stands.
     pub declaration: Option<Span>,
     /// The levels that its loops may use.
     pub levels: Levels,

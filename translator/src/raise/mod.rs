@@ -4,14 +4,16 @@ mod acc;
 mod items;
 mod nest;
 mod omp;
+mod reach;
 
 use accomp_grammar::Model;
 use accomp_host::facts::Facts;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::base::options::SourceOptions;
+use crate::base::options::{Memory, SourceOptions};
 use crate::input::regions::Construct;
-use crate::ir::{Node, Site};
+use crate::ir::{Levels, Node, Site};
+use reach::{ForOthers, Reach};
 
 /// What is translated, or refused, as a whole.
 pub struct Unit<'c, 'a> {
@@ -45,6 +47,11 @@ impl Evidence {
         }
     }
 
+    /// The procedures and globals that only other files put on the device. It has no directive.
+    pub fn unit_for_other_files<'c, 'a>(facts: &Facts<'a>) -> Option<Unit<'c, 'a>> {
+        (!ForOthers::of(facts).is_empty()).then(|| Unit { site: Site::default(), parts: Vec::new() })
+    }
+
     /// The nodes are of no use for a translation if `diagnostics` gains an error.
     pub fn raise<'a>(
         &self,
@@ -53,10 +60,29 @@ impl Evidence {
         unit: &Unit<'_, 'a>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Vec<Node<'a>> {
-        let Some(construct) = unit.parts.first() else { return Vec::new() };
-        match self {
-            Self::Acc(survey) => acc::raise(facts, survey, options, construct, diagnostics),
-            Self::Omp(survey) => omp::raise(facts, survey, options, construct, diagnostics),
+        let (mut nodes, to) = match (self, unit.parts.first()) {
+            (Self::Acc(survey), Some(first)) => (acc::raise(facts, survey, options, first, diagnostics), Model::Omp),
+            (Self::Omp(survey), Some(first)) => (omp::raise(facts, survey, options, first, diagnostics), Model::Acc),
+            (Self::Acc(_), None) => (Vec::new(), Model::Omp),
+            (Self::Omp(_), None) => (Vec::new(), Model::Acc),
+        };
+        let mut reach = Reach::new(facts, to, options.memory == Memory::Unified, diagnostics);
+        reach.marked(&nodes);
+        for part in &unit.parts {
+            reach.region(part);
+            if let Self::Omp(survey) = self
+                && let Some(&range) = survey.ranges.get(&part.directive.position().start)
+            {
+                reach.range(range);
+            }
         }
+        if unit.parts.is_empty() {
+            reach.for_others(&ForOthers::of(facts));
+        }
+        nodes.extend(reach.finish(|name| match self {
+            Self::Acc(_) => Levels::default(),
+            Self::Omp(survey) => survey.procedures.level_of_name(facts, name).levels(),
+        }));
+        nodes
     }
 }

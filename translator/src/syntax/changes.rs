@@ -72,6 +72,8 @@ pub struct Needs {
     pub before: BTreeMap<Span, Vec<Line>>,
     /// Lines to write after a declaration.
     pub after: BTreeMap<Span, Vec<Line>>,
+    /// Words of a declaration to replace.
+    pub words: BTreeMap<Span, String>,
 }
 
 impl<'a> Changes<'a> {

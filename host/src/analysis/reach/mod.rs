@@ -3,6 +3,7 @@
 mod callables;
 mod objects;
 mod project;
+mod purity;
 mod regions;
 
 use std::rc::Rc;
@@ -11,11 +12,12 @@ use std::sync::Arc;
 use accomp_grammar::{Language, Text};
 
 use super::effects::{Call, Collector, Effects, Via, is_library};
-use crate::facts::{Definition, Facts, Mark, Variable};
+use crate::facts::{Definition, Facts, Foreign, Mark, Variable};
 use crate::tree::symbols::{Storage, Symbol, Type};
 use crate::tree::{Procedure, Stmt};
 pub use callables::Callables;
 pub use project::{is_reached, is_used_in_procedures, reached_from_elsewhere};
+pub use purity::{Dependent, is_pure, pure_with};
 pub use regions::holds_region;
 
 /// A call, an operator that calls, the life of an object, or a procedure that is passed on.
@@ -43,6 +45,10 @@ pub enum Resolution {
 impl Invocation {
     pub fn definitions(&self) -> &[Definition] {
         if let Resolution::Defined(all) = &self.resolution { all } else { &[] }
+    }
+
+    pub fn foreign_definitions(&self) -> impl Iterator<Item = &Foreign> {
+        self.definitions().iter().filter_map(|it| if let Definition::Elsewhere(it) = it { Some(it) } else { None })
     }
 
     /// The starts of the definitions in the file at hand.

@@ -35,7 +35,7 @@ struct Part {
 /// What some code leads to.
 #[derive(Default)]
 pub struct Needs {
-    /// The starts of the file's own pieces.
+    /// The starts of the file's own pieces, other than macros.
     pub starts: Vec<usize>,
     pub names: BTreeSet<String>,
 }
@@ -78,7 +78,7 @@ impl<'t> Sketch<'t> {
             }
             let parts = by_name.get(name).map_or(&[][..], Vec::as_slice);
             for part in parts {
-                needs.starts.push(part.range.start);
+                needs.starts.extend((!self.text[part.range.start..].starts_with('#')).then_some(part.range.start));
                 pending.extend(self.names(part));
             }
             // An overload may have its namesakes in other files.

@@ -61,7 +61,8 @@ impl<'s, 'a> Stage<'s, 'a> {
         let threaded = if file.from == Model::Acc { build.constructs(facts, Model::Omp) } else { Vec::new() };
         let threaded = if twins.is_some() { Twins::host_constructs(threaded) } else { threaded };
         let stage = Self { file, build, context, twins, evidence: Evidence::of(facts, file.from, &constructs) };
-        let units = stage.evidence.units(facts, &constructs);
+        let mut units = stage.evidence.units(facts, &constructs);
+        units.extend(Evidence::unit_for_other_files(facts));
         let mut regions: Vec<Region> = units.iter().map(|unit| stage.region(unit, &threaded)).collect();
 
         let definitions = build.definitions(file.from).map(|it| Construct::detached(it, stand_in.under(&it.syntax)));

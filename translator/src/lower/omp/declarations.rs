@@ -1,13 +1,16 @@
 //! `declare target`, for procedures and for variables with static storage.
 
+use std::sync::Arc;
+
 use accomp_grammar::scan::{Placement, STANDARD_FIXED_WIDTH};
 use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_grammar::{Language, Span, Text};
 use accomp_host::analysis::Effects;
 use accomp_host::facts::prototypes::is_one_function;
 use accomp_host::facts::{Facts, Variable};
+use accomp_host::index::stem;
 use accomp_host::tree::Procedure;
-use accomp_host::tree::symbols::{ScopeKind, Storage};
+use accomp_host::tree::symbols::{ScopeKind, Storage, Symbol};
 use accomp_mappings::Code;
 use accomp_mappings::profile::{Feature, Quirk};
 
@@ -24,7 +27,13 @@ use crate::syntax::lines::{
 
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn residence(&mut self, node: &Residence<'a>) {
-        let mut here = self.residents(&node.site, &node.variables);
+        let mut here = match node.site.directive {
+            Some(_) => self.residents(&node.site, &node.variables),
+            None => {
+                node.variables.iter().for_each(|it| self.declare_after(&it.item, it.is_linked));
+                Vec::new()
+            }
+        };
         for procedure in &node.procedures {
             here.extend(match procedure.declaration {
                 None => vec![named(&node.site, &procedure.name).in_place()],
@@ -33,6 +42,14 @@ impl<'a> Lowerer<'_, 'a> {
             });
         }
         self.changes.open(&node.site, first_in_place(here));
+    }
+
+    /// For a global that device procedures use and no directive names. The item has the span of its declaration.
+    fn declare_after(&mut self, item: &Item, is_linked: bool) {
+        let mut clauses = Vec::new();
+        add_item(&mut clauses, if is_linked { ClauseKind::Link } else { ClauseKind::Argument }, &[], item);
+        let line = omp(&[Leaf::DeclareTarget], clauses).line();
+        self.changes.needs.after.entry(item.designator.text.span).or_default().push(line);
     }
 
     /// Gives the lines for the directive's own place. Fortran has them after the variables' declarations.
@@ -125,39 +142,74 @@ impl<'a> Lowerer<'_, 'a> {
         let is_in_class = facts.scope_around(outside).is_some_and(|it| matches!(it.kind, ScopeKind::Class(_)));
         let is_in_block =
             facts.procedure_at(outside).is_some_and(|it| it.span.contains(declaration) && it.span != declaration);
-        let captures =
-            self.has_quirk(Quirk::GlobalInRange) && definition.is_some_and(|it| may_capture_global(facts, it));
+        let captured =
+            definition.filter(|_| self.has_quirk(Quirk::GlobalInRange)).map(|it| captured_globals(facts, it));
+        let captured = captured.unwrap_or_default();
         let is_inline = is_in_class || text.starts_with("template");
         let overloads = facts.overloads(&marked.name.text, declaration.end);
         let is_free = !marked.name.span.of(facts.source).contains("::");
         match () {
             () if facts.language == Language::C || (is_in_block && !is_in_class) => Form::Named,
             // C++ may have overloads in headers that are not read, so a name is the second choice.
-            () if !is_in_block && !captures => Form::Range,
+            () if !is_in_block && captured.is_empty() => Form::Range,
             () if is_in_block || is_inline => Form::Implied,
             () if is_free && is_one_function(&overloads) => Form::Named,
-            () => {
-                let message = format!(
-                    "`{}` is compiled for the device only if device code in this file calls it",
-                    marked.name.text
-                );
-                let warning = Diagnostic::new(Code::DeviceProcedure, marked.name.span, message);
-                let help = "put its declaration between `declare target` and `end declare target`";
-                self.diagnostics.push(warning.with_help(help).caused_by(Quirk::GlobalInRange));
-                Form::Implied
-            }
+            () => match captured.iter().map(|it| own_constant(facts, it)).collect::<Option<Vec<_>>>() {
+                Some(constants) => {
+                    constants.iter().for_each(|it| self.declare_after(it, false));
+                    Form::Range
+                }
+                // Only another file could miss the mark.
+                None if facts
+                    .index()
+                    .0
+                    .files_that_mention(false, stem(&marked.name.text), facts.index().1)
+                    .is_empty() =>
+                {
+                    Form::Implied
+                }
+                None => {
+                    let name = &marked.name.text;
+                    let message = format!("`{name}` cannot be marked, since a loop or a lambda in it uses a global");
+                    let error = Diagnostic::new(Code::DeviceProcedure, marked.name.span, message);
+                    let help = "copy the global to a local variable before the loop, or name it in `declare`";
+                    self.diagnostics.push(error.with_help(help).caused_by(Quirk::GlobalInRange));
+                    Form::Implied
+                }
+            },
         }
     }
 }
 
-/// In a range, clang lets no parallel loop or lambda use a global that is not itself in `declare target`.
-fn may_capture_global(facts: &Facts, definition: &Procedure) -> bool {
-    let has_loop = Landmarks::of(facts).within(definition.span).iter().any(|it| it.syntax.has(Leaf::Loop));
+/// The globals without a mark that a function's parallel loops and lambdas use. In a range, clang lets them use none.
+fn captured_globals(facts: &Facts, definition: &Procedure) -> Vec<Variable> {
+    let loops = Landmarks::of(facts)
+        .within(definition.span)
+        .iter()
+        .filter(|it| it.syntax.has(Leaf::Loop))
+        .map(|it| it.position().start)
+        .min();
     let is_global = |it: &Variable| it.symbol.as_ref().is_none_or(|it| it.storage == Storage::Static);
-    let uses_global = |procedure: &Procedure| {
-        Effects::of(facts, &procedure.body.statements).accesses.iter().any(|it| is_global(&it.variable))
-    };
-    (has_loop && uses_global(definition)) || facts.procedures_inside(definition).any(uses_global)
+    let starts =
+        loops.map(|start| (definition, start)).into_iter().chain(facts.procedures_inside(definition).map(|it| (it, 0)));
+    let mut found = Vec::new();
+    for (procedure, start) in starts {
+        let effects = Effects::of(facts, &procedure.body.statements);
+        found.extend(effects.accesses.iter().filter(|it| it.span.start > start).map(|it| it.variable.clone()));
+    }
+    found.retain(|it| is_global(it) && facts.resident(it).is_none_or(|(_, clause)| clause == ClauseKind::Link));
+    found.sort();
+    found.dedup();
+    found
+}
+
+/// An item that can be declared beside a global, if that is a constant of this file.
+fn own_constant(facts: &Facts, variable: &Variable) -> Option<Item> {
+    let is_one = |it: &&Arc<Symbol>| it.attributes.constant && facts.is_own(it) && facts.is_global(variable);
+    let symbol = variable.symbol.as_ref().filter(is_one)?;
+    let mut item = Item::implied(variable);
+    item.designator.text = Text { text: symbol.name.text.clone(), span: symbol.declaration };
+    Some(item)
 }
 
 enum Form {

@@ -1,6 +1,6 @@
 //! Makes one text of the forms that a change takes in different builds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use accomp_grammar::scan::{ArmId, Placement, PreprocessorKind};
 use accomp_grammar::syntax::ClauseKind;
@@ -167,7 +167,11 @@ pub fn split_off_added(lines: &[Line]) -> (Vec<Line>, Vec<(usize, NewClause)>) {
 /// Each form under a copy of the test that tells its builds from the others.
 fn under_conditional(file: &File, forms: &[Form], offset: usize) -> Option<Vec<Line>> {
     let extent = forms.iter().filter_map(|form| Some(form.region?.extent)).reduce(Span::to)?;
-    builds::cutting(file.scan, extent).into_iter().find_map(|conditional| {
+    // A procedure is on the device only in the builds that have the region which calls it.
+    let is_for_host_too = file.from == Model::Omp && forms.iter().any(|form| form.region.is_none());
+    let around_others = file.own_spans().filter(|_| is_for_host_too).flat_map(|it| file.scan.arms_around(it.start));
+    let others = BTreeSet::from_iter(around_others.map(|arm| arm.conditional));
+    builds::cutting(file.scan, extent).into_iter().chain(others).find_map(|conditional| {
         let mut groups: Vec<(&[Line], Vec<Option<ArmId>>)> = Vec::new();
         for form in forms {
             let arm = builds::arms(file.scan, conditional).find(|&arm| form.build.configuration.takes(arm));

@@ -225,11 +225,30 @@ fn declarations(file: &File, printer: &Printer, regions: &[&Region]) -> Vec<Chan
         Change { anchor: Anchor::After(Span::new(offset - last_line.len(), offset)), lines: vec![code(0, declaration)] }
     };
     let needs = || regions.iter().map(|region| &region.changes.needs);
-    let before: BTreeMap<_, _> = needs().flat_map(|needs| &needs.before).collect();
-    let after: BTreeMap<_, _> = needs().flat_map(|needs| &needs.after).collect();
-    let after = after.into_iter().map(|(&span, lines)| Change { anchor: Anchor::After(span), lines: lines.clone() });
-    let before = before.into_iter().map(|(&span, lines)| Change { anchor: Anchor::Before(span), lines: lines.clone() });
-    integers.into_iter().map(declare).chain(after).chain(before).collect()
+    let after = each_once(needs().flat_map(|needs| &needs.after), Anchor::After);
+    let before = each_once(needs().flat_map(|needs| &needs.before), Anchor::Before);
+    let words: BTreeMap<_, _> = needs().flat_map(|needs| &needs.words).collect();
+    let words =
+        words.into_iter().map(|(&span, text)| Change { anchor: Anchor::Expression(span), lines: vec![code(0, text)] });
+    integers.into_iter().map(declare).chain(after).chain(before).chain(words).collect()
+}
+
+/// One change for each place, with the lines that any region needs there.
+fn each_once<'n>(
+    needs: impl Iterator<Item = (&'n Span, &'n Vec<Line>)>,
+    anchor: fn(Span) -> Anchor<'static>,
+) -> Vec<Change<'static>> {
+    let mut places: BTreeMap<Span, Vec<Line>> = BTreeMap::new();
+    for (&span, lines) in needs {
+        let known = places.entry(span).or_default();
+        // A line of code belongs to the directive before it.
+        for group in lines.chunk_by(|_, next| matches!(next, Line::Code { .. })) {
+            if !known.windows(group.len()).any(|it| it == group) {
+                known.extend_from_slice(group);
+            }
+        }
+    }
+    places.into_iter().map(|(span, lines)| Change { anchor: anchor(span), lines }).collect()
 }
 
 impl Failure {

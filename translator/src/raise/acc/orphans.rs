@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use accomp_grammar::syntax::ClauseKind;
+use accomp_host::analysis::reach::is_pure;
 use accomp_host::analysis::{Effects, Mode, Part, effects, is_live_after};
-use accomp_host::facts::{Facts, Variable};
-use accomp_host::tree::symbols::{Class, Intent, Storage};
+use accomp_host::facts::Variable;
+use accomp_host::tree::symbols::{Intent, Storage};
 use accomp_host::tree::{Procedure, ProcedureKind};
 use accomp_mappings::Code;
 
@@ -111,15 +112,6 @@ impl<'a> Raiser<'_, 'a> {
         node.sharing.retain(|it| {
             it.sharing == Sharing::Private && (!is_callees_own(&it.item.variable) || holds_value(&it.item.variable))
         });
-        if is_pure(facts, procedure) {
-            for attribute in node.sharing.drain(..) {
-                let message = format!(
-                    "`{}` cannot be private in a pure procedure, so this loop overwrites it",
-                    attribute.item.text()
-                );
-                self.report(Code::CarriedScalar, attribute.item.designator.text.span, message);
-            }
-        }
         for inner in ir::loops_mut(&mut node.body) {
             self.drop_privates(inner, procedure);
         }
@@ -147,11 +139,6 @@ impl<'a> Raiser<'_, 'a> {
         let mut writes = found.accesses.iter().filter(|it| it.mode != Mode::Read);
         writes.all(|it| it.part != Part::Target && is_callees_own(&it.variable))
     }
-}
-
-pub fn is_pure(facts: &Facts, procedure: &Procedure) -> bool {
-    let signature = facts.symbol_of(procedure).map(|symbol| &symbol.class);
-    facts.language.is_fortran() && matches!(signature, Some(Class::Procedure(it)) if it.is_pure || it.is_elemental)
 }
 
 fn is_callees_own(variable: &Variable) -> bool {

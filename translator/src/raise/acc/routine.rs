@@ -3,7 +3,6 @@
 use accomp_grammar::scan::Placement;
 use accomp_grammar::syntax::{Clause, ClauseKind, Leaf};
 use accomp_grammar::{Language, Span, Text};
-use accomp_host::facts::Elsewhere;
 use accomp_host::facts::prototypes::{Declaration, Declarations, is_one_function};
 use accomp_host::tree::symbols::{Class, ScopeKind, Storage, Symbol, unqualified};
 use accomp_host::tree::{Procedure, ProcedureKind};
@@ -64,7 +63,7 @@ impl<'a> Raiser<'_, 'a> {
         inside.filter(|it| it.kind == ProcedureKind::Function).filter(is_unmarked).map(mark).collect()
     }
 
-    fn fortran_named(&mut self, name: &Text, position: Span) -> Vec<DeviceProcedure> {
+    fn fortran_named(&self, name: &Text, position: Span) -> Vec<DeviceProcedure> {
         let (facts, offset) = (self.facts, position.start);
         let key = facts.language.key(&name.text);
         let is_called = |it: &Text, key: &str| facts.language.key(&it.text) == key;
@@ -93,18 +92,13 @@ impl<'a> Raiser<'_, 'a> {
             false => vec![key.into_owned()],
         };
         let declarations = Declarations::of(facts);
-        let mut is_defined = false;
         for key in keys {
             for found in declarations.named(&key).filter(|it| it.is_definition) {
-                is_defined = true;
                 let is_named_here = can_be_named && own.iter().any(|symbol| symbol.name.span == found.name.span);
                 if !is_named_here && facts.is_first_to_mark(&key, offset) {
                     marked.push(at_declaration(&found.name, found.span));
                 }
             }
-        }
-        if !is_defined {
-            self.check_elsewhere(name, offset, true);
         }
         marked
     }
@@ -120,21 +114,18 @@ impl<'a> Raiser<'_, 'a> {
         match next {
             // A lambda is compiled for the device wherever device code uses it.
             Some(next) if next.name.text.is_empty() => Vec::new(),
-            Some(next) => {
-                if !declarations.named(&next.key).any(|it| it.is_definition) {
-                    self.check_elsewhere(&next.name, next.span.end, false);
-                }
-                vec![at_declaration(&next.name, next.span)]
-            }
+            Some(next) => vec![at_declaration(&next.name, next.span)],
             None => {
-                let message = "no function is seen after this directive, so nothing is marked for the device";
-                self.report(Code::DeviceProcedure, construct.directive.focus(), message);
+                let message = "no function is seen after this directive, so nothing can be marked for the device";
+                let error = Diagnostic::new(Code::DeviceProcedure, construct.directive.focus(), message);
+                self.diagnostics
+                    .push(error.with_help("write the declaration out, or name the function: `routine(name)`"));
                 Vec::new()
             }
         }
     }
 
-    fn c_named(&mut self, name: &Text, position: Span) -> Vec<DeviceProcedure> {
+    fn c_named(&self, name: &Text, position: Span) -> Vec<DeviceProcedure> {
         let (facts, offset) = (self.facts, position.start);
         let overloads = facts.overloads(&name.text, offset);
         if overloads.is_empty() && facts.variable(&name.text, offset).is_data() {
@@ -142,9 +133,6 @@ impl<'a> Raiser<'_, 'a> {
         }
         let declarations = Declarations::of(facts);
         let own: Vec<&Declaration> = declarations.named(unqualified(&name.text)).collect();
-        if !own.iter().any(|it| it.is_definition) {
-            self.check_elsewhere(name, offset, true);
-        }
         let is_template = own.iter().any(|it| it.span.of(facts.source).starts_with("template"));
         let is_member = overloads.iter().any(|it| it.storage == Storage::Member);
         let is_declared = !overloads.is_empty() && own.first().is_none_or(|first| first.span.start < offset);
@@ -164,18 +152,6 @@ impl<'a> Raiser<'_, 'a> {
             })
         };
         own.into_iter().filter(|it| !is_marked(it)).map(|it| at_declaration(&it.name, it.span)).collect()
-    }
-
-    /// A prototype without a definition in sight is an ordinary header's, so only a name is suspect.
-    fn check_elsewhere(&mut self, name: &Text, offset: usize, is_named: bool) {
-        let message = match self.facts.elsewhere(&name.text, offset) {
-            Elsewhere::Unmarked => format!("the definition of `{}` is not seen to be marked for the device", name.text),
-            Elsewhere::NotFound if is_named => {
-                format!("`{}` is taken to be compiled for the device where it is defined", name.text)
-            }
-            Elsewhere::NotFound | Elsewhere::Marked => return,
-        };
-        self.report(Code::DeviceProcedure, name.span, message);
     }
 
     /// Makes the first declaration of the procedure the one to mark, as OpenMP states a variant there.

@@ -3,6 +3,7 @@
 use accomp_grammar::Language;
 use accomp_grammar::syntax::{ClauseKind, Subscript};
 use accomp_host::analysis::allocation::{is_mirrored, may_be_allocated};
+use accomp_host::analysis::reach::is_pure;
 use accomp_host::analysis::{Mode, Part, effects, jumps_out};
 use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::symbols::Storage;
@@ -11,7 +12,6 @@ use accomp_mappings::{Code, Motion};
 
 use super::clauses::Clauses;
 use super::equivalence::{is_equivalenced, refusal};
-use super::orphans::is_pure;
 use super::{Raised, Raiser};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::placed::Holder;

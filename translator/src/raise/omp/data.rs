@@ -3,11 +3,12 @@
 use accomp_grammar::syntax::{Clause, ClauseKind, Directive, Leaf};
 use accomp_grammar::{Span, words};
 use accomp_host::analysis::{Effects, Mode, Part, effects};
-use accomp_host::facts::{Shape, Variable};
+use accomp_host::facts::Shape;
 use accomp_mappings::{Code, Motion};
 use foldhash::HashSet;
 
 use super::mappers::decayed;
+use super::residents::is_mirrored;
 use super::survey::is_offloading;
 use super::{Held, Hold, Raised, Raiser, clauses, offset};
 use crate::base::diagnostic::Diagnostic;
@@ -128,7 +129,7 @@ impl<'a> Raiser<'_, 'a> {
     pub(super) fn enter_or_exit(&mut self, construct: &Construct<'a>, default: Motion) -> Raised<Vec<Node<'a>>> {
         let mut mappings = self.mappings(construct, default)?;
         // OpenACC keeps a declared allocatable on the device while it is allocated, so only the copies are left.
-        let declared = mappings.extract_if(.., |it| self.is_declared_allocatable(&it.item.variable));
+        let declared = mappings.extract_if(.., |it| is_mirrored(self.facts, &it.item.variable));
         let mut copies: Vec<Mapping> =
             declared.filter(|it| it.motion == default).map(|it| Mapping::new(it.item, default)).collect();
         copies.retain(|mapping| !self.is_updated_beside(construct, mapping));
@@ -146,11 +147,6 @@ impl<'a> Raiser<'_, 'a> {
             false if has_others => vec![own, Node::Update(update)],
             false => vec![Node::Update(update)],
         })
-    }
-
-    fn is_declared_allocatable(&self, variable: &Variable) -> bool {
-        variable.symbol.as_ref().is_some_and(|symbol| symbol.attributes.allocatable)
-            && self.facts.resident(variable).is_some_and(|(_, clause)| clause != ClauseKind::Link)
     }
 
     /// Whether the directive just before or after a transfer is a plain update that makes the same copy.

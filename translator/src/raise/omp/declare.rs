@@ -1,21 +1,22 @@
-//! `declare target`, the procedures that OpenMP puts on the device unasked, and `requires`.
+//! `declare target` and `requires`.
 
 use accomp_grammar::syntax::{Clause, ClauseKind, Leaf};
 use accomp_grammar::{Language, Span, Text};
-use accomp_host::analysis::effects;
-use accomp_host::facts::Facts;
 use accomp_host::facts::prototypes::{Declaration, Declarations, is_one_function};
-use accomp_host::tree::symbols::{Class, Scope, ScopeKind, unqualified};
-use accomp_host::tree::{Procedure, ProcedureKind};
+use accomp_host::facts::{Definition, Facts};
+use accomp_host::tree::ProcedureKind;
+use accomp_host::tree::symbols::{Class, Scope, ScopeKind};
 use accomp_mappings::Code;
 use foldhash::HashSet;
 
-use super::procedures::Level;
+use super::procedures::definitions;
+use super::residents::follows_its_maps;
 use super::{Raised, Raiser, clauses, no_counterpart, offset};
 use crate::base::diagnostic::Diagnostic;
 use crate::input::regions::Construct;
-use crate::ir::{DeviceProcedure, Item, Node, Residence, Resident, Site};
+use crate::ir::{DeviceProcedure, Item, Node, Residence, Resident};
 use crate::raise::items::items;
+use crate::raise::reach::for_openacc;
 
 fn lists<'a>(construct: &Construct<'a>) -> impl Iterator<Item = &'a Clause> + use<'a> {
     use ClauseKind::{Argument, Enter, Link, To};
@@ -36,20 +37,18 @@ impl<'a> Raiser<'_, 'a> {
         if clauses::all(construct, ClauseKind::DeviceType).any(|clause| clauses::keyword(clause) == "host") {
             return Ok(Node::Nothing(residence.site));
         }
-        let defined = if lists(construct).next().is_some() {
-            lists(construct).flat_map(|list| self.declare_list(list, construct, &mut residence)).collect()
+        if lists(construct).next().is_some() {
+            lists(construct).for_each(|list| self.declare_list(list, construct, &mut residence));
         } else if self.facts.language.is_fortran() {
-            self.declare_own_procedure(construct, &mut residence)?
+            self.declare_own_procedure(construct, &mut residence)?;
         } else {
-            self.declare_range(construct, &mut residence)?
-        };
-        residence.procedures.extend(self.reached_unmarked(defined, construct)?);
+            self.declare_range(construct, &mut residence)?;
+        }
         // The two ends of a range are checked alike, so that neither changes without the other.
         Ok(if construct.syntax().is_end { Node::Nothing(residence.site) } else { Node::Residence(residence) })
     }
 
-    /// Each of the `declare_` functions returns the definitions in this file that it puts on the device.
-    fn declare_range(&mut self, construct: &Construct<'a>, residence: &mut Residence<'a>) -> Raised<Vec<usize>> {
+    fn declare_range(&mut self, construct: &Construct<'a>, residence: &mut Residence<'a>) -> Raised<()> {
         let Some(&range) = self.survey.ranges.get(&offset(construct)) else {
             let message = "the two ends of this `declare target` range do not pair up";
             return Err(Diagnostic::new(Code::UnmatchedEnd, construct.directive.focus(), message));
@@ -71,30 +70,28 @@ impl<'a> Raiser<'_, 'a> {
                 residence.procedures.push(self.marked(&declaration.name, Some(declaration.span)));
             }
         }
-        let procedures = &self.facts.program.procedures;
-        let later = &procedures[procedures.partition_point(|it| it.span.start < range.start)..];
-        Ok(later.iter().map(|it| it.span.start).take_while(|&start| start < range.end).collect())
+        Ok(())
     }
 
-    fn declare_own_procedure(
-        &mut self,
-        construct: &Construct<'a>,
-        residence: &mut Residence<'a>,
-    ) -> Raised<Vec<usize>> {
+    fn declare_own_procedure(&mut self, construct: &Construct<'a>, residence: &mut Residence<'a>) -> Raised<()> {
         let Some(procedure) = self.facts.procedure_at(offset(construct)) else {
             let message = "`declare target` has no list, and is not inside a procedure";
             return Err(Diagnostic::new(Code::MisplacedDirective, construct.directive.focus(), message));
         };
         residence.procedures.push(self.marked(&procedure.name, None));
-        Ok(vec![procedure.span.start])
+        Ok(())
     }
 
-    fn declare_list(&mut self, list: &Clause, construct: &Construct<'a>, residence: &mut Residence<'a>) -> Vec<usize> {
+    fn declare_list(&mut self, list: &Clause, construct: &Construct<'a>, residence: &mut Residence<'a>) {
         let (facts, at) = (self.facts, offset(construct));
-        let mut defined = Vec::new();
         for item in items(facts, list, at) {
             let name = Text { span: construct.directive.position(), ..item.designator.base.clone() };
-            let definitions = self.survey.procedures.definitions(facts, &name);
+            let around = facts.procedure_at(at).filter(|it| facts.language.key(&it.name.text) == item.variable.key);
+            if let Some(interface) = around.filter(|it| it.kind == ProcedureKind::Interface) {
+                residence.procedures.push(self.marked(&interface.name, None));
+                continue;
+            }
+            let definitions = definitions(facts, &name);
             let is_procedure = match &item.variable.symbol {
                 Some(symbol) if matches!(symbol.class, Class::Procedure(_)) => true,
                 // A function's result has its name, and implicit typing makes a variable of any name.
@@ -103,27 +100,42 @@ impl<'a> Raiser<'_, 'a> {
             };
             if is_procedure {
                 residence.procedures.extend(self.named_procedure(&item.designator.base, &definitions, at));
-                defined.extend(definitions);
-            } else {
-                self.check_resident(&item, at);
+            } else if self.needs_declare(&item, construct) {
                 residence.variables.push(Resident { item, is_linked: list.kind == ClauseKind::Link });
             }
         }
-        defined
     }
 
-    /// `routine(f)` has to come before the definition of `f` in C, and cannot name a module's procedure in Fortran.
+    /// `routine(f)` has to come before the definition and the first use of `f` in C, and cannot name a module's
+    /// procedure in Fortran.
     fn named_procedure(&self, name: &Text, definitions: &[usize], at: usize) -> Vec<DeviceProcedure> {
-        let defined = || definitions.iter().filter_map(|&start| self.facts.procedure_at(start));
-        let stays = match self.facts.language.is_fortran() {
-            true => defined().all(|procedure| procedure.span.holds(at)),
-            false => definitions.iter().all(|&start| at < start) && !self.is_overloaded(name, at),
+        let facts = self.facts;
+        let defined = || definitions.iter().filter_map(|&start| facts.procedure_at(start));
+        let is_in_header = |it: Definition| matches!(it, Definition::Elsewhere(it) if it.is_included);
+        let is_used = || {
+            let mut earlier = facts.program.procedures.iter().take_while(|it| it.span.start < at);
+            !definitions.is_empty() && earlier.any(|it| facts.usage_in(it, &name.text).is_called)
         };
-        match stays {
-            true => vec![DeviceProcedure { is_named: true, ..self.marked(name, None) }],
-            false if self.facts.language.is_fortran() => defined().flat_map(|it| self.marks_for(it)).collect(),
-            false => self.marks_before(&name.text),
+        let stays = match facts.language.is_fortran() {
+            true => defined().all(|procedure| procedure.span.holds(at)),
+            // The header marks it.
+            false if facts.overloads(&name.text, at).iter().flat_map(|it| facts.definitions(it)).any(is_in_header) => {
+                false
+            }
+            false => definitions.iter().all(|&start| at < start) && !self.is_overloaded(name, at) && !is_used(),
+        };
+        if stays {
+            return vec![DeviceProcedure { is_named: true, ..self.marked(name, None) }];
         }
+        let for_host = |start: usize| self.survey.procedures.is_offloading(start);
+        let mut marks =
+            Vec::from_iter(defined().filter(|it| !for_host(it.span.start)).flat_map(|it| for_openacc(facts, it)));
+        if definitions.is_empty() {
+            let declarations = Declarations::of(facts);
+            let prototypes = declarations.named(&name.text).filter(|it| self.takes_mark(it));
+            marks.extend(prototypes.map(|it| self.marked(&it.name, Some(it.span))));
+        }
+        marks.into_iter().map(|it| DeviceProcedure { levels: self.marked(&it.name, None).levels, ..it }).collect()
     }
 
     fn is_overloaded(&self, name: &Text, at: usize) -> bool {
@@ -131,61 +143,16 @@ impl<'a> Raiser<'_, 'a> {
         overloads.len() > 1 && !is_one_function(&overloads)
     }
 
-    fn check_resident(&mut self, item: &Item, at: usize) {
-        let (name, span) = (item.text(), item.designator.text.span);
-        match &item.variable.symbol {
-            None => {
-                let message = format!("no declaration was found for `{name}`; it is taken to be a variable");
-                self.report(Code::UnknownDeclaration, span, message);
-            }
-            Some(symbol) if symbol.attributes.allocatable => {
-                let message = format!(
-                    "OpenACC allocates `{name}` on the device with the host, so only `enter data`, `exit data` and \
-                     `update` move its values"
-                );
-                self.report(Code::ResidentData, span, message);
-            }
-            Some(_) if self.facts.procedure_at(at).is_some() => {
-                let message = format!("the device copy of `{name}` is taken to be set in each call before it is read");
-                self.report(Code::ResidentData, span, message);
-            }
-            Some(_) => {}
+    /// A saved variable of a device procedure is on the device with it, and GCC cannot link a `declare` there.
+    fn needs_declare(&mut self, item: &Item, construct: &Construct<'a>) -> bool {
+        if item.variable.symbol.is_none() {
+            let message =
+                format!("no declaration was found for `{}`, which may be a variable or a procedure", item.text());
+            self.report(Code::UnknownDeclaration, item.designator.text.span, message);
         }
-    }
-
-    /// The procedures that a region calls and that no directive marks.
-    pub(super) fn called_from(&mut self, region: &Construct<'a>) -> Raised<Node<'a>> {
-        self.check_calls(&effects(self.facts, region.statements).calls, region)?;
-        let called = self.survey.procedures.called_by(self.facts, region.statements);
-        let procedures = self.reached_unmarked(called, region)?;
-        Ok(Node::Residence(Residence { site: Site::implied(region.statements), procedures, variables: Vec::new() }))
-    }
-
-    fn reached_unmarked(&mut self, roots: Vec<usize>, cause: &Construct<'a>) -> Raised<Vec<DeviceProcedure>> {
-        let mut marks = Vec::new();
-        for procedure in self.survey.procedures.reached(self.facts, roots) {
-            self.check_calls(self.survey.procedures.foreign_calls(procedure), cause)?;
-            if self.facts.callee(&procedure.name.text, procedure.span.start).routine.is_none() {
-                marks.extend(self.marks_for(procedure));
-            }
-        }
-        Ok(marks)
-    }
-
-    fn marks_for(&self, procedure: &Procedure) -> Vec<DeviceProcedure> {
-        if self.facts.language.is_fortran() {
-            let is_function = procedure.kind == ProcedureKind::Function;
-            return Vec::from_iter(is_function.then(|| self.marked(&procedure.name, Some(procedure.span))));
-        }
-        self.marks_before(&procedure.name.text)
-    }
-
-    /// The first declaration of a C function needs a mark, and so do all of those that C++ may overload.
-    fn marks_before(&self, name: &str) -> Vec<DeviceProcedure> {
-        let declarations = Declarations::of(self.facts);
-        let marked = declarations.named(unqualified(name)).filter(|it| self.takes_mark(it));
-        let count = if self.facts.language == Language::C { 1 } else { usize::MAX };
-        marked.take(count).map(|it| self.marked(&it.name, Some(it.span))).collect()
+        let is_local = item.variable.symbol.is_some() && !self.facts.is_global(&item.variable);
+        let is_of_routine = is_local && self.survey.procedures.is_on_device(self.facts, construct);
+        !is_of_routine && !follows_its_maps(self.facts, &item.variable)
     }
 
     /// A lambda or a function in a class takes no directive, and its callers make it a routine. A function with
@@ -199,38 +166,8 @@ impl<'a> Raiser<'_, 'a> {
     }
 
     fn marked(&self, name: &Text, declaration: Option<Span>) -> DeviceProcedure {
-        let procedures = &self.survey.procedures;
-        let own = self
-            .facts
-            .procedure_at(name.span.start)
-            .filter(|it| it.name == *name && it.kind == ProcedureKind::Function);
-        let level =
-            own.map(|it| procedures.level(it.span.start)).or_else(|| procedures.level_of_name(self.facts, name));
-        let level = level.unwrap_or_else(|| match self.facts.callee(&name.text, name.span.start) {
-            callee if callee.has_gang_loops => Level::Gang,
-            callee if callee.has_parallel_loops => Level::Vector,
-            _ => Level::Seq,
-        });
-        DeviceProcedure { name: name.clone(), is_named: false, declaration, variant: None, levels: level.levels() }
-    }
-
-    fn check_calls(&mut self, calls: &[Text], cause: &Construct<'a>) -> Raised<()> {
-        for call in calls {
-            let (name, key) = (&call.text, self.facts.language.key(&call.text));
-            if key.starts_with("omp_") && key != "omp_is_initial_device" {
-                let message = format!("device code calls `{name}`, which has no counterpart in OpenACC");
-                let span = if cause.extent.contains(call.span) { call.span } else { cause.directive.focus() };
-                return Err(Diagnostic::new(Code::NoCounterpart, span, message)
-                    .with_help("OpenACC hides its gangs and threads; divide the work with a loop over an index"));
-            }
-            let callee = self.facts.callee(name, call.span.start);
-            let is_foreign = callee.is_defined && self.survey.procedures.definitions(self.facts, call).is_empty();
-            if is_foreign && callee.routine.is_none() {
-                let message = format!("`{name}` is defined in another file, and no directive puts it on the device");
-                self.report(Code::DeviceProcedure, cause.directive.focus(), message);
-            }
-        }
-        Ok(())
+        let levels = self.survey.procedures.level_of_name(self.facts, name).levels();
+        DeviceProcedure { name: name.clone(), is_named: false, declaration, variant: None, levels }
     }
 
     pub(super) fn requires(&mut self, construct: &Construct<'a>) -> Raised<Node<'a>> {

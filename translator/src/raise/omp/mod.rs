@@ -10,6 +10,7 @@ mod loops;
 mod mappers;
 mod maps;
 mod procedures;
+mod residents;
 mod rows;
 mod sharing;
 mod survey;
@@ -41,6 +42,7 @@ pub fn raise<'a>(
     let mut held = Holdings::new(facts.language);
     held.extend(included.map(|(it, _)| Held { item: Item::implied(&it), hold: Hold::PerhapsMapped }));
     let mut nodes = Raiser { facts, survey, diagnostics, held }.host_nodes(vec![construct]);
+    residents::settle(facts, &mut nodes, diagnostics);
     match options.memory {
         Memory::Separate if survey.is_unified => unified::copy_at_each_region(facts, &mut nodes, diagnostics),
         Memory::Separate => held::settle(facts, &mut nodes, diagnostics),
@@ -95,10 +97,7 @@ impl<'a> Raiser<'_, 'a> {
 
     fn host_construct(&mut self, construct: &Construct<'a>) -> Raised<Vec<Node<'a>>> {
         let node = match construct.syntax().leaves.first() {
-            Some(Leaf::Target) => {
-                let compute = Node::Compute(self.compute(construct)?);
-                return Ok(vec![self.called_from(construct)?, compute]);
-            }
+            Some(Leaf::Target) => Node::Compute(self.compute(construct)?),
             Some(Leaf::TargetData) => return self.data_region(construct),
             Some(Leaf::TargetEnterData) => return self.enter_or_exit(construct, Motion::In),
             Some(Leaf::TargetExitData) => return self.enter_or_exit(construct, Motion::Out),

@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use accomp_grammar::syntax::{ClauseKind, Leaf};
-use accomp_grammar::{Language, Model, Text};
-use accomp_host::analysis::{Effects, effects};
-use accomp_host::facts::Facts;
+use accomp_grammar::{Model, Text};
+use accomp_host::analysis::reach::{Invocation, calls};
+use accomp_host::facts::prototypes::Declarations;
+use accomp_host::facts::{Definition, Facts, Mark};
+use accomp_host::tree::symbols::unqualified;
 use accomp_host::tree::{Procedure, ProcedureKind, Stmt};
-use foldhash::HashMap;
 
 use super::survey::is_offloading;
 use super::{clauses, offset};
 use crate::input::landmarks::Landmarks;
 use crate::input::regions::{Construct, Located};
 use crate::ir::Levels;
+use crate::raise::reach::{ForOthers, mark};
 
 /// The outermost level of parallelism that some code uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +50,6 @@ impl Level {
 /// A procedure is known by the start of its definition.
 #[derive(Default)]
 pub struct Procedures {
-    by_key: HashMap<String, Vec<usize>>,
     on_device: BTreeMap<usize, OnDevice>,
     /// Those that a construct of the host calls, directly or not.
     in_host_construct: BTreeSet<usize>,
@@ -62,34 +63,22 @@ pub struct Procedures {
 struct OnDevice {
     callees: Vec<usize>,
     level: Level,
-
-    foreign_calls: Vec<Text>,
 }
 
 impl Procedures {
     pub fn of(facts: &Facts, constructs: &[Construct]) -> Self {
         let mut procedures = Self::default();
-        let definitions = facts.program.procedures.iter().filter(|it| it.kind == ProcedureKind::Function);
-        let mut roots = Vec::new();
         let has_openacc = facts.scan().directive_spans().any(|(model, _)| model == Model::Acc);
-        for definition in definitions {
-            let name = &definition.name;
-            procedures
-                .by_key
-                .entry(facts.language.key(&name.text).into_owned())
-                .or_default()
-                .push(definition.span.start);
-            if is_marked_by_openmp(facts, definition, has_openacc) {
-                roots.push(definition.span.start);
-            }
-        }
+        let definitions = facts.program.procedures.iter().filter(|it| it.kind == ProcedureKind::Function);
+        let marked = definitions.filter(|it| is_marked_by_openmp(facts, it, has_openacc));
+        let for_others = ForOthers::of(facts).procedures.into_iter().filter(|it| mark(facts, it) == Mark::None);
+        let mut roots = Vec::from_iter(marked.chain(for_others).map(|it| it.span.start));
         let all = constructs.iter().flat_map(Construct::all);
         let regions = all.filter(|it| it.syntax().has(Leaf::Target));
-        roots.extend(regions.flat_map(|region| procedures.called_by(facts, region.statements)));
+        roots.extend(regions.flat_map(|region| called_by(facts, region.statements)));
         let offloading = constructs.iter().flat_map(Construct::all).filter(|it| is_offloading(it));
         procedures.offloading = offloading.filter_map(|it| around(facts, it)).collect();
-        procedures.on_device = procedures.graph(facts, roots);
-        procedures.on_device.retain(|start, _| !procedures.offloading.contains(start));
+        procedures.on_device = graph(facts, roots, &procedures.offloading);
         procedures.settle_levels(facts, constructs);
         if procedures.on_device.values().any(|node| node.level > Level::Seq) {
             procedures.also_on_host = procedures.called_by_host(facts);
@@ -97,8 +86,8 @@ impl Procedures {
 
         if constructs.iter().flat_map(Construct::all).any(super::dispatch::is_deferred) {
             let of_host = host_constructs(constructs).into_iter();
-            let roots = of_host.flat_map(|construct| procedures.called_by(facts, construct.statements)).collect();
-            procedures.in_host_construct = procedures.graph(facts, roots).into_keys().collect();
+            let roots = of_host.flat_map(|construct| called_by(facts, construct.statements)).collect();
+            procedures.in_host_construct = graph(facts, roots, &BTreeSet::new()).into_keys().collect();
         }
         procedures
     }
@@ -107,32 +96,19 @@ impl Procedures {
         let landmarks = Landmarks::of(facts);
         let is_on_host =
             |it: &&Procedure| it.kind != ProcedureKind::Lambda && !self.on_device.contains_key(&it.span.start);
-        let calls =
-            facts.program.procedures.iter().filter(is_on_host).flat_map(|it| effects(facts, &it.body.statements).calls);
-        let roots = calls
-            .filter(|call| !landmarks.is_device_code(call.span.start))
-            .flat_map(|call| self.definitions(facts, &call));
-        self.reached(facts, roots.collect()).iter().map(|procedure| procedure.span.start).collect()
-    }
-
-    fn graph(&self, facts: &Facts, mut pending: Vec<usize>) -> BTreeMap<usize, OnDevice> {
-        let mut graph = BTreeMap::new();
-        while let Some(start) = pending.pop() {
-            let Some(procedure) = facts.procedure_at(start).filter(|_| !graph.contains_key(&start)) else { continue };
-            let mut node = OnDevice::default();
-            for call in effects(facts, &procedure.body.statements).calls {
-                match self.definitions(facts, &call).as_slice() {
-                    [] => {
-                        node.level = node.level.max(foreign_level(facts, &call));
-                        node.foreign_calls.push(call);
-                    }
-                    found => node.callees.extend(found),
-                }
-            }
-            pending.extend(&node.callees);
-            graph.insert(start, node);
+        let mut pending = Vec::new();
+        for procedure in facts.program.procedures.iter().filter(is_on_host) {
+            let found = calls(facts, &procedure.body.statements);
+            let on_host = found.iter().filter(|call| !landmarks.is_device_code(call.name.span.start));
+            pending.extend(on_host.flat_map(Invocation::own_definitions));
         }
-        graph
+        let mut seen = BTreeSet::new();
+        while let Some(start) = pending.pop() {
+            if let Some(node) = self.on_device.get(&start).filter(|_| seen.insert(start)) {
+                pending.extend(&node.callees);
+            }
+        }
+        seen
     }
 
     /// A procedure needs the level of its own loops, and that of each procedure that it calls.
@@ -157,53 +133,28 @@ impl Procedures {
         }
     }
 
-    /// The definitions in this file that a call may reach.
-    pub fn definitions(&self, facts: &Facts, call: &Text) -> Vec<usize> {
-        let overloads = facts.overloads(&call.text, call.span.start);
-        let resolved = overloads.iter().filter_map(|symbol| facts.definition(symbol)).map(|it| it.span.start);
-        let resolved: Vec<usize> = resolved.collect();
-        if !resolved.is_empty() {
-            return resolved;
-        }
-        // A member function, an external subroutine, or a function that is defined after its use.
-        let name = call.text.rsplit([':', '.', '>', '%']).next().unwrap_or_default().trim();
-        let is_library = facts.language == Language::Cpp && call.text.starts_with("std::");
-        self.by_key.get(facts.language.key(name).as_ref()).filter(|_| !is_library).cloned().unwrap_or_default()
-    }
-
-    pub fn called_by(&self, facts: &Facts, statements: &[Stmt]) -> Vec<usize> {
-        Effects::of(facts, statements).calls.iter().flat_map(|call| self.definitions(facts, call)).collect()
-    }
-
-    /// Some device procedures and all that they call, in source order.
-    pub fn reached<'a>(&self, facts: &Facts<'a>, mut pending: Vec<usize>) -> Vec<&'a Procedure> {
-        let mut seen = BTreeSet::new();
-        while let Some(start) = pending.pop() {
-            if let Some(node) = self.on_device.get(&start).filter(|_| seen.insert(start)) {
-                pending.extend(&node.callees);
-            }
-        }
-        seen.into_iter().filter_map(|start| facts.procedure_at(start)).collect()
-    }
-
-    /// The calls in a device procedure that reach no definition in this file.
-    pub fn foreign_calls(&self, procedure: &Procedure) -> &[Text] {
-        self.on_device.get(&procedure.span.start).map_or(&[], |node| &node.foreign_calls)
-    }
-
     pub fn level(&self, start: usize) -> Level {
         self.on_device.get(&start).map(|node| node.level).unwrap_or_default()
     }
 
-    /// The level of the procedures that a name stands for, if this file defines any.
-    pub fn level_of_name(&self, facts: &Facts, name: &Text) -> Option<Level> {
-        self.definitions(facts, name).into_iter().map(|start| self.level(start)).max()
+    /// The level that the mark of a procedure states.
+    pub fn level_of_name(&self, facts: &Facts, name: &Text) -> Level {
+        let is_it = |it: &&Procedure| it.name.span == name.span && it.kind == ProcedureKind::Function;
+        let own = facts.procedure_at(name.span.start).filter(is_it).map(|it| self.level(it.span.start));
+        let defined = || definitions(facts, name).into_iter().map(|start| self.level(start)).max();
+        own.or_else(defined).unwrap_or_else(|| match facts.callee(&name.text, name.span.start) {
+            callee if callee.has_gang_loops => Level::Gang,
+            callee if callee.has_parallel_loops => Level::Vector,
+            _ => Level::Seq,
+        })
     }
 
     /// The level that the loops around `statements` must leave to the procedures that they call.
     pub fn level_called(&self, facts: &Facts, statements: &[Stmt]) -> Level {
-        let level = |call: &Text| self.level_of_name(facts, call).unwrap_or_else(|| foreign_level(facts, call));
-        Effects::of(facts, statements).calls.iter().map(level).max().unwrap_or_default()
+        let level = |call: &Invocation| {
+            call.own_definitions().map(|it| self.level(it)).fold(foreign_level(facts, call), Level::max)
+        };
+        calls(facts, statements).iter().map(level).max().unwrap_or_default()
     }
 
     /// Whether a construct stands in a device procedure.
@@ -224,10 +175,43 @@ impl Procedures {
     }
 }
 
+fn graph(facts: &Facts, mut pending: Vec<usize>, left_out: &BTreeSet<usize>) -> BTreeMap<usize, OnDevice> {
+    let mut graph = BTreeMap::new();
+    while let Some(start) = pending.pop() {
+        let Some(procedure) = facts.procedure_at(start).filter(|_| !graph.contains_key(&start)) else { continue };
+        if left_out.contains(&start) {
+            continue;
+        }
+        let found = calls(facts, &procedure.body.statements);
+        let level = found.iter().map(|call| foreign_level(facts, call)).max().unwrap_or_default();
+        let node = OnDevice { callees: found.iter().flat_map(Invocation::own_definitions).collect(), level };
+        pending.extend(&node.callees);
+        graph.insert(start, node);
+    }
+    graph
+}
+
+fn called_by(facts: &Facts, statements: &[Stmt]) -> Vec<usize> {
+    calls(facts, statements).iter().flat_map(Invocation::own_definitions).collect()
+}
+
+/// The definitions in this file that a name in a directive may mean.
+pub fn definitions(facts: &Facts, name: &Text) -> Vec<usize> {
+    let declared = facts.overloads(&name.text, name.span.start).into_iter().flat_map(|it| facts.definitions(&it));
+    let own = |it| if let Definition::Here(start) = it { Some(start) } else { None };
+    let resolved = Vec::from_iter(declared.filter_map(own));
+    if !resolved.is_empty() {
+        return resolved;
+    }
+    let (all, key) = (Declarations::of(facts), facts.language.key(unqualified(&name.text)));
+    all.named(&key).filter(|it| it.is_definition).map(|it| it.span.start).collect()
+}
+
 /// OpenACC's own `routine` has a clause. In the header of a file without OpenACC, it is what `declare target` has
 /// become, unless it is `seq` on a procedure whose loops are for the host's threads.
 fn is_marked_by_openmp(facts: &Facts, definition: &Procedure, has_openacc: bool) -> bool {
-    let Some(clauses) = facts.callee(&definition.name.text, definition.span.start).routine else { return false };
+    let routine = || facts.callee(&definition.name.text, definition.span.start).routine;
+    let Some(clauses) = (mark(facts, definition) != Mark::None).then(routine).flatten() else { return false };
     let has_loops = || {
         let is_loop = |it: &Located| [Leaf::For, Leaf::Simd, Leaf::Loop].into_iter().any(|leaf| it.syntax.has(leaf));
         Landmarks::of(facts).within(definition.span).iter().any(is_loop)
@@ -247,8 +231,16 @@ fn host_constructs<'c, 'a>(constructs: &'c [Construct<'a>]) -> Vec<&'c Construct
 }
 
 /// The most that a procedure in another file may need, which is the same before and after that file is translated.
-fn foreign_level(facts: &Facts, call: &Text) -> Level {
-    let callee = facts.callee(&call.text, call.span.start);
+fn foreign_level(facts: &Facts, call: &Invocation) -> Level {
+    let names = call
+        .foreign_definitions()
+        .map(|it| it.identity.key.as_str())
+        .chain(call.own_definitions().next().is_none().then_some(&*call.name.text));
+    names.map(|name| stated_level(facts, name, call.name.span.start)).max().unwrap_or_default()
+}
+
+fn stated_level(facts: &Facts, name: &str, offset: usize) -> Level {
+    let callee = facts.callee(name, offset);
     let has = |kind| callee.routine.as_ref().is_some_and(|clauses| clauses.contains(&kind));
     match () {
         () if callee.has_gang_loops || has(ClauseKind::Gang) => Level::Gang,

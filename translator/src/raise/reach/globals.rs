@@ -1,0 +1,148 @@
+//! The globals that device procedures use. No clause of a region can bring them there.
+
+use accomp_grammar::syntax::ClauseKind;
+use accomp_grammar::{Language, Model, Span, Text};
+use accomp_host::analysis::reach::globals;
+use accomp_host::analysis::{Effects, Mode, Part};
+use accomp_host::facts::{Definition, Facts, Shape, Variable};
+use accomp_host::tree::Procedure;
+use accomp_host::tree::symbols::Symbol;
+use accomp_mappings::Code;
+
+use super::Reach;
+use crate::base::diagnostic::Diagnostic;
+use crate::input::landmarks::Landmarks;
+use crate::ir::{Item, Resident};
+
+impl<'a> Reach<'_, 'a> {
+    pub(super) fn globals(&mut self, procedure: &Procedure) {
+        let facts = self.facts;
+        for variable in globals(facts, procedure) {
+            let Some(symbol) = variable.symbol.as_ref().filter(|it| !self.needs_nothing(&variable, it)) else {
+                continue;
+            };
+            let effects = Effects::of(facts, &procedure.body.statements);
+            let span = effects.accesses_of(&variable).next().map_or(procedure.name.span, |it| it.span);
+            let is_own = has_own_definition(facts, &variable, symbol);
+            match facts.located(symbol) {
+                _ if is_own && (symbol.attributes.constant || keeps_first_value(facts, &variable, symbol)) => {
+                    self.declare(&variable, symbol, false);
+                }
+                Some(Definition::Elsewhere(home)) if symbol.attributes.constant => {
+                    self.rely_on(&home, &Text { text: variable.name.clone(), span });
+                }
+                // `link` leaves it to the program's directives when the device has a copy.
+                _ if is_own && self.to == Model::Omp && can_be_linked(facts, &variable) => {
+                    self.declare(&variable, symbol, true);
+                }
+                _ => {
+                    let directive = if self.to == Model::Omp { "declare create" } else { "declare target" };
+                    let (name, user) = (&variable.name, &procedure.name.text);
+                    let message =
+                        format!("`{user}` runs on the device and uses the global `{name}`, which has no `{directive}`");
+                    let help =
+                        format!("pass `{name}` as an argument, or name it in `{directive}` and set it with `update`");
+                    self.diagnostics.push(Diagnostic::new(Code::DeviceProcedure, span, message).with_help(help));
+                }
+            }
+        }
+    }
+
+    /// Any other is refused where it is used.
+    pub(super) fn global_for_others(&mut self, variable: &Variable) {
+        if let Some(symbol) = &variable.symbol
+            && symbol.attributes.constant
+            && has_own_definition(self.facts, variable, symbol)
+            && !self.needs_nothing(variable, symbol)
+        {
+            self.declare(variable, symbol, false);
+        }
+    }
+
+    fn needs_nothing(&self, variable: &Variable, symbol: &Symbol) -> bool {
+        let facts = self.facts;
+        let is_folded = facts.language == Language::Cpp
+            && symbol.attributes.value.is_some()
+            && facts.shape(variable) == Shape::Scalar;
+        is_folded
+            || self.is_unified && !symbol.attributes.constant
+            || symbol.attributes.cuda
+            || facts.resident(variable).is_some()
+            || facts.declared(variable).is_some()
+            || symbol
+                .attributes
+                .common
+                .as_ref()
+                .is_some_and(|block| names(facts, &format!("/{block}/")).next().is_some())
+    }
+
+    fn declare(&mut self, variable: &Variable, symbol: &Symbol, is_linked: bool) {
+        if self.variables.iter().all(|it| it.item.variable != *variable) {
+            // The directive stands beside the declaration, where the name needs no qualifier.
+            let mut item = Item::implied(variable);
+            item.designator.text = Text { text: symbol.name.text.clone(), span: symbol.declaration };
+            self.variables.push(Resident { item, is_linked });
+        }
+    }
+}
+
+fn has_own_definition(facts: &Facts, variable: &Variable, symbol: &Symbol) -> bool {
+    let is_extern = || symbol.declaration.of(facts.source).starts_with("extern") && !has_first_value(facts, symbol);
+    variable.symbol.as_ref().is_some_and(|it| facts.is_own(it))
+        && symbol.attributes.common.is_none()
+        && !symbol.name.text.contains("::")
+        && !is_extern()
+}
+
+fn has_first_value(facts: &Facts, symbol: &Symbol) -> bool {
+    let rest = Span::new(symbol.name.span.end, symbol.declaration.end.max(symbol.name.span.end)).of(facts.source);
+    let mut depth = 0_usize;
+    let signs = rest.chars().filter(|sign| {
+        depth = (depth + usize::from(matches!(sign, '(' | '['))).saturating_sub(matches!(sign, ')' | ']').into());
+        depth == 0
+    });
+    signs.take_while(|&it| it != ',').any(|it| matches!(it, '=' | '{'))
+}
+
+/// Whether it has an initial value that nothing changes, on the host or the device.
+fn keeps_first_value(facts: &Facts, variable: &Variable, symbol: &Symbol) -> bool {
+    let writes = |procedure: &Procedure| {
+        Effects::of(facts, &procedure.body.statements)
+            .accesses_of(variable)
+            .any(|it| it.mode != Mode::Read || it.part == Part::Target)
+    };
+    has_first_value(facts, symbol)
+        && !symbol.attributes.pointer
+        && facts.shape(variable) != Shape::Pointer
+        && !facts.program.procedures.iter().any(writes)
+        && is_only_here(facts, variable)
+}
+
+fn is_only_here(facts: &Facts, variable: &Variable) -> bool {
+    let (index, path) = facts.index();
+    let is_static = variable.symbol.as_ref().is_some_and(|it| it.declaration.of(facts.source).starts_with("static"));
+    is_static && !super::is_header(facts)
+        || index.files_that_mention(facts.language.is_fortran(), &variable.key, path).is_empty()
+}
+
+/// Whether only this file's directives map it. Neither flang nor gfortran handles `link`.
+fn can_be_linked(facts: &Facts, variable: &Variable) -> bool {
+    use ClauseKind::{Copy, Copyin, Copyout, Create};
+    !facts.language.is_fortran()
+        && facts.shape(variable) != Shape::Pointer
+        && names(facts, &variable.key).any(|kind| matches!(kind, Copy | Copyin | Copyout | Create))
+        && is_only_here(facts, variable)
+}
+
+/// The clauses of this file that name a variable.
+fn names(facts: &Facts, key: &str) -> impl Iterator<Item = ClauseKind> {
+    let mut found = Vec::new();
+    for directive in Landmarks::of(facts).within(Span::new(0, facts.source.len())).iter().map(|it| &it.syntax) {
+        for clause in directive.argument.iter().chain(&directive.clauses) {
+            if clause.variables().any(|it| facts.language.key(&it.base.text).replace(' ', "") == key) {
+                found.push(clause.kind);
+            }
+        }
+    }
+    found.into_iter()
+}
