@@ -7,6 +7,7 @@ use accomp_grammar::Language;
 use foldhash::{HashMap, HashSet};
 
 use super::Index;
+use super::mentions::Lookups;
 use super::summary::{ROLES, Role, Summary};
 
 /// A file that includes itself must not keep the search going.
@@ -15,13 +16,14 @@ const MAX_INCLUDE_DEPTH: usize = 3;
 #[derive(Default)]
 pub struct Directory {
     /// By the places of the files among the sources. None for one of the other family.
-    summaries: Vec<Option<Arc<Summary>>>,
+    pub summaries: Vec<Option<Arc<Summary>>>,
     /// For each role and key, those places. Most runs ask for few roles.
     files: [OnceLock<HashMap<String, Vec<usize>>>; ROLES],
+    pub lookups: Lookups,
 }
 
 impl Index<'_> {
-    fn directory(&self, is_fortran: bool) -> &Directory {
+    pub(super) fn directory(&self, is_fortran: bool) -> &Directory {
         let is_wanted = |language: Language| language.is_fortran() == is_fortran;
         let summary = |path: &Path| {
             // The suffix may save reading the file.
@@ -33,11 +35,6 @@ impl Index<'_> {
             summaries: summaries.into_iter().cloned().collect(),
             ..Directory::default()
         })
-    }
-
-    pub(super) fn summaries(&self, is_fortran: bool) -> impl Iterator<Item = (&Path, &Summary)> {
-        let all = self.sources.files().iter().zip(&self.directory(is_fortran).summaries);
-        all.filter_map(|(path, summary)| Some((path.as_path(), summary.as_deref()?)))
     }
 
     /// The Fortran files that give a key a role.

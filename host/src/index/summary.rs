@@ -59,7 +59,7 @@ impl Summary {
 
     pub(super) fn in_language(language: Option<Language>, bytes: &[u8]) -> Self {
         let text = Skimmed::new(bytes, language);
-        let mut summary = Self { language, mentions: Mentions::of(&text), ..Self::default() };
+        let mut summary = Self { language, mentions: Mentions::of(&text, language), ..Self::default() };
         for line in text.lines_with(&["include"]) {
             included_names(&text_of(&bytes[line])).for_each(|name| summary.add(Role::Included, name));
         }

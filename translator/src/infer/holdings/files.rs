@@ -8,6 +8,7 @@ use std::sync::Arc;
 use accomp_grammar::Language;
 use accomp_host::facts::Facts;
 use accomp_host::tree::ProcedureKind;
+use accomp_host::tree::symbols::{Symbol, Type};
 use foldhash::{HashMap, HashSet};
 
 use super::Doubt;
@@ -16,16 +17,42 @@ use super::record::{Procedure, Record};
 /// A name that more files spell is not followed through them all, since each would have to be parsed.
 const MAX_FILES_OF_A_NAME: usize = 24;
 
+/// In a larger project, following each argument into each callee would parse most of the files.
+const MAX_FILES_READ_FREELY: usize = 100;
+
 /// The position of a file among those that were opened. The file at hand is first.
 pub type File = usize;
 pub const OWN: File = 0;
+
+/// No pointer leads to a plain Fortran scalar or array. So only a file whose summary shows an entry can leave it on the
+/// device.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Sought {
+    Scalar,
+    Array,
+    Anything,
+}
+
+impl Sought {
+    pub fn of(symbol: &Symbol) -> Self {
+        match &symbol.ty {
+            _ if symbol.attributes.pointer || symbol.attributes.target => Self::Anything,
+            Type::Array { element, .. } if !matches!(**element, Type::Named(_)) => Self::Array,
+            Type::Integer | Type::Real | Type::Complex | Type::Logical => Self::Scalar,
+            _ => Self::Anything,
+        }
+    }
+}
 
 /// What the searches from one build of one file share.
 pub struct Opened {
     records: RefCell<Vec<(PathBuf, Arc<Record>)>>,
     callers: RefCell<HashMap<(File, usize), Rc<Callers>>>,
-    callees: RefCell<HashMap<(File, String), Rc<[(File, usize)]>>>,
+    callees: RefCell<HashMap<(File, String, Sought), Callees>>,
 }
+
+/// Each with its position among the procedures of its file.
+type Callees = Rc<[(File, usize)]>;
 
 #[derive(Default)]
 pub struct Callers {
@@ -37,17 +64,19 @@ pub struct Callers {
 pub struct Files<'f, 'a> {
     facts: &'f Facts<'a>,
     opened: Rc<Opened>,
+    sought: Sought,
 }
 
 impl<'f, 'a> Files<'f, 'a> {
-    pub fn new(facts: &'f Facts<'a>) -> Self {
+    pub fn new(facts: &'f Facts<'a>, sought: Sought) -> Self {
         let opened = facts.summary(&[], || {
             let mut own = Record::default();
             own.read(facts);
             let records = RefCell::new(vec![(facts.index().1.to_owned(), Arc::new(own))]);
             Opened { records, callers: RefCell::default(), callees: RefCell::default() }
         });
-        Self { facts, opened }
+        let is_narrowed = sought != Sought::Anything && facts.index().0.number_of_files() > MAX_FILES_READ_FREELY;
+        Self { facts, opened, sought: if is_narrowed { sought } else { Sought::Anything } }
     }
 
     pub fn record(&self, file: File) -> Arc<Record> {
@@ -78,20 +107,29 @@ impl<'f, 'a> Files<'f, 'a> {
             || self.facts.index().0.main_programs(self.is_fortran()).next().is_some()
     }
 
-    /// The files that spell a name, with the file at hand. None if they are too many.
-    pub fn that_mention(&self, name: &str) -> Option<Vec<File>> {
+    /// The files that may bear on a global variable, with the file at hand. None if they are too many.
+    pub fn that_share(&self, key: &str) -> Option<Vec<File>> {
         let (index, home) = self.facts.index();
-        let paths = Some(index.files_that_mention(self.is_fortran(), name, home));
-        let paths = paths.filter(|it| it.len() <= MAX_FILES_OF_A_NAME)?;
+        let mut paths = Vec::new();
+        for name in self.other_names(key).iter().map(String::as_str).chain([key]) {
+            let all = index.files_that_mention(self.is_fortran(), name, home).into_iter();
+            paths.extend(all.filter(|(path, _)| index.may_hold(path, name) || self.is_worth_a_look(path)));
+        }
+        self.open_all(paths)
+    }
+
+    fn open_all(&self, paths: Vec<(&Path, Language)>) -> Option<Vec<File>> {
+        let paths = Some(paths).filter(|it| it.len() <= MAX_FILES_OF_A_NAME)?;
         Some(std::iter::once(OWN).chain(paths.into_iter().map(|it| self.open(it))).collect())
     }
 
-    /// The names that Fortran's modules give to something, by renaming it or binding it to a type. In order.
-    pub fn renames_of(&self, key: &str) -> Vec<String> {
-        let renames = self.is_fortran().then(|| self.facts.index().0.renames()).into_iter().flatten();
-        let mut names = Vec::from_iter(renames.filter(|it| it.1 == key && it.0 != key).map(|it| it.0.to_owned()));
-        names.sort();
-        names
+    /// Whether a file that is given the data may leave it on the device.
+    fn is_worth_a_look(&self, path: &Path) -> bool {
+        self.sought == Sought::Anything || self.facts.index().0.may_enter_arguments(path, self.sought == Sought::Scalar)
+    }
+
+    fn other_names(&self, key: &str) -> &'a [String] {
+        if self.is_fortran() { self.facts.index().0.names_for(key) } else { &[] }
     }
 
     pub fn callers(&self, file: File, procedure: &Procedure) -> Rc<Callers> {
@@ -104,7 +142,7 @@ impl<'f, 'a> Files<'f, 'a> {
     }
 
     fn find_callers(&self, home: File, procedure: &Procedure) -> Callers {
-        let mut found = Callers::default();
+        let (mut found, (index, path)) = (Callers::default(), self.facts.index());
         if is_main(procedure) {
             return found;
         }
@@ -113,9 +151,13 @@ impl<'f, 'a> Files<'f, 'a> {
         let mut pending = Vec::from_iter((procedure.kind == ProcedureKind::Function).then(|| procedure.key.clone()));
         let mut seen: HashSet<String> = pending.iter().cloned().collect();
         while let Some(name) = pending.pop() {
-            let files = if is_internal { Some(vec![home]) } else { self.that_mention(&name) };
+            let files = if is_internal {
+                Some(vec![home])
+            } else {
+                self.open_all(index.files_that_mention(self.is_fortran(), &name, path))
+            };
             found.doubt = found.doubt.max(files.is_none().then_some(Doubt::TooFar));
-            let mut names = self.renames_of(&name);
+            let mut names = self.other_names(&name).to_vec();
             for file in files.unwrap_or_else(|| vec![home]) {
                 let record = self.record(file);
                 // C++ has overloads and methods, so there a namesake hides nothing.
@@ -136,19 +178,17 @@ impl<'f, 'a> Files<'f, 'a> {
         found
     }
 
-    /// The procedures that a call of this key in a file may reach, each with its position in its file.
-    pub fn callees(&self, from: File, key: &str) -> Rc<[(File, usize)]> {
-        let known = self.opened.callees.borrow().get(&(from, key.to_owned())).cloned();
+    /// The procedures that a call of this key in a file may reach.
+    pub fn callees(&self, from: File, key: &str) -> Callees {
+        let known = self.opened.callees.borrow().get(&(from, key.to_owned(), self.sought)).cloned();
         known.unwrap_or_else(|| {
             let index = self.facts.index().0;
             let mut found = self.definitions(from, key);
             if found.is_empty() && self.is_fortran() {
-                let mut bound = Vec::from_iter(index.renames().filter(|it| it.0 == key).map(|it| it.1));
-                bound.sort_unstable();
-                found.extend(bound.into_iter().flat_map(|it| self.definitions(from, it)));
+                found.extend(index.named_by(key).iter().flat_map(|it| self.definitions(from, it)));
             }
             let found: Rc<[_]> = found.into();
-            self.opened.callees.borrow_mut().insert((from, key.to_owned()), found.clone());
+            self.opened.callees.borrow_mut().insert((from, key.to_owned(), self.sought), found.clone());
             found
         })
     }
@@ -170,6 +210,7 @@ impl<'f, 'a> Files<'f, 'a> {
             let is_header = |path: &Path| path.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"h"));
             paths.extend(includes.into_iter().filter(|(path, _)| is_header(path)));
         }
+        paths.retain(|(path, _)| self.is_worth_a_look(path));
         paths.into_iter().take(MAX_FILES_OF_A_NAME).flat_map(|it| in_file(self.open(it))).collect()
     }
 }

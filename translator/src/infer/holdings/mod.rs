@@ -23,6 +23,7 @@ use accomp_host::facts::Facts;
 use foldhash::HashMap;
 
 use crate::ir::has_member;
+use files::Sought;
 use objects::Object;
 pub use originals::{may_differ, stale_originals};
 pub use sections::Section;
@@ -121,7 +122,9 @@ pub fn presence(facts: &Facts, designator: &Designator, offset: usize) -> Rc<Pre
     let answers = facts.summary(&[], Answers::default);
     let known = answers.0.borrow().get(&question).cloned();
     known.unwrap_or_else(|| {
-        let mut found = search::search(facts, &question.0, offset);
+        let symbol = facts.last_symbol(designator, offset).filter(|_| facts.language.is_fortran());
+        let mut found =
+            search::search(facts, &question.0, symbol.map_or(Sought::Anything, |it| Sought::of(&it)), offset);
         if facts.resident(&facts.variable(&designator.base.text, offset)).is_some() {
             let relation = if has_member(designator) { Relation::Parent } else { Relation::Same };
             let (is_section, section, here, copied_for) = Default::default();

@@ -10,11 +10,13 @@ use foldhash::{HashMap, HashSet};
 
 use super::objects::{Object, Root, of_variable};
 use super::{How, Section};
+use crate::input::builds::cutting;
 
 #[derive(Default)]
 pub struct Record {
-    /// In source order, for each build that was read.
     pub procedures: Vec<Procedure>,
+    /// The positions in `procedures`, in source order.
+    order: Vec<usize>,
     pub calls: Vec<Call>,
     /// The positions in `calls`, by the key that each spells.
     pub calls_of: HashMap<String, Vec<usize>>,
@@ -111,14 +113,21 @@ impl Record {
     pub fn read(&mut self, facts: &Facts) {
         let mut reader = Reader { facts, record: self, transfers: Vec::new(), seen: HashSet::default() };
         reader.other_names();
-        let has_body = |it: &&tree::Procedure| it.kind != ProcedureKind::Interface;
-        facts.program.procedures.iter().filter(has_body).for_each(|procedure| reader.procedure(procedure));
+        let known: HashSet<Span> = reader.record.procedures.iter().map(|it| it.span).collect();
+        let is_new = |it: &&tree::Procedure| {
+            it.kind != ProcedureKind::Interface
+                && (!known.contains(&it.span) || !cutting(facts.scan(), it.inside).is_empty())
+        };
+        facts.program.procedures.iter().filter(is_new).for_each(|procedure| reader.procedure(procedure));
         reader.directives();
+        self.order = (0..self.procedures.len()).collect();
+        self.order.sort_by_key(|&it| self.procedures[it].span.start);
     }
 
     /// The innermost.
     pub fn procedure_at(&self, offset: usize) -> Option<&Procedure> {
-        self.procedures.iter().filter(|it| it.span.holds(offset)).max_by_key(|it| it.span.start)
+        let before = &self.order[..self.order.partition_point(|&it| self.procedures[it].span.start <= offset)];
+        before.iter().rev().map(|&it| &self.procedures[it]).find(|it| it.span.holds(offset))
     }
 }
 

@@ -9,14 +9,14 @@ use accomp_grammar::Span;
 use accomp_host::facts::Facts;
 use foldhash::{HashMap, HashSet};
 
-use super::files::{File, Files, OWN};
+use super::files::{File, Files, OWN, Sought};
 use super::objects::{ANY_MEMBER, Object, Root};
 use super::record::{Event, Record, Slot, Stay};
 use super::{Doubt, Hold, How, Presence, Relation};
 
 /// Of one search. They keep the time for a file linear in its size, and end a walk along a linked list.
 const MAX_STEPS: usize = 4000;
-const MAX_FILES: usize = 48;
+const MAX_FILES: usize = 32;
 const MAX_MEMBERS: usize = 6;
 
 /// A place in a file.
@@ -64,8 +64,8 @@ struct Search<'f, 'a> {
     found: Presence,
 }
 
-pub fn search(facts: &Facts, objects: &[Object], offset: usize) -> Presence {
-    let (files, start) = (Files::new(facts), (OWN, offset));
+pub fn search(facts: &Facts, objects: &[Object], sought: Sought, offset: usize) -> Presence {
+    let (files, start) = (Files::new(facts, sought), (OWN, offset));
     let procedure = facts.procedure_at(offset).map(|it| it.span);
     let (pending, seen, stops, calls_above, found) = Default::default();
     let mut search = Search { files, procedure, start, asked: objects, pending, seen, stops, calls_above, found };
@@ -106,11 +106,9 @@ impl Search<'_, '_> {
             self.doubt(lead.stop, Doubt::Callers);
         }
         let mut all = vec![OWN, lead.file];
-        for name in self.files.renames_of(key).iter().chain([key]) {
-            match self.files.that_mention(name) {
-                Some(files) => all.extend(files),
-                None => self.doubt(lead.stop, Doubt::TooFar),
-            }
+        match self.files.that_share(key) {
+            Some(files) => all.extend(files),
+            None => self.doubt(lead.stop, Doubt::TooFar),
         }
         let mut listed = HashSet::default();
         self.pending.extend(all.into_iter().filter(|&file| listed.insert(file)).map(|file| (in_file(file), None)));

@@ -75,13 +75,20 @@ impl Reader<'_, '_> {
             }
             _ => {}
         }
+        // Fortran names a procedure only in a call, as an argument or as a pointer's target.
+        if !facts.language.is_fortran() {
+            self.note_if_procedure(expr);
+        }
+        expr.operands().into_iter().for_each(|operand| self.expression(operand));
+    }
+
+    fn note_if_procedure(&mut self, expr: &Expr) {
         if let ExprKind::Name(name) = &expr.kind
-            && let variable = facts.variable(name, expr.span.start)
+            && let variable = self.facts.variable(name, expr.span.start)
             && variable.symbol.as_ref().is_some_and(|symbol| matches!(symbol.class, Class::Procedure(_)))
         {
             self.record.pointed_to.insert(unqualified(&variable.key).to_owned());
         }
-        expr.operands().into_iter().for_each(|operand| self.expression(operand));
     }
 
     fn objects(&self, expr: &Expr) -> Vec<Object> {
@@ -94,6 +101,7 @@ impl Reader<'_, '_> {
         } else {
             expr
         };
+        self.note_if_procedure(inner);
         inner.base_name().into_iter().for_each(|name| self.meet(self.facts.variable(name, inner.span.start)));
     }
 

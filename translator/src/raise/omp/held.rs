@@ -42,6 +42,8 @@ fn settle_region(facts: &Facts, compute: &mut Compute, diagnostics: &mut Vec<Dia
             // A pointer to nothing that is mapped keeps its value.
             compute.mappings.retain(|it| it.item.variable != *variable);
             compute.device_addresses.push(item);
+        } else if let Some(section) = is_followed.then(|| range_for_all_builds(facts, compute, variable)).flatten() {
+            map(facts, compute, section);
         } else if is_followed || is_assumed_size(variable) {
             absent.extend(found.is_absent_on_some_path.then(|| variable.clone()));
         } else if found.sections().next().is_some() && !use_held_part(facts, compute, variable, &found) {
@@ -52,6 +54,16 @@ fn settle_region(facts: &Facts, compute: &mut Compute, diagnostics: &mut Vec<Dia
         }
     }
     give_ranges(facts, compute, &absent, diagnostics);
+}
+
+/// If another build requires shared memory, it names the range, and the same clause serves this one.
+fn range_for_all_builds(facts: &Facts, compute: &Compute, pointer: &Variable) -> Option<Item> {
+    struct IsShared(bool);
+    let is_shared = facts.summary(&[], || {
+        let lines = facts.scan().directive_spans();
+        IsShared(lines.into_iter().any(|(_, span)| span.of(facts.source).contains("unified_shared_memory")))
+    });
+    is_shared.0.then(|| touched(facts, compute.site.statements, pointer)).flatten()
 }
 
 /// OpenMP is content with the part of an array that is present, where OpenACC would ask for all of it.
