@@ -48,6 +48,7 @@ pub enum Code {
     ReferenceCount,
     DeepCopy,
     RepointedData,
+    WiderSection,
     DeviceOriginal,
     LessParallel,
     StackArray,

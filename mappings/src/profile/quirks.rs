@@ -34,6 +34,12 @@ pub enum Quirk {
     SectionReductionOnSimd,
     RowsMisplaced,
     RowsNotAttached,
+    MemberHoldsParent,
+    DescriptorStays,
+    MappedTypeLeaks,
+    AssumedShapeAddress,
+    MemberOnTarget,
+    CapturedByReference,
 }
 
 impl TryFrom<String> for Quirk {

@@ -13,6 +13,20 @@ pub fn splits(facts: &Facts, item: &Item, offset: usize) -> Option<Vec<Split>> {
     if facts.language.is_fortran() { Some(layout.column_major()) } else { layout.row_major() }
 }
 
+/// Whether an item is an array with all its elements, with or without subscripts.
+pub fn is_whole_array(facts: &Facts, item: &Item, offset: usize) -> bool {
+    let (layout, selectors) = (Layout { facts, designator: &item.designator, offset }, &item.designator.selectors);
+    let named = selectors.iter().rposition(|it| matches!(it, Selector::Member { .. })).map_or(0, |last| last + 1);
+    let is_full = |position: usize| match type_after(facts, &item.designator, position, offset) {
+        Some(Type::Array { dimensions, .. }) => {
+            let mut all = selectors.get(position).map_or(&[][..], subscripts).iter().zip(&dimensions);
+            all.all(|(subscript, dimension)| layout.gap_in(subscript, Some(dimension)).is_none())
+        }
+        _ => false,
+    };
+    (named..selectors.len().max(named + 1)).all(is_full)
+}
+
 /// The type of what the first `count` selectors of a designator name.
 pub fn type_after(facts: &Facts, designator: &Designator, count: usize, offset: usize) -> Option<Type> {
     let selectors = designator.selectors.get(..count)?;

@@ -2,7 +2,7 @@
 
 use accomp_mappings::Motion;
 
-use super::{Dispatch, Item, Node, Site};
+use super::{Dispatch, Item, Node, Site, has_member};
 
 /// What happens to an item's device copy.
 #[derive(Clone, Debug)]
@@ -18,6 +18,37 @@ pub struct Mapping {
     /// The ranges that have to be walked because the item is not one block of memory, outermost first.
     pub splits: Vec<Split>,
     pub extra: Option<Extra>,
+    pub form: Form,
+}
+
+/// How `adapt` wants a mapping written, where a clause would not do what it means.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Form {
+    pub route: Route,
+    /// The item goes under a name of its own, which has no descriptor and keeps its storage.
+    pub is_renamed: bool,
+    /// The device's copy of the member's descriptor may still have the bounds of an earlier allocation.
+    pub renews_bounds: bool,
+    /// The item exists only if these hold. Each may be tested only if those before it do.
+    pub tests: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Route {
+    #[default]
+    Clause,
+    /// A data region of its own, around the construct.
+    OwnRegion,
+    /// The support file's routines, which move only the item's own bytes.
+    Calls,
+    /// Those routines, and a passing map that attaches the item to its pointer.
+    AttachingCalls,
+}
+
+impl Route {
+    pub fn is_by_calls(self) -> bool {
+        matches!(self, Self::Calls | Self::AttachingCalls)
+    }
 }
 
 /// What a mapping does that no map type says.
@@ -55,7 +86,16 @@ pub enum Gap {
 
 impl Mapping {
     pub fn new(item: Item, motion: Motion) -> Self {
-        Self { item, motion, always: false, updates_apart: false, is_final: false, splits: Vec::new(), extra: None }
+        Self {
+            item,
+            motion,
+            always: false,
+            updates_apart: false,
+            is_final: false,
+            splits: Vec::new(),
+            extra: None,
+            form: Form::default(),
+        }
     }
 
     /// A copy to the device, which comes back if it may be written there.
@@ -65,7 +105,7 @@ impl Mapping {
 
     /// Whether one item of one clause can say it.
     pub fn is_plain(&self) -> bool {
-        self.splits.is_empty() && self.extra.is_none()
+        self.splits.is_empty() && self.extra.is_none() && self.form == Form::default()
     }
 
     pub fn needs_update(&self) -> bool {
@@ -75,7 +115,10 @@ impl Mapping {
     /// Whether a construct's own clause can say it. What hangs on a structure enters before the construct, so then the
     /// structure has to as well.
     pub fn stays_on_construct(&self, all: &[Self]) -> bool {
-        let is_unrelated = |it: &Self| it.extra != Some(Extra::Attachment) && it.item.variable != self.item.variable;
+        let is_parent = |it: &Self| it.form.route == Route::Calls && !has_member(&it.item.designator);
+        let is_unrelated = |it: &Self| {
+            it.extra != Some(Extra::Attachment) && (it.item.variable != self.item.variable || is_parent(it))
+        };
         self.is_plain() && !self.needs_update() && all.iter().all(|other| other.is_plain() || is_unrelated(other))
     }
 

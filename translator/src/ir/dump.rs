@@ -197,11 +197,19 @@ impl Dump<'_> {
     }
 }
 
-fn mapping(Mapping { item: mapped, motion, always, updates_apart, is_final, splits, extra }: &Mapping) -> String {
-    let flags = [(always, "always"), (updates_apart, "updates-apart"), (is_final, "final")];
+fn mapping(Mapping { item: mapped, motion, always, updates_apart, is_final, splits, extra, form }: &Mapping) -> String {
+    let flags = [
+        (always, "always"),
+        (updates_apart, "updates-apart"),
+        (is_final, "final"),
+        (&form.is_renamed, "renamed"),
+        (&form.renews_bounds, "renews-bounds"),
+    ];
     let flags = flags.into_iter().filter(|it| *it.0).map(|it| it.1.to_owned());
     let split = |Split { selector, subscript, gap }: &Split| format!("split@{selector}.{subscript}:{}", word(gap));
     let parts = [word(motion), item(mapped)].into_iter().chain(flags).chain(extra.iter().map(word));
+    let route = Some(&form.route).filter(|it| **it != Route::Clause).map(word);
+    let parts = parts.chain(route).chain(form.tests.iter().map(|test| format!("if:{test}")));
     Vec::from_iter(parts.chain(splits.iter().map(split))).join(" ")
 }
 

@@ -4,6 +4,7 @@ mod descriptive;
 mod joins;
 mod lanes;
 mod maps;
+mod objects;
 mod queues;
 mod schedule;
 mod sizes;
@@ -18,7 +19,9 @@ use crate::base::options::Options;
 use crate::ir::{self, Elementwise, Node};
 
 pub fn adapt<'a>(facts: &Facts<'a>, options: Options, nodes: &mut [Node<'a>], diagnostics: &mut Vec<Diagnostic>) {
-    Adapter { facts, options, diagnostics }.fit_to_omp(nodes);
+    let mut adapter = Adapter { facts, options, diagnostics };
+    adapter.route_objects(nodes, &mut Vec::new());
+    adapter.fit_to_omp(nodes);
 }
 
 impl<'a> Adapter<'_, 'a> {

@@ -1,22 +1,32 @@
 //! `target data`, `target enter data`, `target exit data` and `target update`.
 
 use accomp_grammar::syntax::Leaf;
-use accomp_host::analysis::{Access, Effects, Mode, Part, jumps_out};
+use accomp_host::analysis::jumps_out;
 use accomp_mappings::{Code, Motion};
 use foldhash::HashMap;
 
 use super::Lowerer;
 use super::pieces::Walk;
+use super::saved::Saved;
 use crate::base::diagnostic::Diagnostic;
-use crate::ir::{DataRegion, Gap, Mapping, Site, Transfer, Value, mentions, path};
+use crate::ir::{DataRegion, Extra, Form, Gap, Mapping, Route, Site, Transfer, Value, members, path};
 use crate::lower::clauses::condition;
-use crate::syntax::lines::{Line, NewDirective, omp};
+use crate::syntax::lines::{Line, NewDirective, elsewhere, omp};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
     Enter,
     Exit,
     Update,
+}
+
+/// The lines that map the items which a construct's own clauses cannot.
+#[derive(Default)]
+struct Apart {
+    before: Vec<Line>,
+    /// What goes before each jump out of the construct.
+    on_jump: Vec<Line>,
+    after: Vec<Line>,
 }
 
 impl<'a> Lowerer<'_, 'a> {
@@ -27,8 +37,7 @@ impl<'a> Lowerer<'_, 'a> {
         let stays = |mapping: &&Mapping| jumps.is_empty() && mapping.stays_on_construct(&region.mappings);
         let (stated, apart): (Vec<&Mapping>, Vec<&Mapping>) = region.mappings.iter().partition(stays);
         let order = self.order(site, &region.dispatch);
-        let (mut before, mut after) = self.around(site, &apart, guard);
-        let on_jump = after.clone();
+        let Apart { mut before, on_jump, mut after } = self.apart(site, &apart, guard, !jumps.is_empty());
         before.splice(..0, order.before);
         self.enclose(site, &mut before, &mut after);
 
@@ -52,27 +61,33 @@ impl<'a> Lowerer<'_, 'a> {
         mappings: &[&Mapping],
         guard: Option<&Value>,
     ) -> (Vec<Line>, Vec<Line>) {
-        let moved: Vec<Mapping> = mappings.iter().copied().filter(|it| it.allocates()).cloned().collect();
+        let Apart { before, after, .. } = self.apart(site, mappings, guard, false);
+        (before, after)
+    }
+
+    fn apart(&mut self, site: &Site<'a>, mappings: &[&Mapping], guard: Option<&Value>, has_jumps: bool) -> Apart {
+        let has_region = |mapping: &Mapping| mapping.form.route == Route::OwnRegion && !has_jumps;
+        let moved = Vec::from_iter(mappings.iter().copied().filter(|it| it.allocates() || has_region(it)).cloned());
         if moved.is_empty() {
-            return (Vec::new(), Vec::new());
+            return Apart::default();
         }
-        let accesses = &Effects::of(self.facts, site.statements).accesses;
-        let texts = || moved.iter().map(|mapping| mapping.item.text()).chain(guard.map(|guard| guard.text.as_str()));
-        let is_named = |access: &Access| {
-            let is_item =
-                moved.iter().any(|mapping| mapping.item.variable == access.variable && mapping.item.is_whole());
-            !is_item && texts().any(|text| mentions(self.facts.language, text, &access.variable))
-        };
-        if let Some(changed) =
-            accesses.iter().find(|it| it.mode == Mode::Write && it.part == Part::Whole && is_named(it))
-        {
-            let message = format!(
-                "the data leaves in a directive of its own, so `{}` is taken to have its first value again by then",
-                changed.variable.name
-            );
-            self.diagnostics.push(Diagnostic::new(Code::ReferenceCount, site.focus(), message));
+        let Saved { entering, leaving, guard, scope } = self.saved(site, moved, guard);
+        let guard = guard.as_ref();
+        let (in_region, entering): (Vec<Mapping>, Vec<Mapping>) = entering.into_iter().partition(has_region);
+        let leaving = Vec::from_iter(leaving.into_iter().filter(|it| !has_region(it)));
+        let mut clauses = Vec::new();
+        in_region.iter().for_each(|mapping| self.add_map(&mut clauses, mapping));
+        clauses.extend(condition(guard));
+        let region = (!in_region.is_empty()).then(|| omp(&[Leaf::TargetData], clauses));
+        let (start, end): (Vec<Line>, Vec<Line>) =
+            region.into_iter().map(|it| (it.clone().line(), it.end().line())).unzip();
+        let entries = self.half(site, &entering, Direction::Enter, guard);
+        let exits = self.half(site, &leaving, Direction::Exit, guard);
+        Apart {
+            before: [scope.0, entries, elsewhere(start)].concat(),
+            on_jump: exits.clone(),
+            after: [end, exits, scope.1].concat(),
         }
-        (self.half(site, &moved, Direction::Enter, guard), self.half(site, &moved, Direction::Exit, guard))
     }
 
     /// What the mappings of a region do as it is entered, or as it is left.
@@ -90,7 +105,8 @@ impl<'a> Lowerer<'_, 'a> {
                 _ if mapping.motion.copies_in() => Motion::In,
                 _ => Motion::Allocate,
             };
-            Mapping { motion, ..mapping.clone() }
+            let route = if mapping.form.route == Route::OwnRegion { Route::Clause } else { mapping.form.route };
+            Mapping { motion, form: Form { route, ..mapping.form.clone() }, ..mapping.clone() }
         };
         let halves: Vec<Mapping> = mappings.iter().map(half).collect();
         let (plain, others): (Vec<&Mapping>, Vec<&Mapping>) = halves.iter().partition(|it| it.is_plain());
@@ -108,7 +124,23 @@ impl<'a> Lowerer<'_, 'a> {
         guard: Option<&Value>,
     ) -> Vec<Line> {
         let mut parts: Vec<Vec<Line>> = vec![whole.into_iter().map(Line::Directive).collect()];
-        parts.extend(others.iter().map(|mapping| self.walk(site, mapping, direction, guard)));
+        let depth = |mapping: &Mapping| members(&mapping.item.designator).count();
+        let mut others = others.to_vec();
+        if others.iter().any(|it| it.form.route.is_by_calls()) {
+            others.sort_by_key(|it| (depth(it), it.extra == Some(Extra::Attachment)));
+        }
+        let shares_lines = |one: &&Mapping, next: &&Mapping| {
+            one.form != Form::default()
+                && (one.form.route, one.form.is_renamed) == (next.form.route, next.form.is_renamed)
+                && one.form.tests == next.form.tests
+                && depth(one) == depth(next)
+        };
+        for alike in others.chunk_by(shares_lines) {
+            parts.push(match alike {
+                [only] if only.form == Form::default() => self.walk(site, only, direction, guard),
+                _ => self.routed(site, alike, direction, guard),
+            });
+        }
         if direction == Direction::Exit {
             parts.reverse();
         }
@@ -177,7 +209,13 @@ impl<'a> Lowerer<'_, 'a> {
         directives
     }
 
-    fn walk(&mut self, site: &Site<'a>, mapping: &Mapping, direction: Direction, guard: Option<&Value>) -> Vec<Line> {
+    pub(super) fn walk(
+        &mut self,
+        site: &Site<'a>,
+        mapping: &Mapping,
+        direction: Direction,
+        guard: Option<&Value>,
+    ) -> Vec<Line> {
         if let Some(call) = self.support_call(mapping, direction, guard) {
             return call;
         }

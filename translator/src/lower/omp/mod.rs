@@ -12,10 +12,13 @@ mod declarations;
 mod device;
 mod device_view;
 mod elementwise;
+mod local_names;
 mod pieces;
 mod presence;
 mod private_sections;
 mod queues;
+mod routes;
+mod saved;
 mod scoped;
 pub mod statements;
 mod support_calls;
@@ -79,9 +82,10 @@ impl<'a> Lowerer<'_, 'a> {
     /// Lowers a compute region with `lower`, inside the host code that it needs.
     fn region(&mut self, compute: &Compute<'a>, lower: impl FnOnce(&mut Self)) {
         let (before, after) = stand_ins::around(self.facts, self.case, compute);
-        self.changes.push(Anchor::Before(compute.site.extent), before);
+        let (naming, unnaming) = self.local_names(compute);
+        self.changes.push(Anchor::Before(compute.site.extent), [before, naming].concat());
         self.with_declared_addresses(&compute.site, |it| it.restoring_indices(&compute.site, lower));
-        self.changes.push(Anchor::After(compute.site.extent), after);
+        self.changes.push(Anchor::After(compute.site.extent), [unnaming, after].concat());
     }
 
     fn is_fortran(&self) -> bool {

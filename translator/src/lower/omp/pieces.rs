@@ -84,7 +84,10 @@ impl Walk<'_, '_> {
         };
         let one_way = if direction == Direction::Enter { Extra::AlwaysIn } else { Extra::AlwaysOut };
         let always = (mapping.always || mapping.extra == Some(one_way)) && piece == Piece::Data;
-        let moved = Mapping { item, motion, always, splits: Vec::new(), extra: None, ..*mapping };
+        let moved = Mapping { item, motion, always, splits: Vec::new(), extra: None, ..mapping.clone() };
+        if moved.form.route.is_by_calls() {
+            return self.lowerer.calls(&moved, direction);
+        }
         self.lowerer.transfers(&[&moved], direction, guard).into_iter().map(NewDirective::line).collect()
     }
 

@@ -41,7 +41,7 @@ impl Lowerer<'_, '_> {
         Some(self.only_with_flag(vec![code(0, test.unwrap_or_default() + &call)]))
     }
 
-    fn counted_call(&self, mapping: &Mapping, direction: Direction) -> String {
+    pub(super) fn counted_call(&self, mapping: &Mapping, direction: Direction) -> String {
         let action = match direction {
             Direction::Enter if mapping.motion.copies_in() => "copyin",
             Direction::Enter => "create",

@@ -18,7 +18,6 @@ impl<'a> Raiser<'_, 'a> {
         let clauses = self.clauses(construct);
         let mut mappings = self.mappings(construct, &clauses)?;
         self.check_one_section_each(&mappings)?;
-        self.warn_of_repointing(&mappings, construct);
         let mapped = mappings
             .iter()
             .filter(|mapping| mapping.extra != Some(Extra::Attachment))
@@ -71,7 +70,6 @@ impl<'a> Raiser<'_, 'a> {
     pub(super) fn enter_data(&mut self, construct: &Construct<'a>) -> Raised<Transfer<'a>> {
         let clauses = self.clauses(construct);
         let mut mappings = self.mappings(construct, &clauses)?;
-        self.warn_of_repointing(&mappings, construct);
         self.count_entries(&mut mappings, construct);
         Ok(self.transfer(construct, &clauses, mappings))
     }

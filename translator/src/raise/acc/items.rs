@@ -1,6 +1,6 @@
 //! The items of data clauses, as what they really move.
 
-use accomp_grammar::syntax::{Clause, ClauseKind, Designator, Leaf, Selector};
+use accomp_grammar::syntax::{Clause, ClauseKind, Selector, Subscript};
 use accomp_host::facts::Shape;
 use accomp_host::tree::symbols::{Bound, Dimension, Type};
 use accomp_mappings::{Code, Motion};
@@ -9,11 +9,11 @@ use foldhash::HashSet;
 use super::clauses::Clauses;
 use super::survey::{gap, holder};
 use super::{Raised, Raiser};
-use crate::base::diagnostic::{Diagnostic, quoted};
+use crate::base::diagnostic::Diagnostic;
 use crate::infer::layout;
-use crate::infer::placed::{Holder, Placement};
+use crate::infer::placed::Placement;
 use crate::input::regions::Construct;
-use crate::ir::{Extra, Gap, Item, Mapping, path, spell};
+use crate::ir::{Extra, Item, Mapping, has_member, path, spell, subscripts};
 use crate::raise::items::{items, merged};
 
 impl<'a> Raiser<'_, 'a> {
@@ -30,10 +30,10 @@ impl<'a> Raiser<'_, 'a> {
         let mut mappings = merged(self.facts.language, mappings);
         for mapping in &mut mappings {
             self.refine(mapping, construct);
-            // OpenACC itself asks for contiguous sections, except through a table of pointers.
-            if mapping.splits.iter().all(|split| split.gap != Gap::Pointer) {
-                mapping.splits.clear();
-            }
+        }
+        self.join_sections(&mut mappings, construct)?;
+        for mapping in &mut mappings {
+            self.close_gaps(mapping, construct)?;
         }
         let attachments = self.attachments(construct, clauses, &mappings);
         mappings.extend(attachments);
@@ -115,12 +115,6 @@ impl<'a> Raiser<'_, 'a> {
             Type::Array { dimensions, .. } if is_bare => self.refine_assumed_size(mapping, dimensions),
             _ => {}
         }
-        if self.facts.language.is_fortran() {
-            self.warn_of_deep_copy(mapping, &symbol.ty, offset);
-            if symbol.attributes.allocatable {
-                mapping.always |= self.is_held_by_parent_alone(mapping, construct);
-            }
-        }
     }
 
     /// `present(p)` and `delete(p)` mean the data behind the pointer, unless the file maps the pointer itself.
@@ -152,45 +146,17 @@ impl<'a> Raiser<'_, 'a> {
         mapping.item.select(self.facts.language, &section);
     }
 
-    fn warn_of_deep_copy(&mut self, mapping: &Mapping, ty: &Type, offset: usize) {
-        let members = self.facts.members(ty, offset).unwrap_or_default();
-        let deep =
-            members.iter().filter(|member| member.attributes.allocatable).map(|member| member.name.text.as_str());
-        let deep = quoted(deep);
-        if !deep.is_empty() && !matches!(mapping.motion, Motion::Present | Motion::IfPresent | Motion::Release) {
-            let message = format!("OpenMP also maps what `{}` has allocated: {deep}", mapping.item.text());
-            self.report(Code::DeepCopy, mapping.item.designator.text.span, message);
-        }
-    }
-
-    /// Whether an allocatable component would find itself present only because OpenMP mapped it with its parent.
-    fn is_held_by_parent_alone(&self, mapping: &Mapping, construct: &Construct<'a>) -> bool {
-        let designator = &mapping.item.designator;
-        let Some(last) = designator.selectors.iter().rposition(|it| matches!(it, Selector::Member { .. })) else {
-            return false;
-        };
-        let parent = Designator { selectors: designator.selectors[..last].to_vec(), ..designator.clone() };
-        let position = construct.directive.position();
-        let holds = |object: &Designator| self.held.of_object(object).next().is_some();
-        let entries = |object| self.placed.of_object(object).iter().filter(|it| it.holder == Holder::Entry);
-        let just_copied = |it: &Placement| it.motion == Some(Motion::In) && it.gap == gap(construct);
-        let parent_is_mapped = holds(&parent) || entries(&parent).any(|it| !just_copied(it));
-        match construct.syntax().leaves.first() {
-            Some(Leaf::Update) => false,
-            Some(Leaf::ExitData) => parent_is_mapped && mapping.motion.copies_out(),
-            _ => {
-                let is_mapped_itself = holds(designator) || entries(designator).any(|it| it.position != position);
-                parent_is_mapped && !is_mapped_itself && (mapping.motion.copies_in() || mapping.motion.copies_out())
-            }
-        }
-    }
-
     /// Two sections of one array cannot be mapped by one OpenMP construct.
     pub(super) fn check_one_section_each(&self, mappings: &[Mapping]) -> Raised<()> {
         let mut seen = HashSet::default();
         let mut sections = mappings.iter().map(|mapping| &mapping.item);
-        let is_array =
-            |item: &Item| item.designator.selectors.len() <= 1 && self.facts.shape(&item.variable) == Shape::Array;
+        let is_array = |item: &Item| match self.facts.shape(&item.variable) {
+            Shape::Array => !has_member(&item.designator) && mappings.iter().all(|it| it.splits.is_empty()),
+            Shape::Pointer => {
+                matches!(&item.designator.selectors[..], [only] if matches!(subscripts(only), [Subscript::Range { .. }]))
+            }
+            _ => false,
+        };
         match sections.find(|item| is_array(item) && !seen.insert(&item.variable.key)) {
             Some(item) => {
                 let message = format!("`{}` is a second section of one array in one construct", item.text());

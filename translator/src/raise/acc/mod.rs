@@ -11,9 +11,9 @@ mod items;
 mod loops;
 mod orphans;
 mod queues;
-mod repointing;
 mod routine;
 mod scoped;
+mod sections;
 mod sharing;
 mod survey;
 

@@ -1,0 +1,91 @@
+//! Chooses how each item reaches the device, where a plain `map` would not do what the source means.
+//!
+//! OpenACC moves only the bytes that an item names. OpenMP also maps a Fortran item's allocatable components, its
+//! descriptor and the part of its parent that holds that descriptor.
+
+mod kernels;
+mod kinds;
+mod missing;
+mod paths;
+mod routes;
+mod storage;
+
+use accomp_host::analysis::jumps_out;
+use accomp_mappings::{Code, Motion};
+
+use crate::adapt::Adapter;
+use crate::base::options::Memory;
+use crate::ir::{self, Elementwise, Item, Mapping, Node, Site};
+use storage::Change;
+
+impl<'a> Adapter<'_, 'a> {
+    /// `held` is what the data regions around the nodes map.
+    pub(super) fn route_objects(&mut self, nodes: &mut [Node<'a>], held: &mut Vec<Item>) {
+        let has_descriptors = self.facts.language.is_fortran() && self.options.memory == Memory::Separate;
+        for node in nodes {
+            match node {
+                Node::Data(region) => {
+                    let outside = held.len();
+                    let items = Vec::from_iter(region.mappings.iter().map(|it| it.item.clone()));
+                    self.guard_missing(&region.site, &region.dispatch, &mut region.mappings, true);
+                    if has_descriptors {
+                        self.route_region(&region.site, &mut region.mappings, held);
+                    }
+                    self.check_separate_exits(&region.site, &region.mappings);
+                    held.extend(items);
+                    self.route_objects(&mut region.body, held);
+                    held.truncate(outside);
+                }
+                Node::DeviceView(view) => self.route_objects(&mut view.body, held),
+                Node::Compute(compute) | Node::Elementwise(Elementwise { compute, .. }) => {
+                    self.guard_missing(&compute.site, &compute.dispatch, &mut compute.mappings, true);
+                    if self.options.memory == Memory::Separate {
+                        self.map_used_members(compute, held);
+                    }
+                }
+                Node::Enter(entry) => {
+                    self.guard_missing(&entry.site, &entry.dispatch, &mut entry.mappings, true);
+                    if has_descriptors {
+                        self.route_entry(&entry.site, &mut entry.mappings);
+                    }
+                }
+                Node::Exit(exit) => {
+                    self.guard_missing(&exit.site, &exit.dispatch, &mut exit.mappings, false);
+                    if has_descriptors {
+                        self.route_apart(&exit.site, &mut exit.mappings);
+                    }
+                }
+                Node::Update(update) => {
+                    self.guard_missing(&update.site, &update.dispatch, &mut update.mappings, false);
+                    if has_descriptors {
+                        self.route_update(&update.site, &mut update.mappings);
+                    }
+                }
+                Node::ScopedData(data) if has_descriptors => self.route_apart(&data.site, &mut data.mappings),
+                _ => {}
+            }
+        }
+    }
+
+    /// A C member that leaves in a directive of its own is found through its pointer, which has to be the same by then.
+    fn check_separate_exits(&mut self, site: &Site<'a>, mappings: &[Mapping]) {
+        if self.facts.language.is_fortran() {
+            return;
+        }
+        let has_jumps = !jumps_out(site.statements).is_empty();
+        let leaves_apart = |it: &&Mapping| {
+            !matches!(it.motion, Motion::Present | Motion::IfPresent)
+                && ir::has_member(&it.item.designator)
+                && !it.item.text().ends_with(accomp_grammar::is_in_word)
+                && (has_jumps || !it.stays_on_construct(mappings))
+        };
+        for Mapping { item, .. } in mappings.iter().filter(leaves_apart) {
+            let events = storage::events(self.facts, item, site.extent.start);
+            if let Some(event) = events.iter().find(|it| it.change != Change::Freed && site.extent.contains(it.span)) {
+                let message =
+                    format!("the pointer in `{}` changes here, before that data leaves the device", item.text());
+                self.report(Code::RepointedData, event.span, message);
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Variables that a compiler can map only under a local name. That name is their own, so the region's code stays.
+
+use std::collections::BTreeSet;
+
+use accomp_grammar::{Language, words};
+use accomp_host::analysis::Effects;
+use accomp_host::facts::{Shape, Variable};
+use accomp_host::tree::ProcedureKind;
+use accomp_host::tree::symbols::{Dimension, Storage, Type};
+use accomp_mappings::profile::Quirk;
+
+use super::Lowerer;
+use crate::base::options::Memory;
+use crate::ir::{self, Compute, Item};
+use crate::syntax::lines::{Line, code};
+
+impl<'a> Lowerer<'_, 'a> {
+    /// The lines before and after a compute region.
+    pub(super) fn local_names(&self, compute: &Compute<'a>) -> (Vec<Line>, Vec<Line>) {
+        match self.facts.language {
+            Language::Cpp if self.has_quirk(Quirk::CapturedByReference) => self.outside_closure(compute),
+            _ if self.is_fortran() && self.has_quirk(Quirk::MappedTypeLeaks) => self.without_descriptors(compute),
+            _ => Default::default(),
+        }
+    }
+
+    /// An `associate` name is neither allocatable nor a pointer.
+    fn without_descriptors(&self, compute: &Compute<'a>) -> (Vec<Line>, Vec<Line>) {
+        let site = &compute.site;
+        let effects = Effects::of(self.facts, site.statements);
+        let is_dynamic_structure = |variable: &&Variable| {
+            variable.symbol.as_ref().is_some_and(|it| {
+                let element = if let Type::Array { element, .. } = &it.ty { element } else { &it.ty };
+                (it.attributes.allocatable || it.attributes.pointer)
+                    && !it.attributes.optional
+                    && matches!(element, Type::Named(_))
+            })
+        };
+        let used =
+            effects.accesses.iter().map(|it| &it.variable).chain(compute.mappings.iter().map(|it| &it.item.variable));
+        let mut variables = BTreeSet::from_iter(used.filter(is_dynamic_structure));
+        let has_room = !site.single && site.statements.first().is_some_and(|it| it.label.is_none());
+        if variables.is_empty() || !has_room || self.options.memory != Memory::Separate {
+            return Default::default();
+        }
+        let text = site.extent.of(self.facts.source).to_ascii_lowercase();
+        let squeezed = text.replace(char::is_whitespace, "");
+        let loops = ir::all_loops(&compute.body);
+        let copies = || loops.iter().flat_map(|it| &it.sharing).chain(&compute.sharing).map(|it| &it.item);
+        variables.retain(|variable| {
+            let key = &variable.key;
+            let needs_attribute = [format!("ated({key})"), format!("ated({key},"), format!("{key}=>")];
+            words(&text).any(|word| word == key)
+                && !needs_attribute.iter().any(|it| squeezed.contains(it))
+                && !variable.is_declared_in(site.extent)
+                && copies().chain(&compute.device_addresses).all(|it| it.variable != **variable)
+        });
+        self.under_own_names(variables.into_iter())
+    }
+
+    fn under_own_names<'v>(&self, variables: impl Iterator<Item = &'v Variable>) -> (Vec<Line>, Vec<Line>) {
+        let associations = Vec::from_iter(variables.map(|it| format!("{0} => {0}", it.name)));
+        self.associate(&associations).into_iter().unzip()
+    }
+
+    /// The lines before and after a construct that asks for the device addresses of these items.
+    pub(super) fn viewed_names(&self, items: &[Item]) -> (Vec<Line>, Vec<Line>) {
+        let is_optional = |it: &&Item| it.variable.symbol.as_ref().is_some_and(|it| it.attributes.optional);
+        self.under_own_names(
+            items.iter().filter(|it| self.hides_address(it) && !is_optional(it)).map(|it| &it.variable),
+        )
+    }
+
+    /// Whether the item is an assumed-shape array whose device address the compiler would not look up.
+    pub(super) fn hides_address(&self, item: &Item) -> bool {
+        let is_assumed = |dimensions: &[Dimension]| matches!(dimensions.first(), Some(Dimension::Deferred { .. }));
+        self.is_fortran()
+            && self.has_quirk(Quirk::AssumedShapeAddress)
+            && item.is_whole()
+            && item.variable.symbol.as_ref().is_some_and(|it| {
+                matches!(it.storage, Storage::Parameter(_))
+                    && !(it.attributes.allocatable || it.attributes.pointer)
+                    && matches!(&it.ty, Type::Array { dimensions, .. } if is_assumed(dimensions))
+                    && !it.declaration.of(self.facts.source).to_ascii_lowercase().contains("contiguous")
+            })
+    }
+
+    /// Locals for what a lambda captures by reference, where a clause names a part of it.
+    fn outside_closure(&self, compute: &Compute<'a>) -> (Vec<Line>, Vec<Line>) {
+        let extent = compute.site.extent;
+        let Some(lambda) = self.facts.procedure_at(extent.start).filter(|it| it.kind == ProcedureKind::Lambda) else {
+            return Default::default();
+        };
+        let captures = lambda.span.of(self.facts.source).split(']').next().unwrap_or_default();
+        let is_captured = |variable: &&Variable| {
+            captures.contains('&')
+                && !variable.is_declared_in(lambda.span)
+                && variable.key != "this"
+                && variable
+                    .symbol
+                    .as_ref()
+                    .is_some_and(|it| matches!(it.storage, Storage::Local | Storage::Parameter(_)))
+        };
+        let parts = compute.mappings.iter().map(|it| &it.item).filter(|it| !it.is_whole());
+        let mut before = Vec::new();
+        for variable in BTreeSet::from_iter(parts.map(|it| &it.variable).filter(is_captured)) {
+            let (name, outer) = (&variable.name, self.unused_name(&format!("captured_{}", variable.name), extent));
+            let ty = if self.facts.shape(variable) == Shape::Pointer { "auto " } else { "auto &" };
+            before.extend([format!("{ty}{outer} = {name};"), format!("{ty}{name} = {outer};")].map(|it| code(0, it)));
+        }
+        if before.is_empty() { Default::default() } else { ([vec![code(0, "{")], before].concat(), vec![code(0, "}")]) }
+    }
+}
