@@ -1,5 +1,7 @@
-//! The account of one outermost construct. Each of its clauses, variables, statements and calls has an entry, and
-//! only a rule that knows the case closes one. So what no rule has thought of is refused, and does not pass unseen.
+//! The account of one outermost construct. Each of its clauses, variables and statements has an entry, and only a
+//! rule that knows the case closes one. So what no rule has thought of is refused, and does not pass unseen.
+//!
+//! Calls lead out of the construct, so `raise::reach` keeps their account in the same way, for the whole call graph.
 
 mod attributes;
 mod clauses;
@@ -21,7 +23,7 @@ pub struct Entry {
 }
 
 pub enum Subject {
-    /// A clause, an item of one, a statement or a call.
+    /// A clause, an item of one, or a statement.
     Text(Span),
     Variable(Variable),
 }

@@ -10,7 +10,7 @@ use super::{Closing, Ledger};
 use crate::base::diagnostic::Diagnostic;
 
 impl Ledger<'_, '_> {
-    /// Those that were read have their effects in the entries of their variables and calls.
+    /// Those that were read have their effects in the entries of their variables.
     pub(super) fn statements(&mut self, statements: &[Stmt]) {
         if Effects::of(self.facts, statements).opaque.is_empty() {
             return;

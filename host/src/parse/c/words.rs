@@ -134,6 +134,7 @@ pub fn read(code: &LogicalText) -> Vec<Word<'_>> {
         index = end.max(index + 1);
     }
     compact(&mut words);
+    tell_declarations_from_conversions(&mut words);
     tell_operands_from_casts(&mut words);
     tell_comparisons_from_templates(&mut words);
     words
@@ -249,6 +250,22 @@ fn continues_string(words: &[Word], index: usize) -> bool {
     let follows_string =
         matches!(&words[..index], [.., before, string] if string.text.starts_with('"') && !before.is("extern"));
     (follows_string || text_at(words, index + 1).starts_with('"')) && words[index].is_identifier()
+}
+
+/// The grammar of C++ takes `int (*rows)[8];` for a conversion with a subscript, unless a qualifier comes first.
+fn tell_declarations_from_conversions(words: &mut [Word]) {
+    for index in 1..words.len() {
+        let [before, ty, open, star, ..] = &words[index - 1..] else { break };
+        let bounds = open
+            .partner
+            .map(|close| close + 1)
+            .filter(|&next| star.is("*") && open.is("(") && text_at(words, next) == "[");
+        let after_bounds = bounds.and_then(|next| words[next].partner).map(|close| text_at(words, close + 1));
+        let is_type = ty.is_type_keyword() || (ty.is_identifier() && after_bounds == Some(";"));
+        if before.is_any(&[";", "{", "}"]) && bounds.is_some() && is_type {
+            words[index].text = format!("volatile {}", ty.text).into();
+        }
+    }
 }
 
 /// Gives one spelling to `restrict` and `thread_local`, and makes one name of a complex type.
