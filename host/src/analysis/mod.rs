@@ -2,6 +2,7 @@
 
 pub mod aliases;
 pub mod allocation;
+pub mod counting;
 mod dependence;
 mod effects;
 mod flow;

@@ -60,6 +60,11 @@ impl Facts<'_> {
         Some(Vec::from_iter(words.filter(|word| !is_qualifier(word))).join(" "))
     }
 
+    /// Code at `offset`, with its macros expanded.
+    pub fn expanded(&self, text: &str, offset: usize) -> String {
+        self.macro_table().expand(text, offset)
+    }
+
     fn macro_table(&self) -> MacroTable<'_> {
         MacroTable::new(self.view, self.macros.get_or_init(|| self.files.index.macros(self.files.path, self.view)))
     }

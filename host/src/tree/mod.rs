@@ -145,6 +145,8 @@ pub struct Counter {
     pub inclusive: bool,
     /// `None` for one. A decrement is a negated step.
     pub step: Option<Expr>,
+    /// C's comparison of the index with `limit`.
+    pub test: Option<Box<Expr>>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,8 +1,9 @@
 //! Which loops run in parallel, and on which levels.
 
 use accomp_grammar::Span;
+use accomp_host::analysis::counting::miscount;
 use accomp_host::analysis::{independence, jumps_out};
-use accomp_host::facts::Variable;
+use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::paths::shares_its_start;
 use accomp_host::tree::{Control, Jump, Stmt, StmtKind};
 use accomp_mappings::{Code, Operator};
@@ -18,7 +19,9 @@ pub enum FreeLevels {
     /// No loop around it is parallel.
     Gangs,
     WithinGang,
-    /// One thread runs the region, or a loop around it has the vector lanes.
+    /// A loop around it has the vector lanes.
+    Taken,
+    /// One thread runs the region.
     None,
 }
 
@@ -52,9 +55,10 @@ impl<'a> Inference<'_, 'a> {
         let mut left = free;
         if node.is_parallel() {
             stated.in_parallel.report(self.diagnostics)?;
+            check_counts(self.facts, nest)?;
             let chunk = chunk.clone().filter(|_| node.levels.gang);
             node = Loop { nest: nest.clone(), collapse: collapse.clone(), tile: tile.clone(), chunk, ..node };
-            left = if stated.node.levels.vector { FreeLevels::None } else { FreeLevels::WithinGang };
+            left = if stated.node.levels.vector { FreeLevels::Taken } else { FreeLevels::WithinGang };
         }
         node.body = self.nodes(&stated.inside, left);
         stated.on_device.report(self.diagnostics)?;
@@ -83,6 +87,16 @@ impl<'a> Inference<'_, 'a> {
         let Some(statement) = site.statements.first().filter(|_| free != FreeLevels::None) else {
             return Levels::default();
         };
+        if free == FreeLevels::Taken && (levels == Levels::default() || stated.claim == Some(Claim::InOrder)) {
+            return Levels::default();
+        }
+        // Where the compiler lays the loops out, a level may stand on several, which then share it.
+        if free == FreeLevels::Taken && self.policy.loops != Claim::Unproved {
+            let message = "this loop runs in order, since a loop around it has the vector lanes";
+            let warning = Diagnostic::new(Code::LessParallel, site.focus(), message);
+            self.diagnostics.push(warning.with_help("join the loops with `collapse`, or leave `vector` to this one"));
+            return Levels::default();
+        }
         if let Err(serial) = self.runs_in_parallel(statement, Some(stated)) {
             self.report_serial(site, serial);
             return Levels::default();
@@ -156,6 +170,12 @@ impl<'a> Inference<'_, 'a> {
             }
         }
     }
+}
+
+fn check_counts(facts: &Facts, nest: &[&Stmt]) -> Inferred<()> {
+    let mut counters = nest.iter().filter_map(|it| it.as_loop()?.counter());
+    let Some((index, flaw)) = counters.find_map(|it| Some((&it.index, miscount(facts, it)?))) else { return Ok(()) };
+    Err(Diagnostic::new(Code::UncountedLoop, index.span, format!("the index `{}` {flaw}", index.text)))
 }
 
 /// Iterations that are shared out cannot end the loop or skip to an outer one.

@@ -6,13 +6,14 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use accomp_host::analysis::{Effects, Mode, always_writes, is_live_after, reads_earlier_value};
+use accomp_host::analysis::{Effects, Mode, always_writes, is_live_after, jumps_out, reads_earlier_value};
 use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::symbols::{Intent, Storage};
 use accomp_host::tree::{ExprKind, Stmt, StmtKind};
 use accomp_mappings::Code;
 
 use super::Inference;
+use super::reduced_types::is_complex_class;
 use super::scratch::is_scratch;
 use super::stated::Claim;
 use crate::input::regions::Place;
@@ -23,7 +24,7 @@ use crate::ir::{self, Attribute, Loop, Node, Sharing};
 #[derive(Clone)]
 pub struct Surroundings<'a> {
     /// The statements of the compute construct.
-    region: &'a [Stmt],
+    pub(super) region: &'a [Stmt],
     /// The variables that a data clause or rule gives one copy on the device.
     pub mapped: Rc<BTreeSet<Variable>>,
     /// The private copies and reductions that are stated further out, outermost first.
@@ -67,20 +68,31 @@ impl<'a> Inference<'_, 'a> {
         let iteration = node.iteration();
         self.adopt_privates(iteration, &mut node.sharing, &mut node.body, around);
         let (stated, inner) = (by_variable(&node.sharing), InnerCopies::of(self.facts, &node.body));
-        let mut inferred = Vec::new();
-        for found in uses(self.facts, iteration, &node.body) {
+        let mut open = uses(self.facts, iteration, &node.body);
+        open.retain(|found| {
             let is_settled = inside.indices.contains(&found.variable)
                 || found.variable.is_declared_in(node.site.extent)
                 || stated.contains_key(&found.variable);
-            if !is_settled && !found.is_atomic {
-                inferred.extend(
-                    self.infer_reduction(&found, node, around, &inner)
-                        .or_else(|| self.infer_copy(&found, node, around, &inner))
-                        .or_else(|| self.infer_scratch(&found, node, around)),
-                );
+            !is_settled && !found.is_atomic
+        });
+        let ordered: Vec<Use> = open.extract_if(.., |found| self.needs_order(found, node, around, &inner)).collect();
+        if let Some(found) = ordered.first() {
+            self.keep_order_for(found, node, around);
+            if !node.is_parallel() {
+                return;
             }
         }
+        let mut inferred = Vec::new();
+        for found in open {
+            inferred.extend(
+                self.infer_reduction(&found, node, around, &inner)
+                    .or_else(|| self.infer_copy(&found, node, around, &inner))
+                    .or_else(|| self.infer_scratch(&found, node, around)),
+            );
+        }
         node.sharing.extend(inferred);
+        self.initialise_bounds(node);
+        self.keep_last_indices(node);
     }
 
     /// A private copy of an outer loop's index would have no value.
@@ -166,7 +178,9 @@ impl<'a> Inference<'_, 'a> {
         }
         let operator = found.reduction()?;
         let inside = inner.reduction(variable).map(|(attribute, _)| attribute);
-        let is_scalar = matches!(self.facts.shape(variable), Shape::Scalar | Shape::Unknown) && found.is_always_whole();
+        let is_complex = variable.symbol.as_ref().is_some_and(|it| is_complex_class(self.facts, &it.ty));
+        let is_scalar = (is_complex || matches!(self.facts.shape(variable), Shape::Scalar | Shape::Unknown))
+            && found.is_always_whole();
         let is_gangs_own = !node.levels.within_gang() && around.innermost(variable).is_some();
         let attribute = match inside {
             Some(stated) if self.moves_in(&stated.item.designator, node.site.statements) => return None,
@@ -201,40 +215,47 @@ impl<'a> Inference<'_, 'a> {
         }
         let (statement, iteration) = (node.nest.first()?.span, node.iteration());
         let is_mapped = around.is_mapped(variable);
-        let is_copied = self.policy.copies_scalars && around.innermost(variable).is_none() && !found.is_only_an_index();
-        // What a gang's own copy holds after a gang loop is not defined.
-        let is_needed_after = || match is_mapped || is_copied {
-            true => is_live_after(self.facts, statement, None, variable),
-            false => !node.levels.gang && is_live_after(self.facts, statement, Some(around.region), variable),
+        let scope = (!is_mapped && !self.is_returned(found, around)).then_some(around.region);
+        let is_needed_after = || match scope {
+            Some(_) if node.levels.gang => !found.is_only_an_index() && self.is_read_later(variable, node, scope),
+            _ => is_live_after(self.facts, statement, scope, variable),
         };
-        let name = &variable.name;
+        let is_read_later = || is_needed_after() && (is_mapped || self.is_read_later(variable, node, scope));
         let sharing = if reads_earlier_value(self.facts, iteration, variable, inner.hiding(variable)) {
-            if is_mapped {
+            // In an independent loop, at most one iteration changes it.
+            if is_mapped || is_read_later() {
                 return None;
             }
-            if found.is_written() || is_needed_after() {
-                let message = format!("`{name}` may carry a value between iterations; each thread gets its own copy");
-                self.report(Code::CarriedScalar, node.site.focus(), message);
-            }
+            self.warn_if_carried(found, node);
             Sharing::Firstprivate
-        } else if !is_needed_after() {
-            if found.is_only_an_index() { Sharing::Index } else { Sharing::Private }
-        } else if !found.is_read() && !always_writes(self.facts, iteration, variable) {
-            // A flag that some iterations set.
-            return None;
-        } else if always_writes(self.facts, iteration, variable) {
+        } else if always_writes(self.facts, iteration, variable) && is_needed_after() {
             if !found.is_read() && self.is_set_to_one_value(variable, iteration) {
                 return None;
             }
             Sharing::Lastprivate
-        } else if is_mapped {
+        } else if !found.is_read() && is_needed_after() {
+            // A flag that some iterations set.
             return None;
+        } else if (is_mapped || !found.is_only_an_index()) && is_read_later() {
+            return None;
+        } else if found.is_only_an_index() {
+            Sharing::Index
         } else {
-            let message = format!("`{name}` is made private, so the value that this loop leaves in it is lost");
-            self.report(Code::CarriedScalar, node.site.focus(), message);
             Sharing::Private
         };
         Some(Attribute::implied(variable, sharing))
+    }
+
+    /// An iteration that reads the earlier value of a scalar depends on the others if they all assign it, or count in it.
+    fn warn_if_carried(&mut self, found: &Use, node: &Loop<'a>) {
+        let (variable, effects) = (&found.variable, Effects::of(self.facts, node.iteration()));
+        let mut writes = effects.accesses_of(variable).filter(|it| it.mode == Mode::Write);
+        let is_counter = found.is_written() && writes.all(|it| it.reduction.is_some());
+        if is_counter || always_writes(self.facts, node.iteration(), variable) {
+            let message =
+                format!("`{}` may carry a value between iterations; each thread gets its own copy", variable.name);
+            self.report(Code::CarriedScalar, node.site.focus(), message);
+        }
     }
 
     /// OpenACC shares an array that every iteration fills anew, but its compilers see what is meant.
@@ -242,6 +263,10 @@ impl<'a> Inference<'_, 'a> {
         let variable = &found.variable;
         let is_placed = !self.placed.of_variable(variable).is_empty() || around.innermost(variable).is_some();
         if is_placed || !is_scratch(self.facts, found, node) {
+            return None;
+        }
+        // The iterations that do not skip it may be just one, which leaves a result.
+        if !jumps_out(node.iteration()).is_empty() && self.is_read_later(variable, node, None) {
             return None;
         }
         let message = format!("every iteration fills `{}` anew, so it is made private", variable.name);

@@ -15,6 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use accomp_grammar::{Span, Text};
 
+use super::counting::miscount;
 use super::effects::{Access, Call, Collector, Mode, Part, Reference, Step};
 use super::flow::{always_writes, is_exposed_to_calls, is_live_after, jumps_out, reads_earlier_value};
 use crate::facts::{Facts, Shape, Variable};
@@ -56,6 +57,9 @@ pub fn independence(facts: &Facts, loop_statement: &Stmt, assumed_private: &[Var
     let Some((found, counter)) = loop_statement.as_loop().and_then(|it| Some((it, it.counter()?))) else {
         return Err(Dependence::at(loop_statement.span, "the number of iterations is not known when the loop starts"));
     };
+    if let Some(flaw) = miscount(facts, counter) {
+        return Err(Dependence::at(found.header, format!("the index `{}` {flaw}", counter.index.text)));
+    }
     let body = &found.body.statements;
     let collected = Collector::over(facts, body);
     check_control(found, &collected)?;

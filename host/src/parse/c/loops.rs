@@ -76,7 +76,8 @@ fn counter(start: &Expr, condition: &Expr, step: &Expr) -> Option<Counter> {
         _ => return None,
     };
     let index = Text { text: index.to_owned(), span: bare(target).span };
-    Some(Counter { index, first: (**first).clone(), limit: (**limit).clone(), inclusive, step })
+    let test = Some(Box::new(condition.clone()));
+    Some(Counter { index, first: (**first).clone(), limit: (**limit).clone(), inclusive, step, test })
 }
 
 /// The operator and the amount of `i += s`, `i = i + s` and `i = s + i`.

@@ -105,6 +105,7 @@ fn counter<'a>(reader: &Reader, index: Piece, bounds: impl Iterator<Item = Piece
         limit: bounds.next()?,
         inclusive: true,
         step: bounds.next(),
+        test: None,
     })
 }
 

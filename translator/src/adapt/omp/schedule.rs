@@ -22,6 +22,10 @@ enum Free {
 
 impl<'a> Adapter<'_, 'a> {
     pub(super) fn schedule_region(&mut self, compute: &mut Compute<'a>, has_sized_lanes: bool) {
+        // A loop sets its index, and one directive cannot also ask for the value outside.
+        let indices = compute.combined_loop().filter(|it| it.is_parallel()).map(|it| ir::indices(self.facts, &it.nest));
+        let is_index = |it: &Attribute| indices.as_ref().is_some_and(|all| all.contains(&it.item.variable));
+        compute.sharing.retain(|it| it.sharing != Sharing::Firstprivate || !is_index(it));
         self.keep_last_values_on_one_team(compute);
         let has_teams = matches!(compute.gangs, Gangs::Many(_));
         if !has_teams && let Some(span) = compute.threads.take().and_then(|threads| threads.clause) {

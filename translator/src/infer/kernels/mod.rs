@@ -5,6 +5,7 @@ mod split;
 use std::collections::{BTreeMap, BTreeSet};
 
 use accomp_grammar::Span;
+use accomp_host::analysis::aliases::name_behind;
 use accomp_host::analysis::{Effects, Mode, independence};
 use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::symbols::{Dimension, Type};
@@ -131,8 +132,15 @@ impl<'a> Inference<'_, 'a> {
             }
             nodes.push(node);
         }
+        // A clause may hold a part of an array under the name that `associate` gives it.
+        let effects = Effects::of(self.facts, region.site.statements);
+        let has_other_name =
+            |it: &Variable| effects.accesses_of(it).any(|it| name_behind(self.facts, it, region.site.extent).is_some());
         launches.retain(|variable, (count, _)| {
-            *count > 1 && !variable.is_declared_in(region.site.extent) && self.travels_with_each_kernel(variable)
+            *count > 1
+                && !has_other_name(variable)
+                && !variable.is_declared_in(region.site.extent)
+                && self.travels_with_each_kernel(variable)
         });
         let shared =
             launches.iter().map(|(variable, &(_, is_written))| Mapping::copy(Item::implied(variable), is_written));
@@ -198,7 +206,11 @@ impl<'a> Inference<'_, 'a> {
                 }
             }
         }
+        self.return_indices(&mut compute);
         self.resolve_variables(&mut compute);
+        if matches!(piece.kind, Kind::Nest) && ir::loops(&compute.body).all(|it| !it.is_parallel()) {
+            compute.gangs = Gangs::One;
+        }
         Ok(match piece.kind {
             Kind::Elementwise(expansion) => Node::Elementwise(Elementwise { compute, expansion, takes_lanes: false }),
             Kind::Nest | Kind::InOrder => Node::Compute(compute),

@@ -68,8 +68,10 @@ impl Expander<'_, '_> {
                 Some(vec![Declared::default(); selected.axes.len()])
             }
             Some(constant @ Symbol { class: Class::Constant, ty: Type::Array { .. }, .. }) => {
-                reading.value.holes.extend(self.copy_of_constant(constant, base)?);
-                self.dimensions(constant, variable.declared_at.is_some())
+                let dimensions = self.dimensions(constant, variable.declared_at.is_some());
+                let declared = dimensions.as_deref().unwrap_or_default();
+                reading.value.holes.extend(self.copy_of_constant(constant, base, declared)?);
+                dimensions
             }
             symbol => symbol.and_then(|it| self.dimensions(it, variable.declared_at.is_some())),
         };
@@ -116,18 +118,18 @@ impl Expander<'_, '_> {
     }
 
     /// flang fails on a module's constant with a variable subscript, so the loops read a copy.
-    fn copy_of_constant(&mut self, constant: &Symbol, part: &Part) -> Expanded<Option<Hole>> {
+    fn copy_of_constant(&mut self, constant: &Symbol, part: &Part, declared: &[Declared]) -> Expanded<Option<Hole>> {
         if self.is_verbatim || part.subscripts.is_some_and(|all| all.iter().all(|it| self.facts.constant(it).is_some()))
         {
             return Ok(None);
         }
-        let Type::Array { dimensions, .. } = &constant.ty else { return Ok(None) };
         self.check_is_spelt_out(part)?;
-        self.names.need(&["lbound", "ubound"])?;
         let name = Phrase::source(part.name);
-        let range =
-            |dimension| Phrase::fill(&format!("lbound({{}},{dimension}):ubound({{}},{dimension})"), &[&name, &name]);
-        let bounds = Phrase::join((1..=dimensions.len()).map(range), ",");
+        let range = |(position, declared)| {
+            let axis = self.whole_axis(part.span, position, declared, false)?;
+            Ok(Phrase::fill("{}:{}", &[&axis.first.phrase(), &axis.last.phrase()]))
+        };
+        let bounds = Phrase::join(declared.iter().enumerate().map(range).collect::<Expanded<Vec<_>>>()?, ",");
         let ty = self.type_like(Category::of(&constant.ty), &name)?;
         let copy = self.declare("table", ty, |_| Role::Copy { bounds, constant: name });
         Ok(Some(Hole { span: part.span, filling: Filling::Text(copy) }))

@@ -17,8 +17,14 @@ pub struct StandIn {
 impl Default for StandIn {
     fn default() -> Self {
         let bound = Expr { span: Span::default(), kind: ExprKind::Literal };
-        let counter =
-            Counter { index: Text::default(), first: bound.clone(), limit: bound, inclusive: false, step: None };
+        let counter = Counter {
+            index: Text::default(),
+            first: bound.clone(),
+            limit: bound,
+            inclusive: false,
+            step: None,
+            test: None,
+        };
         let general = Control::General { start: Vec::new(), condition: None, step: Vec::new(), tests_first: true };
         Self {
             nest: (0..DEPTH).fold(Vec::new(), |inner, _| looped(Control::Counted(counter.clone()), inner)),

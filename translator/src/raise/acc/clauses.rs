@@ -2,8 +2,10 @@
 
 use accomp_grammar::syntax::{Clause, ClauseKind, Directive, Item, Leaf};
 use accomp_mappings::Code;
+use accomp_mappings::profile::DeviceType;
 
 use super::Raiser;
+use crate::base::diagnostic::Diagnostic;
 use crate::input::regions::Construct;
 use crate::ir::Value;
 
@@ -50,6 +52,10 @@ impl<'a> Raiser<'_, 'a> {
         };
         let groups = || directive.clauses.chunk_by(|_, next| next.kind != ClauseKind::DeviceType);
         let own = groups().find(|group| names(group, &|name| device.is_named(name)));
+        // The device is not known, so what runs in order on one kind of GPU does so on all.
+        let is_gpu = |name: &str| [DeviceType::Nvidia, DeviceType::Radeon].iter().any(|it| it.is_named(name));
+        let is_cautious = |group: &&[Clause]| names(group, &is_gpu) && group.iter().any(limits_parallelism);
+        let own = own.or_else(|| groups().find(is_cautious).filter(|_| device == DeviceType::None));
         let specific = own.or_else(|| groups().find(|group| names(group, &|name| name == "*"))).unwrap_or_default();
 
         let orders = |kind| matches!(kind, ClauseKind::Seq | ClauseKind::Auto | ClauseKind::Independent);
@@ -69,9 +75,19 @@ impl<'a> Raiser<'_, 'a> {
         for group in construct.syntax().clauses.chunk_by(|_, next| next.kind != ClauseKind::DeviceType) {
             if let [head, rest @ ..] = group
                 && head.kind == ClauseKind::DeviceType
-                && !rest.first().is_some_and(|first| list.iter().any(|it| std::ptr::eq(*it, first)))
             {
-                self.report(Code::DroppedHint, head.span, "the clauses for this device type are left out");
+                let is_named =
+                    |wanted: DeviceType| expressions(head).any(|it| it.text == "*" || wanted.is_named(&it.text));
+                if !rest.first().is_some_and(|first| list.iter().any(|it| std::ptr::eq(*it, first))) {
+                    self.report(Code::DroppedHint, head.span, "the clauses for this device type are left out");
+                } else if self.options.device_type == DeviceType::None
+                    && construct.syntax().has(Leaf::Loop)
+                    && !(is_named(DeviceType::Nvidia) && is_named(DeviceType::Radeon))
+                {
+                    let message = "these clauses apply on every device, since the profile names none";
+                    let warning = Diagnostic::new(Code::LessParallel, head.span, message);
+                    self.diagnostics.push(warning.with_help("choose the machine with `--profile`"));
+                }
             }
         }
         Clauses { list, is_wait: construct.syntax().has(Leaf::Wait), offset: construct.directive.position().start }
@@ -89,6 +105,11 @@ impl<'a> Raiser<'_, 'a> {
             None => Value { text: remote, span: None, clause: Some(local.span) },
         })
     }
+}
+
+fn limits_parallelism(clause: &Clause) -> bool {
+    matches!(clause.kind, ClauseKind::Seq | ClauseKind::Auto)
+        || (clause.kind == ClauseKind::NumGangs && expressions(clause).all(|count| count.text == "1"))
 }
 
 /// The expressions that a clause lists.
