@@ -17,6 +17,7 @@ pub enum Quirk {
     NoDependOnUpdate,
     NoDeclareVariant,
     LoneLoopInTeams,
+    DistributeInBlock,
     StringNotMapped,
     PrivateArrayCopied,
     IndexInsideSection,
