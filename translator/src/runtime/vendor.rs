@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use accomp_grammar::scan::SentinelKind;
 use accomp_grammar::{Model, Span};
-use accomp_host::facts::Facts;
+use accomp_host::facts::{Facts, Shape};
 use accomp_mappings::Code;
 use accomp_mappings::runtime::Side;
 use foldhash::HashSet;
@@ -19,6 +19,9 @@ use crate::input::file::File;
 /// The modules of CUDA's libraries start with these.
 const CUDA_LIBRARIES: [&str; 7] = ["cublas", "cufft", "curand", "cusolver", "cusparse", "cutensor", "cudadevice"];
 const CUDA_ATTRIBUTES: [&str; 5] = ["device", "managed", "pinned", "constant", "unified"];
+
+/// Words in the names that vendors are known to add to OpenACC's library. They tell even where a header hides its import.
+const VENDORS_WORDS: [&str; 6] = ["_dump", "_memory", "bytesalloc", "freelists", "error_routine", "cray_"];
 
 /// What the names of a model's library start with, also those that a vendor adds.
 fn prefixes(model: Model) -> &'static [&'static str] {
@@ -55,7 +58,7 @@ pub fn errors(file: &File) -> Vec<Diagnostic> {
 }
 
 /// An error for each `!$cuf` kernel, and for the first of each other kind of CUDA Fortran in a file.
-pub fn cuda_fortran(file: &File, tokens: &Tokens) -> Vec<Diagnostic> {
+fn cuda_fortran(file: &File, tokens: &Tokens) -> Vec<Diagnostic> {
     let lines = |kind| file.scan.sentinel_lines.iter().filter(move |line| line.kind == kind).map(|line| line.sentinel);
     let kernels = lines(SentinelKind::CudaKernel).map(|span| {
         error(span, "this is a CUDA Fortran kernel", "write `!$acc parallel loop` in its place, and translate again")
@@ -120,43 +123,37 @@ fn own_routines(file: &File, tokens: &Tokens) -> Vec<Diagnostic> {
             && !file.is_borrowed(tokens.span(index..index + 1))
             && seen.insert(key)
     };
-    let candidates = Vec::from_iter((0..tokens.list.len()).filter(is_candidate).map(|index| tokens.list[index]));
-    let text = file.source.to_ascii_lowercase();
-    if candidates.is_empty()
-        || file.from == Model::Acc && !["openacc", "accel", "@acc", "accomp_support"].iter().any(|it| text.contains(it))
-    {
+    let mut candidates = Vec::from_iter((0..tokens.list.len()).filter(is_candidate).map(|index| tokens.list[index]));
+    let mentions = |text: &str, words: &[&str]| words.iter().any(|word| text.to_ascii_lowercase().contains(word));
+    if file.from == Model::Acc && !mentions(file.source, &["openacc", "accel", "@acc", "accomp_support"]) {
+        candidates.retain(|it| mentions(it.text, &VENDORS_WORDS));
+    }
+    if candidates.is_empty() {
         return Vec::new();
     }
     let builds = builds::seeing(file, candidates.iter().map(|it| it.span.start), &[]).unwrap_or_default();
     let facts: Vec<Facts> = builds.iter().map(|build| build.facts(file)).collect();
-    let is_own = |name: &str, offset: usize| {
-        let mut seeing = builds.iter().zip(&facts).filter(|(build, _)| build.configuration.is_active(offset));
-        let is_macro = file.scan.changes_of_macro(name, usize::MAX).next().is_some();
-        is_macro
-            || seeing.any(|(_, facts)| {
-                let variable = facts.variable(name, offset);
-                let is_array = variable.is_data() && facts.shape(&variable) != accomp_host::facts::Shape::Scalar;
-                let is_declared = if file.language.is_fortran() {
-                    is_array
-                        || variable.symbol.is_some()
-                            && variable.declared_at.is_none()
-                            && !facts.overloads(name, offset).is_empty()
-                } else {
-                    variable.symbol.is_some()
-                };
-                is_declared
-                    || name.starts_with("acc_device_") && variable.symbol.is_some()
-                    || facts.is_macro(name, offset)
-                    || facts.is_type(name, offset)
-                    || facts.callee(name, offset).is_defined
-            })
-    };
-    let foreign = candidates.iter().filter(|it| !is_own(it.text, it.span.start));
+    candidates.retain(|it| {
+        let mut seeing = builds.iter().zip(&facts).filter(|(build, _)| build.configuration.is_active(it.span.start));
+        let is_macro = file.scan.changes_of_macro(it.text, usize::MAX).next().is_some();
+        !is_macro && !seeing.any(|(_, facts)| is_own(facts, it.text, it.span.start))
+    });
     let help =
         "take it out or put a standard routine in its place; if it is the program's own, pass its folder with `-I`";
-    let message =
-        |name| format!("`{name}` is not in standard {}, and one vendor's library has it at most", file.from.name());
-    foreign.map(|it| error(it.span, &message(it.text), help)).collect()
+    let message = |name| format!("`{name}` is neither standard {} nor declared in the project", file.from.name());
+    candidates.iter().map(|it| error(it.span, &message(it.text), help)).collect()
+}
+
+/// Whether the program gives a name its meaning. Fortran's implicit typing gives any name a symbol.
+fn is_own(facts: &Facts, name: &str, offset: usize) -> bool {
+    let variable = facts.variable(name, offset);
+    let is_array = variable.is_data() && facts.shape(&variable) != Shape::Scalar;
+    let is_procedure = !facts.overloads(name, offset).is_empty();
+    let is_declared = match facts.language.is_fortran() && !name.to_ascii_lowercase().starts_with("acc_device_") {
+        true => is_array || is_procedure && variable.declared_at.is_none(),
+        false => variable.symbol.is_some(),
+    };
+    is_declared || facts.is_macro(name, offset) || facts.is_type(name, offset) || facts.callee(name, offset).is_defined
 }
 
 /// The routines that a program links to under a name of its own, as with `bind(c, name="acc_malloc")`.

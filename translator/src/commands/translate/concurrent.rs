@@ -3,8 +3,10 @@
 
 use accomp_grammar::syntax::{ClauseKind, Designator, Leaf};
 use accomp_grammar::{Span, Text, word_spans};
-use accomp_host::facts::Facts;
+use accomp_host::facts::{Facts, Variable};
+use accomp_host::index::Role;
 use accomp_host::text::source::may_mention;
+use accomp_host::tree::symbols::ScopeKind;
 use accomp_host::tree::{Control, Procedure, Stmt, StmtKind};
 use accomp_mappings::Code;
 use foldhash::HashSet;
@@ -88,9 +90,8 @@ fn error(facts: &Facts, procedure: &Procedure, statement: &Stmt) -> Option<Diagn
         let is_sent = matches!(later.iter().find_map(clause_in), Some(Some(ClauseKind::Device | ClauseKind::To)));
         let name = Text { text: variable.name.clone(), span: Span::at(start) };
         let designator = Designator { text: name.clone(), base: name, selectors: Vec::new() };
-        !is_fetched
-            && !is_sent
-            && presence(facts, &designator, start).holds.iter().any(|it| it.relation != Relation::Parent)
+        let holds = || presence(facts, &designator, start).holds.iter().any(|it| it.relation != Relation::Parent);
+        !is_fetched && !is_sent && !has_only_namesakes(facts, variable) && holds()
     })?;
     let what = if facts.language.is_fortran() { "`do concurrent`" } else { "parallel algorithm" };
     let message = format!(
@@ -100,4 +101,15 @@ fn error(facts: &Facts, procedure: &Procedure, statement: &Stmt) -> Option<Diagn
     let focus = statement.as_loop().map_or(statement.span, |it| it.header);
     let help = "if it runs on the device, write it as a loop under a directive; if on the host, put an `update` of its data beside it";
     Some(Diagnostic::new(Code::UnreadDirective, focus, message).with_help(help))
+}
+
+/// Whether the directives that spell a module variable's name all stand where that module is not seen. The search for
+/// what holds data goes by name, and would take those for its own.
+fn has_only_namesakes(facts: &Facts, variable: &Variable) -> bool {
+    let scope = variable.declared_at.and_then(|at| facts.scope_around(at));
+    let Some(ScopeKind::Module(module)) = scope.map(|it| &it.kind) else { return false };
+    let (index, home) = facts.index();
+    let users = index.files_that_mention(true, module, home);
+    let mut naming = index.files_with(Role::InDirective, &variable.key).peekable();
+    naming.peek().is_some() && naming.all(|file| file.0 != home && !users.contains(&file))
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use accomp_grammar::scan::{Placement, PreprocessorKind};
-use accomp_grammar::syntax::Leaf;
+use accomp_grammar::syntax::{Association, Leaf};
 use accomp_grammar::{Span, words};
+use accomp_host::facts::Facts;
 use accomp_host::text::source::text_of;
 use accomp_mappings::Code;
 
@@ -57,6 +58,23 @@ pub fn leave_to_their_files(file: &File, regions: &mut Vec<Region>) {
         for diagnostic in region.diagnostics.iter_mut().filter(|it| file.is_borrowed(it.span)) {
             let user = region.directives.iter().find(|it| it.raw.span.overlaps(diagnostic.span));
             diagnostic.span = user.or(region.directives.first()).map_or(region.extent, |it| it.position());
+        }
+    }
+}
+
+/// A region's variables get their attributes from its clauses, so those must not hide any behind a macro.
+pub fn check_lists(facts: &Facts, region: &mut Region) {
+    let is_for_device_code = |it: &&&Located| {
+        let holds_data = [Leaf::Data, Leaf::HostData, Leaf::TargetData].iter().any(|&leaf| it.syntax.has(leaf));
+        it.raw.placement != Placement::Definition && it.syntax.association() != Association::Standalone && !holds_data
+    };
+    for directive in region.directives.iter().filter(is_for_device_code) {
+        let offset = directive.position().start;
+        let names = directive.syntax.clauses.iter().flat_map(|it| it.variables()).map(|it| &it.base);
+        for name in names.filter(|it| facts.is_macro(&it.text, offset) && !facts.variable(&it.text, offset).is_data()) {
+            let message = format!("`{}` is a macro, and cannot be written out here", name.text);
+            let help = "name the variables in the clause, under the macro's `#if` if it has one";
+            region.diagnostics.push(Diagnostic::new(Code::MacroContext, name.span, message).with_help(help));
         }
     }
 }

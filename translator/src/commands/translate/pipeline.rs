@@ -101,6 +101,7 @@ fn may_hide_device_code(Input { path, language, bytes }: Input, from: Model, ind
     may_be_dormant
         || may_be_cuda
         || concurrent::may_be_in(bytes)
+        || unread::given_directives(index, from).next().is_some()
         || unread::may_wrap_directive(bytes, from)
         || may_borrow(index, path, &String::from_utf8_lossy(bytes), (language, from))
 }
@@ -157,11 +158,13 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
     let mut regions = Vec::new();
     for (build, facts) in builds.iter().zip(&facts) {
         let context = Context { facts, case: printer.case(), options };
-        regions.extend(Stage::regions(file, build, context, &stand_in, twins.as_ref()));
+        for region in Stage::regions(file, build, context, &stand_in, twins.as_ref()) {
+            definitions::check_lists(facts, regions.push_mut(region));
+        }
         regions.extend(if allocates { stage::statements(build, context) } else { Vec::new() });
     }
     definitions::leave_to_their_files(file, &mut regions);
-    if matches!(extent, Extent::File { is_asked_about: false, .. }) {
+    if !matches!(extent, Extent::File { is_asked_about: true, .. }) {
         definitions::wait_for_users(file, options, &mut regions);
     }
     stage::review(file, &mut regions);

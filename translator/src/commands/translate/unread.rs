@@ -3,6 +3,7 @@
 use accomp_grammar::preprocess::Lexer;
 use accomp_grammar::scan::{Carrier, Placement, PreprocessorKind, physical_lines};
 use accomp_grammar::{Language, LogicalText, Model, Span, words};
+use accomp_host::index::Index;
 use accomp_host::text::language::may_be_free_form;
 use accomp_mappings::Code;
 
@@ -39,8 +40,15 @@ pub fn may_wrap_directive(bytes: &[u8], from: Model) -> bool {
 }
 
 pub fn errors(file: &File) -> Vec<Diagnostic> {
-    [left_in_attributes(file), indented_in_fixed_form(file), behind_fortran_macros(file), behind_unknown_macros(file)]
-        .concat()
+    let scans = [
+        left_in_attributes,
+        indented_in_fixed_form,
+        in_templates,
+        behind_given_macros,
+        behind_fortran_macros,
+        behind_unknown_macros,
+    ];
+    scans.iter().flat_map(|scan| scan(file)).collect()
 }
 
 fn left_in_attributes(file: &File) -> Vec<Diagnostic> {
@@ -73,6 +81,46 @@ fn indented_in_fixed_form(file: &File) -> Vec<Diagnostic> {
         .with_help("if the file is built as free form, pass `--language fortran-free`; else start such lines with `!!`")
     };
     first.flatten().filter(|_| may_be_free_form(file.source)).map(error).into_iter().collect()
+}
+
+/// The lines of fypp's own language that put a directive together.
+fn in_templates(file: &File) -> Vec<Diagnostic> {
+    if !file.language.is_fortran() || !file.source.contains("#:") {
+        return Vec::new();
+    }
+    let quoted = ['\'', '"'].map(|quote| format!("{quote}!${}", file.from.sentinel()));
+    let makes_directive = |line: &Span| {
+        let text = line.of(file.source).trim_start().to_ascii_lowercase();
+        let is_for_device = file.from == Model::Acc || text.contains("target");
+        !text.starts_with('!') && !text.starts_with("#!") && is_for_device && quoted.iter().any(|it| text.contains(it))
+    };
+    let error = |line| {
+        Diagnostic::new(Code::UnreadDirective, line, "the template makes a directive of this string")
+            .with_help("write the directives out, or translate what the template gives")
+    };
+    physical_lines(file.source).filter(makes_directive).map(error).collect()
+}
+
+/// The first use of each macro from the command line that stands for a directive.
+fn behind_given_macros(file: &File) -> Vec<Diagnostic> {
+    let errors = given_directives(file.index, file.from).filter_map(|name| {
+        let call = Tokens::of_file(file).list.into_iter().find(|it| it.text == name)?;
+        let error = Diagnostic::new(Code::UnreadDirective, call.span, format!("`-D` makes a directive of `{name}`"));
+        Some(error.with_help("define the macro in a header, and translate again"))
+    });
+    errors.collect()
+}
+
+/// The names of those macros.
+pub fn given_directives<'i>(index: &'i Index, from: Model) -> impl Iterator<Item = &'i str> {
+    let is_directive = move |value: &str| {
+        let value = value.to_ascii_lowercase();
+        let has = |wanted: &str| words(&value).any(|word| word == wanted);
+        (value.contains("pragma") || value.contains('$'))
+            && has(from.sentinel())
+            && (from == Model::Acc || has("target"))
+    };
+    index.defines().iter().filter(move |(_, value)| is_directive(value)).filter_map(|(name, _)| words(name).next())
 }
 
 /// The first use of each macro of another file that expands to a Fortran directive.

@@ -5,9 +5,11 @@ use accomp_grammar::{Span, words};
 use accomp_host::text::stretches::Stretches;
 use accomp_mappings::Code;
 use accomp_mappings::runtime::Side;
+use foldhash::HashSet;
 
 use super::provide::{Provider, Provision};
 use crate::base::diagnostic::Diagnostic;
+use crate::input::macros::Definitions;
 use crate::runtime::audience::Audience;
 use crate::runtime::imports::{Import, Need};
 use crate::runtime::names::{Word, is_openmp_name};
@@ -23,7 +25,24 @@ pub fn places(source: &Source, in_imports: &Stretches, replaced: &Stretches, wri
     let directives = source.file.scan.directive_spans().map(|(_, span)| span).filter(|&span| !replaced.overlap(span));
     let in_directives = directives.filter(|span| words(span.of(text)).any(is_openmp));
     let in_new_lines = written.iter().filter(|name| name.word.is_none()).map(|name| name.place);
-    in_code.chain(in_directives).chain(in_new_lines).map(|span| span.start).collect()
+    let in_macros = if source.to() == Side::Acc { behind_macros(source) } else { Vec::new() };
+    in_code.chain(in_directives).chain(in_new_lines).chain(in_macros).map(|span| span.start).collect()
+}
+
+/// The calls of the macros of other files that lead to such names.
+fn behind_macros(Source { file, tokens, .. }: &Source) -> Vec<Span> {
+    let definitions = Definitions::seen_by(file.index, file.path, file.source, file.reading());
+    let names_library = |name: &str| {
+        let mut lent = definitions
+            .reached_from(name)
+            .into_iter()
+            .flat_map(|it| definitions.named(it))
+            .filter(|it| it.lender.is_some());
+        lent.any(|it| words(it.definition.define.body.as_str()).any(|word| is_openmp_name(word, file.language)))
+    };
+    let mut macros: HashSet<&str> = definitions.reached_from(file.source).into_iter().collect();
+    macros.retain(|name| names_library(name));
+    tokens.list.iter().filter(|token| macros.contains(token.text)).map(|token| token.span).collect()
 }
 
 /// An import that only OpenMP's flag turns on served a directive, and does not serve its translation.

@@ -15,7 +15,7 @@ mod uses;
 
 use std::collections::BTreeSet;
 
-use accomp_grammar::{Model, Span};
+use accomp_grammar::Span;
 use accomp_host::text::stretches::Stretches;
 use accomp_mappings::Code;
 use accomp_mappings::runtime::Side;
@@ -28,9 +28,9 @@ use crate::base::translation::SupportFile;
 use crate::print::Printer;
 use crate::runtime::imports::{self, Import};
 use crate::runtime::names::{Role, Word};
+use crate::runtime::support;
 use crate::runtime::tokens::Tokens;
 use crate::runtime::usage::Usage;
-use crate::runtime::{support, vendor};
 use line_lengths::LineLengths;
 use provide::{Provider, Provision};
 use requirement::Requirement;
@@ -89,9 +89,6 @@ pub fn translate(
         support
     });
     diagnostics.extend(assumptions.into_iter().chain(requirement.warning(source)));
-    if file.from == Model::Acc && source.is_fortran() && *is_whole {
-        diagnostics.extend(vendor::cuda_fortran(file, &source.tokens));
-    }
 
     // Of what is added at one place, the requirement follows a `use` and comes before all else.
     let (uses, includes) = if source.is_fortran() { (provided, Vec::new()) } else { (Vec::new(), provided) };
