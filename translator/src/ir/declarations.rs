@@ -1,6 +1,7 @@
 //! Procedures and variables that have a device copy for their whole life.
 
 use accomp_grammar::{Span, Text};
+use accomp_host::tree::symbols::{Rare, Storage, Type};
 use accomp_host::tree::{Body, Stmt};
 
 use super::{Item, Levels, Mapping, Site};
@@ -56,6 +57,14 @@ pub struct ScopedData<'a> {
     pub may_unwind: bool,
     /// The module that the directive stands in, if `body` is that of the main program.
     pub module: Option<String>,
+}
+
+/// A saved array of an `equivalence` cannot be among the statics. If it is never copied, it enters and does not leave.
+pub fn outlasts_its_scope(item: &Item) -> bool {
+    item.variable.symbol.as_ref().is_some_and(|it| {
+        let is_saved = it.storage == Storage::Static && it.attributes.common.is_none();
+        is_saved && matches!(it.ty, Type::Array { .. }) && it.attributes.rare.contains(&Rare::Equivalenced)
+    })
 }
 
 #[derive(Debug)]

@@ -2,6 +2,7 @@
 
 use accomp_grammar::syntax::{Clause, ClauseKind, Designator, Leaf, Subscript};
 use accomp_grammar::{Model, Span};
+use accomp_host::analysis::allocation::is_mirrored;
 use accomp_host::facts::{Shape, Variable};
 use accomp_mappings::Code;
 use foldhash::HashSet;
@@ -58,11 +59,16 @@ impl<'a> Ledger<'_, 'a> {
     pub(super) fn clauses(&mut self, constructs: &[&Construct<'a>], nodes: &[Node<'a>], reported: &[Diagnostic]) {
         let mut traces = Traces::default();
         traces.add(nodes);
+        let is_for_openacc = self.to == Model::Acc;
         for construct in constructs {
             let offset = construct.directive.position().start;
             let is_traced = |name: &str| {
                 let variable = self.facts.variable(name, offset);
+                // A declared allocatable enters at its `allocate`, which OpenACC sees to by itself.
+                let is_allocatable = variable.symbol.as_ref().is_some_and(|it| it.attributes.allocatable);
                 traces.variables.contains(&variable)
+                    || (is_allocatable && is_for_openacc && self.facts.resident(&variable).is_some())
+                    || (construct.syntax().has(Leaf::Declare) && is_mirrored(self.facts, &variable))
                     || !matches!(self.facts.classify(&variable), Ok(shape) if shape != Shape::NoStorage)
             };
             for clause in &construct.syntax().clauses {

@@ -126,13 +126,14 @@ enum Counts {
     Kept,
     /// With the reason.
     Impossible(String),
+    TooManyFiles,
 }
 
 fn counts(facts: &Facts) -> Rc<Counts> {
     facts.summary(&[], || {
         let ((index, home), is_fortran) = (facts.index(), facts.language.is_fortran());
         let Some(others) = peers(facts, is_fortran) else {
-            return Counts::Impossible("too many files enter data to count the entries of them all".to_owned());
+            return Counts::TooManyFiles;
         };
         // A header may have much that no program uses.
         let is_named = |name: &String| {
@@ -231,7 +232,9 @@ pub fn outcome(facts: &Facts, position: Span, item: Option<&Designator>) -> Outc
     if are_counted(facts) {
         return Outcome::Counted;
     }
-    let reason = match &*counts(facts) {
+    let counts = counts(facts);
+    let reason = match &*counts {
+        Counts::TooManyFiles => Some("too many files enter data to count the entries of them all".to_owned()),
         Counts::Impossible(reason) => Some(reason.clone()),
         Counts::Unneeded | Counts::Kept => None,
     };
@@ -241,9 +244,9 @@ pub fn outcome(facts: &Facts, position: Span, item: Option<&Designator>) -> Outc
             let help = "take the data off the device with `exit data`, and remove the shutdown";
             Outcome::Risk(Diagnostic::new(Code::RuntimeAssumption, position, message).with_help(help))
         }
-        // Where entries cannot be counted, a plain exit is paired with an entry that is found for it, unless its own
+        // In a large program, a plain exit is paired with an entry that is found for it, unless its own
         // procedure holds the data too.
-        (Action::Exit, _, Some(_)) if !exits::is_in_region(facts, transfer) => {
+        (Action::Exit, ..) if matches!(*counts, Counts::TooManyFiles) && !exits::is_in_region(facts, transfer) => {
             let has_effect = is_entered_here(facts, transfer)
                 || !exits::may_rob_a_region(facts, transfer)
                 || !is_idle(facts, transfer);

@@ -4,12 +4,13 @@ use accomp_grammar::syntax::Leaf;
 use accomp_grammar::{Language, Span};
 use accomp_host::tree::symbols::Type;
 use accomp_host::tree::{Body, Expr, Jump, Stmt, StmtKind};
+use accomp_mappings::Motion;
 
 use super::Lowerer;
 use super::data::Direction;
 use crate::base::diagnostic::Diagnostic;
 use crate::input::landmarks::Landmarks;
-use crate::ir::{Mapping, ScopedData};
+use crate::ir::{Mapping, ScopedData, Site, outlasts_its_scope};
 use crate::lower::omp::allocations::leave;
 use crate::syntax::beside::{end_of_part, one_line, own_text, surround};
 use crate::syntax::changes::Anchor;
@@ -18,7 +19,8 @@ use crate::syntax::lines::{Line, block, braced, code, elsewhere, first_in_place,
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn scoped_data(&mut self, node: &ScopedData<'a>) {
         let mut here = self.residents(&node.site, &node.statics);
-        let entry = self.half(&node.site, &node.mappings, Direction::Enter, None);
+        let mappings = self.with_saved_bounds(node, &mut here);
+        let entry = self.half(&node.site, &mappings, Direction::Enter, None);
         let position = if node.module.is_some() { Span::at(node.body.span.start) } else { node.site.extent };
         match (self.last_specification(node.body, position), &node.module) {
             (Some(last), Some(module)) => {
@@ -42,7 +44,9 @@ impl<'a> Lowerer<'_, 'a> {
             here.extend(self.only_with_flag(node.mappings.iter().map(guard).collect()));
         }
         self.changes.open(&node.site, first_in_place(here));
-        let exit = elsewhere(self.half(&node.site, &node.mappings, Direction::Exit, None));
+        let mut leaving = mappings;
+        leaving.retain(|it| it.motion != Motion::Allocate || !outlasts_its_scope(&it.item));
+        let exit = elsewhere(self.half(&node.site, &leaving, Direction::Exit, None));
         for way in &node.exits {
             let frees = way.freed.iter().map(|item| leave(self.case, &[&item.variable], true));
             let lines = exit.iter().cloned().chain(frees).collect();
@@ -51,6 +55,20 @@ impl<'a> Lowerer<'_, 'a> {
                 None => self.at_end(node, lines),
             }
         }
+    }
+
+    /// OpenACC remembers a section from the entry. In C, what may change by the exit is saved in `declarations`.
+    fn with_saved_bounds(&self, node: &ScopedData<'a>, declarations: &mut Vec<Line>) -> Vec<Mapping> {
+        if self.is_fortran() || node.may_unwind {
+            return node.mappings.clone();
+        }
+        let next = node.body.statements.partition_point(|it| it.span.start < node.site.extent.end);
+        let extent = Span::new(node.site.extent.start, node.body.span.end);
+        let rest = Site { statements: &node.body.statements[next..], extent, ..node.site };
+        let saved = self.saved(&rest, node.mappings.clone(), None);
+        // The directive's own scope takes the place of the braces around them.
+        declarations.extend(saved.scope.0.into_iter().skip(1));
+        saved.leaving
     }
 
     /// The last line of the Fortran specification part around `position`.

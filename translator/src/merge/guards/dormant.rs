@@ -3,7 +3,7 @@
 //! It was a part of the program, so it has to stay compiled with OpenACC's flag alone. Code that serves the host's
 //! threads is the exception: it goes to sleep with their directives, and so does all that depends on it.
 
-use accomp_grammar::scan::{Arm, Conditional, Placement, Test};
+use accomp_grammar::scan::{Arm, Conditional, Placement, SentinelLine, Test};
 use accomp_grammar::{Model, Span, words};
 use accomp_host::text::source::text_of;
 use accomp_host::text::stretches::Stretches;
@@ -34,9 +34,14 @@ pub fn conditional_lines_woken(file: &File) -> Vec<Edit> {
     let statements = sentinels::statements_for_openmp(file);
     let awake = if statements.is_empty() { HashSet::default() } else { awake(file, &Stretches::default()) };
     let woken = statements.iter().filter(|lines| lines.first().is_some_and(|it| awake.contains(&it.line.start)));
-    let lines = Vec::from_iter(woken.flatten());
+    let (mut edits, mut lines) = (Vec::new(), Vec::<&SentinelLine>::new());
+    for statement in woken {
+        match statement.as_slice() {
+            [only] if let Some(edit) = as_set_directive(file, only) => edits.push(edit),
+            all => lines.extend(all),
+        }
+    }
     let line_break = if file.source.contains("\r\n") { "\r\n" } else { "\n" };
-    let mut edits = Vec::new();
     for run in lines.chunk_by(|one, next| Span::new(one.line.end, next.line.start).of(file.source).trim().is_empty()) {
         if let (Some(first), Some(last), true) = (run.first(), run.last(), file.is_preprocessed()) {
             let start = Span::new(0, first.line.start).of(file.source).trim_end_matches([' ', '\t']).len();
@@ -47,6 +52,26 @@ pub fn conditional_lines_woken(file: &File) -> Vec<Edit> {
         edits.extend(run.iter().map(|it| Edit { span: it.sentinel, text: " ".repeat(it.sentinel.range().len()) }));
     }
     edits
+}
+
+/// Without a preprocessor, only a directive can hide these two of OpenACC's own routines from a build without it.
+fn as_set_directive(file: &File, line: &SentinelLine) -> Option<Edit> {
+    let code = Span::new(line.sentinel.end, line.line.end).of(file.source).trim();
+    let lower =
+        Some(code.to_ascii_lowercase()).filter(|it| !file.is_preprocessed() && !it.contains(['!', ';', '&']))?;
+    let (clause, routine) =
+        [("device_type", "call acc_set_device_type("), ("default_async", "call acc_set_default_async(")]
+            .into_iter()
+            .find(|(_, routine)| lower.contains(routine))?;
+    let (test, argument) = code.split_at(lower.find(routine)?);
+    let mut argument = argument.get(routine.len()..)?;
+    if clause == "device_type" {
+        argument = argument.get("acc_device_".len()..).filter(|_| lower.contains("(acc_device_"))?;
+    }
+    let words = format!("acc set {clause}(");
+    let words = if code.starts_with(char::is_uppercase) { words.to_uppercase() } else { words };
+    let text = format!("{words}{argument} {test}").trim_end().to_owned();
+    Some(Edit { span: Span::new(line.sentinel.end, line.line.end), text })
 }
 
 /// The starts of the conditionals and `!$` statements that have to stay compiled. `translated` has the directives that change.

@@ -5,7 +5,7 @@ use accomp_grammar::syntax::{ClauseKind, Subscript};
 use accomp_host::analysis::allocation::{is_mirrored, may_be_allocated};
 use accomp_host::analysis::reach::is_pure;
 use accomp_host::analysis::{Mode, Part, effects, jumps_out};
-use accomp_host::facts::{Shape, Variable};
+use accomp_host::facts::Variable;
 use accomp_host::tree::symbols::Storage;
 use accomp_host::tree::{Expr, ExprKind, Jump, Procedure, ProcedureKind, Stmt, StmtKind};
 use accomp_mappings::{Code, Motion};
@@ -16,7 +16,7 @@ use super::{Raised, Raiser};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::placed::Holder;
 use crate::input::regions::{Construct, Place};
-use crate::ir::{self, Item, Mapping, Resident, ScopedData, Site, WayOut};
+use crate::ir::{self, Item, Mapping, Resident, ScopedData, Site, WayOut, outlasts_its_scope};
 use crate::raise::items::{items, whole};
 
 impl<'a> Raiser<'_, 'a> {
@@ -31,7 +31,8 @@ impl<'a> Raiser<'_, 'a> {
         // On the device, a procedure's variables are there already.
         let is_on_device =
             is_pure(facts, procedure) || facts.callee(&procedure.name.text, clauses.offset).routine.is_some();
-        let statics = self.statics(clauses, procedure, is_on_device);
+        let mut statics = self.statics(clauses, procedure, is_on_device);
+        statics.retain(|it| is_on_device || !outlasts_its_scope(&it.item));
         if let Some(shared) = statics.iter().find(|it| is_equivalenced(&it.item.variable)) {
             return Err(refusal(&shared.item, ""));
         }
@@ -60,7 +61,7 @@ impl<'a> Raiser<'_, 'a> {
 
         let rest = place.body.statements.get(place.next..).unwrap_or_default();
         let may_unwind = !mappings.is_empty() && self.may_unwind(&mappings, rest, construct);
-        if !may_unwind {
+        if facts.language.is_fortran() {
             self.check_bounds_stay(&mappings, rest);
         }
         let ends_in_jump = rest.last().is_some_and(|last| {
@@ -148,14 +149,13 @@ impl<'a> Raiser<'_, 'a> {
         Ok(mappings)
     }
 
-    /// OpenACC remembers a section from the entry, and the exit spells it again.
+    /// OpenACC remembers a section from the entry, and in Fortran the exit spells it again.
     fn check_bounds_stay(&mut self, mappings: &[Mapping], rest: &[Stmt]) {
         let accesses = if mappings.is_empty() { Vec::new() } else { effects(self.facts, rest).accesses };
         for item in mappings.iter().map(|mapping| &mapping.item).filter(|item| !item.is_whole()) {
             let names: Vec<&str> = bounds(item).flat_map(accomp_grammar::words).collect();
-            let is_in_section = |variable: &Variable| match *variable == item.variable {
-                true => self.facts.shape(variable) == Shape::Pointer,
-                false => names.iter().any(|name| self.facts.language.key(name) == variable.key),
+            let is_in_section = |variable: &Variable| {
+                *variable != item.variable && names.iter().any(|name| self.facts.language.key(name) == variable.key)
             };
             if let Some(write) = accesses
                 .iter()
