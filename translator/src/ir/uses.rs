@@ -35,7 +35,11 @@ impl Use {
     }
 
     pub fn is_only_an_index(&self) -> bool {
-        self.accesses.iter().all(|access| access.mode != Mode::Write || access.is_loop_index)
+        // No callee may change the index of a loop around its call, but one may change any other variable.
+        let is_index = self.accesses.iter().any(|access| access.is_loop_index);
+        self.accesses
+            .iter()
+            .all(|it| it.mode == Mode::Read || it.is_loop_index || is_index && it.mode == Mode::MayWrite)
     }
 
     /// The operator, if every access is a part of a reduction with it.

@@ -38,9 +38,11 @@ impl<'f, 'e> Typer<'f, 'e> {
         let data = |symbol: &Arc<Symbol>| symbol.signature().is_none().then(|| symbol.ty.clone());
         match &expr.kind {
             ExprKind::Integer(_) => Some(Type::Integer),
-            ExprKind::Literal => {
-                expr.span.of(facts.source).starts_with(|it: char| it.is_ascii_digit()).then_some(Type::Real)
-            }
+            ExprKind::Literal => match expr.span.of(facts.source).bytes().next()? {
+                b'0'..=b'9' => Some(Type::Real),
+                b'"' | b'\'' if facts.language.is_fortran() => Some(Type::Character),
+                _ => None,
+            },
             ExprKind::Name(name) => data(facts.variable(name, offset).symbol.as_ref()?),
             ExprKind::Parentheses(inner) | ExprKind::Keyword { value: inner, .. } => self.type_of(inner),
             ExprKind::Member { base, name, arrow } => {
@@ -124,7 +126,10 @@ impl<'f, 'e> Typer<'f, 'e> {
                 if facts.variable(name, offset).symbol.as_ref().is_none_or(|it| it.signature().is_some()) =>
             {
                 let candidates = by_name(facts, name, offset, || arguments.clone());
-                return facts.type_named(name, offset).or_else(|| result_of(&candidates));
+                return facts
+                    .type_named(name, offset)
+                    .or_else(|| result_of(&candidates))
+                    .or_else(|| intrinsic_result(name, &arguments));
             }
             ExprKind::Member { base, name, arrow } => {
                 let object = self.object(base, *arrow);
@@ -197,6 +202,18 @@ impl<'f, 'e> Typer<'f, 'e> {
         let call = Call { name: Text { text: name, span: whole.span }, candidates, via: Via::Operator };
         self.operations.push(Operation { call, operands });
         Some(result)
+    }
+}
+
+/// That of the commonest numeric functions, on scalars.
+fn intrinsic_result(name: &str, arguments: &[Argument]) -> Option<Type> {
+    let is_scalar = |it: &Argument| matches!(it.ty, Some(Type::Integer | Type::Real));
+    let first = arguments.first().filter(|_| arguments.iter().all(is_scalar))?;
+    match name.trim_start_matches("std::").to_ascii_lowercase().as_str() {
+        "real" | "dble" | "float" | "sqrt" | "exp" | "log" | "sin" | "cos" | "fabs" | "pow" => Some(Type::Real),
+        "int" | "nint" => Some(Type::Integer),
+        "abs" | "min" | "max" | "mod" | "sign" => first.ty.clone(),
+        _ => None,
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use accomp_grammar::scan::{Placement, STANDARD_FIXED_WIDTH};
 use accomp_grammar::syntax::{ClauseKind, Leaf};
-use accomp_grammar::{Language, Span, Text};
+use accomp_grammar::{Language, Span, Text, words};
 use accomp_host::analysis::Effects;
 use accomp_host::facts::prototypes::is_one_function;
 use accomp_host::facts::{Facts, Variable};
@@ -84,7 +84,9 @@ impl<'a> Lowerer<'_, 'a> {
         let is_preamble = |line: &str| ["use ", "use,", "implicit ", "import "].iter().any(|it| line.starts_with(it));
         let last = end_of_part(self.facts, procedure.preamble_end, code_start.min(inner), site.extent, is_preamble);
         let variant = self.declare_variant(site, marked);
-        if Span::new(last.end, code_start.max(last.end)).contains(site.extent) {
+        let is_among_declarations = Span::new(last.end, code_start.max(last.end)).contains(site.extent)
+            && !may_have_statements(self.facts, Span::new(last.end, site.extent.start));
+        if is_among_declarations {
             return [vec![mark.in_place()], variant].concat();
         }
         let depth = usize::from(last.end <= procedure.body.span.start && last.start == procedure.span.start);
@@ -179,6 +181,18 @@ impl<'a> Lowerer<'_, 'a> {
             },
         }
     }
+}
+
+/// Whether some build has executable statements in a stretch that this one sees as declarations.
+fn may_have_statements(facts: &Facts, stretch: Span) -> bool {
+    const DECLARATIONS: &str = "character class common complex data dimension double equivalence external implicit include \
+        integer intrinsic logical parameter procedure real save type use";
+    let is_statement = |line: &str| {
+        let first = words(line).next().filter(|it| line.trim_start().starts_with(it) && !line.contains("::"));
+        first.is_some_and(|first| DECLARATIONS.split(' ').all(|it| !it.eq_ignore_ascii_case(first)))
+    };
+    let conditionals = facts.scan().conditionals.iter().filter(|it| stretch.contains(it.span));
+    conditionals.flat_map(|it| it.span.of(facts.source).lines()).any(is_statement)
 }
 
 /// The globals without a mark that a function's parallel loops and lambdas use. In a range, clang lets them use none.

@@ -16,6 +16,7 @@ mod local_names;
 mod pieces;
 mod presence;
 mod private_sections;
+mod purity;
 mod queues;
 mod routes;
 mod saved;
@@ -44,6 +45,7 @@ pub fn lower<'a>(context: Context<'_, 'a>, nodes: &[Node<'a>], diagnostics: &mut
     let mut lowerer = Lowerer { facts, case, options, diagnostics, changes: Changes::default() };
     lowerer.nodes(nodes);
     if facts.language.is_fortran() {
+        lowerer.give_up_purity();
         blocks::keep_open(facts, case, &mut lowerer.changes.list);
     }
     lowerer.changes

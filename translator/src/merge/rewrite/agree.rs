@@ -168,7 +168,8 @@ pub fn split_off_added(lines: &[Line]) -> (Vec<Line>, Vec<(usize, NewClause)>) {
 fn under_conditional(file: &File, forms: &[Form], offset: usize) -> Option<Vec<Line>> {
     let extent = forms.iter().filter_map(|form| Some(form.region?.extent)).reduce(Span::to)?;
     // A procedure is on the device only in the builds that have the region which calls it.
-    let is_for_host_too = file.from == Model::Omp && forms.iter().any(|form| form.region.is_none());
+    let is_for_host_too =
+        file.from == Model::Omp && forms.iter().any(|form| form.region.is_none() && !form.lines.is_empty());
     let around_others = file.own_spans().filter(|_| is_for_host_too).flat_map(|it| file.scan.arms_around(it.start));
     let others = BTreeSet::from_iter(around_others.map(|arm| arm.conditional));
     builds::cutting(file.scan, extent).into_iter().chain(others).find_map(|conditional| {

@@ -50,7 +50,10 @@ impl<'a> Raiser<'_, 'a> {
     fn depends_on_unknown_type(&self, found: &Use) -> bool {
         let may_be_scalar = found.is_always_whole() && !found.is_dereferenced;
         let is_held = self.is_held(&Item::implied(&found.variable).designator);
+        let is_callable =
+            found.variable.declared_at.is_some_and(|at| self.facts.usage(&found.variable.key, at).is_called);
         self.shape(found) == Shape::Unknown
+            && (self.facts.language.is_fortran() || !is_callable)
             && if may_be_scalar { is_held } else { !is_held && !self.facts.language.is_fortran() }
     }
 

@@ -6,7 +6,7 @@ mod marks;
 
 use accomp_grammar::scan::Placement;
 use accomp_grammar::syntax::Leaf;
-use accomp_grammar::{Model, Span, Text};
+use accomp_grammar::{Configuration, Defines, Model, Span, Text};
 use accomp_host::analysis::Effects;
 use accomp_host::analysis::reach::{Invocation, Resolution, calls, holds_region, is_reached, reached_from_elsewhere};
 use accomp_host::facts::prototypes::Declarations;
@@ -153,7 +153,7 @@ impl<'r, 'a> Reach<'r, 'a> {
         for call in calls(facts, statements).iter() {
             // One cause gives one error.
             let is_first = named.insert((call.name.text.clone(), call.resolution == Resolution::NotFound));
-            if let Some(error) = self.fault_of(call).filter(|_| is_first) {
+            if let Some(error) = self.fault_of(call, statements).filter(|_| is_first) {
                 self.diagnostics.push(error);
             }
             for definition in call.definitions() {
@@ -177,7 +177,7 @@ impl<'r, 'a> Reach<'r, 'a> {
         }
     }
 
-    fn fault_of(&self, call: &Invocation) -> Option<Diagnostic> {
+    fn fault_of(&self, call: &Invocation, statements: &[Stmt]) -> Option<Diagnostic> {
         let (name, key) = (&call.name.text, self.facts.language.key(&call.name.text));
         let risk = |message: String| Diagnostic::new(Code::DeviceProcedure, call.name.span, message);
         let is_of_openmp = key.starts_with("omp_") && key != "omp_is_initial_device" && call.definitions().is_empty();
@@ -185,6 +185,9 @@ impl<'r, 'a> Reach<'r, 'a> {
             let message = format!("device code calls `{name}`, which has no counterpart in OpenACC");
             let help = "OpenACC hides its gangs and threads; divide the work with a loop over an index";
             Some(Diagnostic::new(Code::NoCounterpart, call.name.span, message).with_help(help))
+        } else if call.resolution == Resolution::NotFound && self.is_optional(call, statements) {
+            let message = format!("under this `#if`, device code calls `{name}`, which has no mark and was not found");
+            Some(Diagnostic::new(Code::HostOnlyCall, call.name.span, message))
         } else if call.resolution == Resolution::NotFound {
             let mark = if self.to == Model::Omp { "routine" } else { "declare target" };
             let help = format!(
@@ -200,6 +203,16 @@ impl<'r, 'a> Reach<'r, 'a> {
         } else {
             None
         }
+    }
+
+    /// Whether only a macro that the user has not defined turns the call on, apart from the code around it. Such an
+    /// arm may serve builds without a device.
+    fn is_optional(&self, call: &Invocation, statements: &[Stmt]) -> bool {
+        let (scan, offset) = (self.facts.scan(), call.name.span.start);
+        let defines =
+            Defines { preferred: self.facts.index().0.defines().to_vec(), guard: Some(self.to.other().guard()) };
+        statements.first().is_some_and(|first| scan.arm_at(first.span.start) != scan.arm_at(offset))
+            && !Configuration::plain(scan, &defines).is_active(offset)
     }
 
     /// The other file marks the definition when it is translated. This one may need to see a mark too.
