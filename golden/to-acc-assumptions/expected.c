@@ -26,7 +26,7 @@ void f(int n, int *a, int big) {
   }
 #pragma acc parallel loop gang firstprivate(carry) copy(a[0:n])
   for (int i = 0; i < n; i++) a[i] = carry++;
-#pragma acc serial present(a[:0])
+#pragma acc parallel loop gang num_gangs(big ? 1024 : 1) present(a[:0])
   for (int i = 1; i < n; i++) a[i] += big ? 1 : a[i - 1];
 #pragma acc data copy(a[0:n])
   {

@@ -16,7 +16,8 @@ void f(int n, double *a, struct list l) {
 #pragma omp target teams distribute parallel for map(a[0:n])
   for (int i = 0; i < n; i++) a[i] = me();
 #pragma acc data copy(l)
-#pragma acc serial copy(l.q[0:l.n])
+#pragma acc data copy(l.q[0:l.n]) if(l.n > 0)
+#pragma acc serial
   l.q[0] = 0;
 #pragma omp target teams distribute lastprivate(s) map(a[0:n])
   for (int i = 0; i < n; i++) s = a[i];

@@ -4,6 +4,7 @@ mod aliases;
 mod attributes;
 mod c;
 mod constants;
+mod declarations;
 mod deduced;
 mod definitions;
 mod device;

@@ -12,7 +12,7 @@ use super::files::{File, Place};
 use super::libraries::{is_standard_class, owns_its_elements, standard_type};
 use super::{Facts, Memo, Origin, Shape, Table, Variable};
 use crate::index::spells_union;
-use crate::tree::symbols::{Attributes, Class, Storage, Symbol, Type, TypeDefinition};
+use crate::tree::symbols::{Attributes, Class, Scope, Storage, Symbol, Type, TypeDefinition};
 
 /// Longer chains of aliases, and of base types, are not followed.
 pub const MAX_CHAIN: usize = 32;
@@ -82,6 +82,12 @@ impl Facts<'_> {
         let members = self.all_members(ty, offset);
         let named = members.as_ref().and_then(|it| it.by_key.get(self.language.key(name).as_ref()));
         named.cloned().unwrap_or_default()
+    }
+
+    /// Whether the code at `offset` may name a Fortran component.
+    pub fn can_name(&self, member: &Arc<Symbol>, offset: usize) -> bool {
+        let is_in_its_module = |origin: Origin| self.files.chain(self.place_at(offset)).any(|it| it == origin.place);
+        !member.attributes.private || self.origin(member).is_some_and(is_in_its_module)
     }
 
     /// Whether `ty` is a C++ container whose elements belong to no other object.
@@ -169,13 +175,32 @@ impl Facts<'_> {
                 Class::Variable if self.language.is_fortran() && parsed.type_text.is_empty() => {
                     Some(typed(self.implicitly_typed(&parsed.ty, origin)))
                 }
-                _ => is_named(&parsed.ty).then(|| typed(self.resolve(&parsed.ty, origin.place))),
+                _ => is_named(&parsed.ty).then(|| {
+                    let mut symbol = typed(self.resolve(&parsed.ty, origin.place));
+                    symbol.attributes.constant |= self.is_constant_alias(&parsed.ty, origin.place, MAX_CHAIN);
+                    symbol
+                }),
             };
             let deduced = is_own.then(|| self.deduced(symbol.as_ref().unwrap_or(parsed))).flatten();
             let symbol = deduced.or(symbol).map_or_else(|| parsed.clone(), Arc::new);
             self.types.origins.borrow_mut().insert(Arc::as_ptr(&symbol).addr(), origin.clone());
             symbol
         })
+    }
+
+    /// Whether an alias makes a C type, or the elements of an array, `const`.
+    fn is_constant_alias(&self, ty: &Type, place: Place, budget: usize) -> bool {
+        match ty {
+            Type::Array { element, .. } => self.is_constant_alias(element, place, budget),
+            Type::Named(key) if budget > 0 && !self.language.is_fortran() => {
+                self.lookup(Table::Types, key, place, usize::MAX).is_some_and(|origin| {
+                    let is_listed = |scope: &Scope| scope.constant_types.contains(&origin.key).then_some(());
+                    self.files.with_scope(origin.place, is_listed).is_some()
+                        || self.aliased(&origin).is_some_and(|it| self.is_constant_alias(&it, origin.place, budget - 1))
+                })
+            }
+            _ => false,
+        }
     }
 
     /// The type of a name that only an argument list, `dimension` or `common` declares.

@@ -37,6 +37,19 @@ pub struct Marks {
     pub defined: HashSet<String>,
     /// What OpenMP's `threadprivate` names, with the place of the directive. A common block is `/name/`.
     pub threadprivate: Vec<(String, usize)>,
+    pub declarations: Vec<Declaration>,
+}
+
+/// OpenMP's `declare mapper`, `declare reduction` or `declare variant`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declaration {
+    pub offset: usize,
+    /// What follows the sentinel.
+    pub text: String,
+    /// For a variant, the key of the procedure that it stands at.
+    pub procedure: Option<String>,
+    /// Only the procedure around it sees it.
+    pub is_local: bool,
 }
 
 /// A name in a `declare` or `declare target` directive.
@@ -62,6 +75,9 @@ impl Marks {
         for raw in view.scan.directives(view.source, view.configuration) {
             let names = threadprivate_names(raw.text.as_str()).map(|name| language.key(&name).into_owned());
             reader.marks.threadprivate.extend(names.map(|key| (key, raw.position().start)));
+            if raw.model == Model::Omp && raw.placement != Placement::Definition {
+                reader.note_declaration(raw.text.as_str(), raw.position());
+            }
             // What is fenced off is not translated, so nothing may be made to follow it.
             if raw.placement != Placement::Definition
                 && !(raw.model == view.model && fenced.around(raw.position().start).is_some())
@@ -98,6 +114,8 @@ impl Marks {
         self.marked_at.extend(other.marked_at);
         self.named.extend(other.named);
         self.threadprivate.extend(other.threadprivate);
+        let new = Vec::from_iter(other.declarations.into_iter().filter(|it| !self.declarations.contains(it)));
+        self.declarations.extend(new);
     }
 
     pub(super) fn find_conditions(&mut self, file: &Scanned, scopes: &[Scope]) {
@@ -164,6 +182,21 @@ impl Reader<'_> {
             || name.starts_with("distribute")
             || has(&["loop", "do", "parallel", "distribute", "for", "simd"])
                 && self.procedure_around(span.start).is_some_and(|key| !self.marks.with_parallel_loops.contains(&key))
+    }
+
+    fn note_declaration(&mut self, text: &str, span: Span) {
+        if !text.trim_start().get(..7).is_some_and(|it| it.eq_ignore_ascii_case("declare")) {
+            return;
+        }
+        let name = text.split('(').next().unwrap_or_default().replace([' ', '\t', '_'], "").to_ascii_lowercase();
+        let around = self.procedure_around(span.start);
+        let (procedure, is_local) = match name.as_str() {
+            "declaremapper" | "declarereduction" => (None, around.is_some()),
+            "declarevariant" if self.language.is_fortran() => (around, false),
+            "declarevariant" => (self.declared_after(span.end).first().map(|it| it.key.clone()), false),
+            _ => return,
+        };
+        self.marks.declarations.push(Declaration { offset: span.start, text: text.to_owned(), procedure, is_local });
     }
 
     fn read(&mut self, directive: &Directive, model: Model, span: Span) {

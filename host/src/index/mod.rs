@@ -37,7 +37,7 @@ pub use choices::Choice;
 pub use conditions::Condition;
 pub use device_names::DeviceNames;
 use directory::Directory;
-pub use marks::Marks;
+pub use marks::{Declaration, Marks};
 pub use outline::{IMPORTS, Outline, spells_union};
 pub(crate) use scanned::Scanned;
 pub use sketch::stem;

@@ -23,6 +23,8 @@ pub struct Scope {
     pub exports: Exports,
     /// The keys of the variables that its Fortran `namelist` statements list.
     pub in_namelists: Vec<String>,
+    /// The keys of the C aliases that stand for a `const` type, or for an array of one.
+    pub constant_types: Vec<String>,
 }
 
 /// Which names a Fortran module shows to its users.
@@ -225,6 +227,8 @@ pub struct Attributes {
     /// Fortran's `target`; also set for what an `equivalence` names.
     pub target: bool,
     pub optional: bool,
+    /// A Fortran component that only its own module may name.
+    pub private: bool,
     /// A C++ reference, or an `associate` name that counts as a variable of its own.
     pub reference: bool,
     /// C's `restrict` on the pointer itself.

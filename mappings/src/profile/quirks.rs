@@ -41,6 +41,15 @@ pub enum Quirk {
     AssumedShapeAddress,
     MemberOnTarget,
     CapturedByReference,
+    NoClassReduction,
+    NoArrayReduction,
+    NoPrivateAllocatable,
+    NullComponent,
+    MemberOnCompute,
+    MemberNeedsParent,
+    UpdateWithGaps,
+    UpdateSpoilsComponent,
+    LocalDescriptorStays,
 }
 
 impl TryFrom<String> for Quirk {

@@ -49,12 +49,15 @@ impl Build {
                     .with_help("raise the limit with `--max-file-size`, or leave the file out with `--exclude`")
             }
         })?;
-        let directives: Vec<Located> = file
+        let mut directives: Vec<Located> = file
             .scan
             .directives(file.source, &configuration)
             .into_iter()
             .map(|raw| Located::parse(raw, file.language))
             .collect();
+        if file.from == Model::Omp {
+            regions::resolve_metadirectives(&mut directives, file.language);
+        }
         limits::check_statements(&program, &Vec::from_iter(directives.iter().map(|it| it.position().start)))?;
         let mut possible = Possibilities::new(file.scan, defines);
         let needs_no_guard = |arm: ArmId| configuration.takes(arm) && !possible.can_coexist(&[arm]);

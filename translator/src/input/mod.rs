@@ -1,6 +1,7 @@
 //! One file, read once: its text, its builds, and the constructs in each.
 
 pub mod builds;
+pub mod clause_text;
 pub mod document;
 pub mod fences;
 pub mod file;

@@ -8,7 +8,7 @@ use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::{self, Control, Stmt};
 use accomp_mappings::Operator;
 
-use super::{Dispatch, Item, Mapping, Node, Site, Value};
+use super::{Combiner, Dispatch, Item, Mapping, Node, Site, Value};
 use crate::ir::expansion::Expansion;
 
 /// Code that runs on the device.
@@ -33,6 +33,7 @@ pub struct Compute<'a> {
     /// The originals of those copies that may be on the device too, with other values than the host's.
     pub stale_originals: Vec<Item>,
     pub stand_ins: Vec<StandIn>,
+    pub combiners: Vec<Combiner>,
     /// The compiler chooses the levels of its parallel loops.
     pub is_descriptive: bool,
     pub body: Vec<Node<'a>>,

@@ -2,7 +2,7 @@
 
 use accomp_mappings::Motion;
 
-use super::{Dispatch, Item, Node, Site, has_member};
+use super::{Dispatch, Item, Node, Site, Step, has_member};
 
 /// What happens to an item's device copy.
 #[derive(Clone, Debug)]
@@ -18,6 +18,8 @@ pub struct Mapping {
     /// The ranges that have to be walked because the item is not one block of memory, outermost first.
     pub splits: Vec<Split>,
     pub extra: Option<Extra>,
+    /// The tests and loops that lead to the item, whose subscripts may use the loops' indices.
+    pub steps: Vec<Step>,
     pub form: Form,
 }
 
@@ -94,6 +96,7 @@ impl Mapping {
             is_final: false,
             splits: Vec::new(),
             extra: None,
+            steps: Vec::new(),
             form: Form::default(),
         }
     }

@@ -1,6 +1,6 @@
 //! Whether, where and when an operation runs.
 
-use accomp_grammar::Span;
+use accomp_grammar::{Span, Text};
 
 use super::{Site, Value};
 
@@ -18,6 +18,8 @@ pub struct Dispatch {
     pub outlives: Option<Outlives>,
     /// It may depend on a task of the host's own threads.
     pub follows_host_tasks: bool,
+    /// The procedure that the host calls in place of the one that is named at its span.
+    pub variant: Option<Text>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

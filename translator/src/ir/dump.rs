@@ -112,6 +112,7 @@ impl Dump<'_> {
             sharing,
             stale_originals,
             stand_ins,
+            combiners,
             is_descriptive,
             body,
         } = compute;
@@ -124,13 +125,14 @@ impl Dump<'_> {
         self.list("stale originals", stale_originals.iter().map(item))
             .flag("expects its data present", *expects_present);
         self.list("map", mappings.iter().map(mapping)).list("addresses", device_addresses.iter().map(item));
+        self.list("combiners", combiners.iter().map(|it| format!("{}: {}", it.variable.name, it.statement)));
         self.list("stand-ins", stand_ins.iter().map(|it| &it.variable.name));
         self.list("copies", sharing.iter().map(copy)).flag("is descriptive", *is_descriptive);
         body
     }
 
     fn dispatch(&mut self, dispatch: &Dispatch) -> &mut Self {
-        let Dispatch { condition, device, queue, waits, outlives, follows_host_tasks } = dispatch;
+        let Dispatch { condition, device, queue, waits, outlives, follows_host_tasks, variant } = dispatch;
         let name = |Queue { number, clause }: &Queue| marked(number.as_deref().unwrap_or("default"), clause);
         let waits = match waits {
             Waits::Queues(queues) => queues.iter().map(name).collect(),
@@ -138,6 +140,7 @@ impl Dump<'_> {
         };
         self.list("if", condition.iter().map(value)).list("device", device.iter().map(value));
         self.list("queue", queue.iter().map(name)).list("waits for", waits).list("outlives", outlives.iter().map(word));
+        self.list("variant", variant.iter().map(|it| &it.text));
         self.flag("follows host tasks", *follows_host_tasks)
     }
 
@@ -197,7 +200,9 @@ impl Dump<'_> {
     }
 }
 
-fn mapping(Mapping { item: mapped, motion, always, updates_apart, is_final, splits, extra, form }: &Mapping) -> String {
+fn mapping(
+    Mapping { item: mapped, motion, always, updates_apart, is_final, splits, extra, steps, form }: &Mapping,
+) -> String {
     let flags = [
         (always, "always"),
         (updates_apart, "updates-apart"),
@@ -210,7 +215,13 @@ fn mapping(Mapping { item: mapped, motion, always, updates_apart, is_final, spli
     let parts = [word(motion), item(mapped)].into_iter().chain(flags).chain(extra.iter().map(word));
     let route = Some(&form.route).filter(|it| **it != Route::Clause).map(word);
     let parts = parts.chain(route).chain(form.tests.iter().map(|test| format!("if:{test}")));
-    Vec::from_iter(parts.chain(splits.iter().map(split))).join(" ")
+    let step = |step: &Step| match step {
+        Step::If(test) => format!("if:{test}"),
+        Step::Named { object, .. } => format!("for:{object}"),
+        Step::Within(held) => format!("within:{}", held.item.text()),
+        Step::Each { index, .. } => format!("each:{index}"),
+    };
+    Vec::from_iter(parts.chain(steps.iter().map(step)).chain(splits.iter().map(split))).join(" ")
 }
 
 fn copy(Attribute { item: copied, sharing }: &Attribute) -> String {

@@ -3,6 +3,7 @@
 //! Raising has made the source model's implicit rules explicit. Each part remembers the directive or the clause
 //! that stated it, if any, so that lowering can write its counterpart in the same place.
 
+mod combiner;
 mod compute;
 mod data;
 mod declarations;
@@ -11,6 +12,7 @@ mod dispatch;
 pub mod dump;
 pub mod expansion;
 pub mod uses;
+mod walk;
 
 use accomp_grammar::syntax::{Clause, Designator, Selector, Subscript};
 use accomp_grammar::{Language, Span, Text, is_in_word, words};
@@ -18,11 +20,13 @@ use accomp_host::facts::Variable;
 use accomp_host::tree::Stmt;
 
 use crate::input::regions::{Construct, Located};
+pub use combiner::*;
 pub use compute::*;
 pub use data::*;
 pub use declarations::*;
 pub use device::*;
 pub use dispatch::*;
+pub use walk::*;
 
 #[derive(Debug)]
 pub enum Node<'a> {
@@ -185,6 +189,11 @@ impl Value {
 /// Whether an expression has the name of a variable in it.
 pub fn mentions(language: Language, text: &str, variable: &Variable) -> bool {
     words(text).any(|word| language.key(word) == variable.key)
+}
+
+/// Whether it is one of the arrays that hold the name of a C function.
+pub fn names_function(name: &str) -> bool {
+    matches!(name, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__")
 }
 
 /// An expression as an operand of any operator.

@@ -3,6 +3,7 @@
 pub mod acc;
 mod clauses;
 pub mod omp;
+mod ranges;
 mod stand_ins;
 
 use accomp_host::facts::Facts;

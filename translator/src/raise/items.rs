@@ -6,7 +6,7 @@ use accomp_host::facts::Facts;
 use accomp_host::tree::symbols::Class;
 use foldhash::HashMap;
 
-use crate::ir::{Extra, Item, Mapping};
+use crate::ir::{Extra, Item, Mapping, names_function};
 
 /// The variables that a clause lists. Named constants have no storage, so they are left out.
 pub fn items(facts: &Facts, clause: &Clause, offset: usize) -> Vec<Item> {
@@ -18,6 +18,7 @@ pub fn items(facts: &Facts, clause: &Clause, offset: usize) -> Vec<Item> {
         items.extend(members.iter().map(|member| Item { clause: Some(clause.span), ..Item::implied(member) }));
         let variable = facts.variable(&base.text, offset);
         let is_constant = variable.symbol.as_ref().is_some_and(|symbol| matches!(symbol.class, Class::Constant))
+            || names_function(&base.text)
             || (facts.is_macro(&base.text, offset) && facts.integer(base).is_some());
         if members.is_empty() && !is_constant {
             items.push(Item { designator: designator.clone(), variable, clause: Some(clause.span) });

@@ -258,6 +258,7 @@ impl Reader<'_> {
     fn define_alias(&mut self, declared: Declared) {
         if !matches!(&declared.ty, Type::Named(key) if *key == declared.name.text) {
             let ty = if declared.parameters.is_some() { Type::Unknown } else { declared.ty };
+            self.current().constant_types.extend(declared.attributes.constant.then(|| declared.name.text.clone()));
             self.current().types.insert(declared.name.text, TypeDefinition::Alias(ty));
         }
     }

@@ -156,5 +156,6 @@ fn new_scope(kind: ScopeKind, span: Span, parent: Option<usize>) -> Scope {
         implicit: None,
         exports: Default::default(),
         in_namelists: Vec::new(),
+        constant_types: Vec::new(),
     }
 }

@@ -81,6 +81,12 @@ impl Entities {
         self.list.get(*self.by_key.get(key)?)
     }
 
+    /// Makes private what the latest statement has declared.
+    pub fn hide(&mut self, statement: Span) {
+        let declared = self.list.iter_mut().rev().take_while(|it| it.declaration == statement);
+        declared.for_each(|it| it.attributes.private = true);
+    }
+
     pub fn into_members(self) -> Vec<Arc<Symbol>> {
         let member = |entity: Entity| Symbol { storage: Storage::Member, ..entity.into_symbol(None, false) };
         self.list.into_iter().map(member).map(Arc::new).collect()
@@ -147,6 +153,7 @@ impl OpenScope {
                 implicit: None,
                 exports: Default::default(),
                 in_namelists: Vec::new(),
+                constant_types: Vec::new(),
             },
             entities: Entities::default(),
             generics: Vec::new(),

@@ -52,6 +52,8 @@ struct Record {
     key: String,
     bases: Vec<String>,
     members: Entities,
+    /// Its components are private unless they say otherwise.
+    is_private: bool,
     /// Its `contains` has been read.
     has_bindings: bool,
 }
@@ -157,11 +159,17 @@ impl Specification {
             let names = rest.split_once("::").map(|(_, names)| names);
             if rest.is("contains") {
                 record.has_bindings = true;
+            } else if rest.is("private") {
+                record.is_private = true;
             } else if !(record.has_bindings && bindings::read(declarer.entities, statement, rest))
                 && !declarer.declaration(rest)
                 && let Some(names) = names
             {
                 declarer.unreadable(rest, names);
+            }
+            let has = |word| rest.split_once("::").is_some_and(|(stated, _)| stated.items().any(|it| it.is(word)));
+            if !record.has_bindings && (has("private") || (record.is_private && !has("public"))) {
+                record.members.hide(statement);
             }
         }
     }
@@ -241,7 +249,7 @@ fn record(mut rest: Piece) -> Option<Record> {
     let key = rest.name()?.key();
     rest.group();
     let bases = attributes.items().filter_map(|mut item| item.clause("extends")).map(Piece::key).collect();
-    rest.is_empty().then(|| Record { key, bases, members: Entities::default(), has_bindings: false })
+    rest.is_empty().then(|| Record { key, bases, members: Entities::default(), has_bindings: false, is_private: false })
 }
 
 fn common(declarer: &mut Declarer, mut rest: Piece) {

@@ -1,6 +1,7 @@
 //! Pairs directives with their end directives and their statements, and nests them.
 
 mod located;
+mod metadirectives;
 mod place;
 mod stand_in;
 
@@ -13,6 +14,7 @@ use accomp_mappings::Code;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits::{self, MAX_NESTING};
 pub use located::Located;
+pub use metadirectives::resolve_metadirectives;
 pub use place::Place;
 pub use stand_in::StandIn;
 
@@ -195,7 +197,8 @@ impl<'a> Nester<'_, 'a> {
         let syntax = construct.syntax();
         let fits =
             outer.syntax().association() == Association::Block && syntax.association() != Association::Standalone;
-        if in_gap && !fits && !syntax.has(Leaf::Cache) {
+        let transforms = syntax.has(Leaf::Tile) || syntax.has(Leaf::OtherLoop);
+        if in_gap && !fits && !transforms && !syntax.has(Leaf::Cache) {
             let (inner, outer) = (construct.directive.name(), outer.directive.name());
             construct.fail(Code::MisplacedDirective, format!("`{inner}` stands between `{outer}` and its statement"));
         }

@@ -1,18 +1,21 @@
 //! `parallel` and `serial`, and the loops and atomics inside them.
 
-use accomp_grammar::syntax::{ClauseKind, Leaf};
+use accomp_grammar::syntax::{ClauseKind, Leaf, Selector};
 use accomp_host::facts::Shape;
 use accomp_mappings::Motion;
 
 use super::Lowerer;
 use super::data::add_mapping;
-use crate::ir::{self, Atomic, Attribute, Compute, Gangs, Levels, Loop, Mapping, Node, Sharing, Site, Value};
+use super::dispatch::Frame;
+use crate::ir::{self, Atomic, Attribute, Compute, Extra, Gangs, Levels, Loop, Mapping, Node, Sharing, Site, Value};
 use crate::lower::clauses::{add_attribute, add_item, atomic_form, valued};
-use crate::syntax::lines::{NewClause, acc, bare, fixed};
+use crate::syntax::lines::{NewClause, NewDirective, acc, add_clause, bare, code, elsewhere, fixed};
 
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn compute(&mut self, compute: &Compute<'a>) {
-        let parallel_loop = compute.combined_loop().filter(|only| only.is_parallel());
+        // Statements stand around the loop of a region with combiners, so that loop has a directive of its own.
+        let apart = compute.combined_loop().filter(|_| !compute.combiners.is_empty());
+        let parallel_loop = compute.combined_loop().filter(|only| only.is_parallel() && apart.is_none());
         let mut leaves = vec![if compute.is_serial() { Leaf::Serial } else { Leaf::Parallel }];
         leaves.extend(parallel_loop.map(|_| Leaf::Loop));
 
@@ -20,17 +23,26 @@ impl<'a> Lowerer<'_, 'a> {
         for attribute in compute.sharing.iter().filter(|it| !self.is_implied(it, compute)) {
             add_attribute(&mut clauses, self.facts, attribute);
         }
-        let (frame, own) = self.structured_frame(&compute.site, &compute.dispatch, &compute.mappings);
-        for mapping in own.into_iter().filter(|it| !self.is_implied_mapping(it, compute)) {
+        let is_copied = |it: &Mapping| {
+            it.extra == Some(Extra::AlwaysOut) && ir::attribute(&compute.sharing, &it.item.variable).is_some()
+        };
+        let (originals, mappings): (Vec<_>, Vec<_>) = compute.mappings.iter().cloned().partition(is_copied);
+        let (mut frame, own) = self.structured_frame(&compute.site, &compute.dispatch, &mappings, true);
+        self.borrow_originals(&originals, &mut frame);
+        for mapping in own.iter().filter(|it| !self.is_implied_mapping(it, compute)) {
             add_mapping(&mut clauses, mapping);
         }
         for item in &compute.device_addresses {
             add_item(&mut clauses, ClauseKind::Deviceptr, &[], item);
         }
         clauses.extend(sizes(compute));
+        let partials = self.partials(compute, &frame.clauses);
+        partials.clauses.into_iter().for_each(|clause| add_clause(&mut clauses, clause));
         clauses.extend(frame.clauses);
 
-        self.changes.open(&compute.site, [frame.before, vec![acc(&leaves, clauses).in_place()]].concat());
+        let start = vec![acc(&leaves, clauses).in_place()];
+        let own_loop = elsewhere(Vec::from_iter(apart.map(|only| self.loop_directive(only).line())));
+        self.changes.open(&compute.site, [frame.before, partials.before, start, partials.first, own_loop].concat());
         for node in &compute.body {
             match node {
                 Node::Loop(inner) if inner.site.is_combined_with(&compute.site) => self.nodes(&inner.body),
@@ -38,7 +50,32 @@ impl<'a> Lowerer<'_, 'a> {
             }
         }
         let end = self.end(&compute.site, &leaves, parallel_loop.is_none());
-        self.changes.close(&compute.site, [end, frame.after].concat());
+        self.changes.close(&compute.site, [partials.last, end, partials.after, frame.after].concat());
+    }
+
+    /// OpenACC starts a copy from the host's value, so the host takes the device's for the time of the region.
+    fn borrow_originals(&self, originals: &[Mapping], frame: &mut Frame) {
+        for Mapping { item, .. } in originals {
+            let (name, saved) = (item.text(), format!("accomp_saved_{}", item.variable.key));
+            let clauses = [vec![fixed(ClauseKind::Self_, name), bare(ClauseKind::IfPresent)], frame.clauses.clone()];
+            let update = elsewhere(vec![acc(&[Leaf::Update], clauses.concat()).line()]);
+            let copy = |to: &str, from: &str| {
+                let [to, from] = [to, from].map(|it| format!("((unsigned char *)&{it})[accomp_at]"));
+                format!("for (unsigned long accomp_at = 0; accomp_at < sizeof {name}; accomp_at++) {to} = {from};")
+            };
+            let (save, restore) = match self.is_fortran() {
+                true => (
+                    vec![format!("{} ({saved} => ({name}))", self.case.apply("associate"))],
+                    [format!("{name} = {saved}"), self.case.apply("end associate")],
+                ),
+                false => (
+                    vec!["{".to_owned(), format!("unsigned char {saved}[sizeof {name}];"), copy(&saved, name)],
+                    [copy(name, &saved), "}".to_owned()],
+                ),
+            };
+            frame.before.extend(save.into_iter().map(|it| code(0, it)).chain(update));
+            frame.after.splice(..0, restore.map(|it| code(0, it)));
+        }
     }
 
     /// A scalar is firstprivate in OpenACC too, unless a data clause is in sight or a loop reduces it.
@@ -65,9 +102,10 @@ impl<'a> Lowerer<'_, 'a> {
                 Motion::InOut => ir::attribute(&compute.sharing, variable)
                     .is_some_and(|it| matches!(it.sharing, Sharing::Reduction(_))),
                 Motion::Present | Motion::IfPresent => {
-                    let is_section =
-                        |item: &ir::Item| item.variable == *variable && item.designator.selectors.len() == 1;
-                    !mapping.item.is_whole() && self.held.iter().any(is_section)
+                    let is_section = |item: &ir::Item| {
+                        item.variable == *variable && matches!(item.designator.selectors[..], [Selector::Subscripts(_)])
+                    };
+                    is_section(&mapping.item) && self.held.iter().any(is_section)
                 }
                 _ => false,
             }
@@ -75,15 +113,19 @@ impl<'a> Lowerer<'_, 'a> {
 
     /// A loop that runs in order keeps a directive only for its private variables.
     pub(super) fn loop_construct(&mut self, node: &Loop<'a>) {
+        let is_needed = node.is_parallel() || !node.sharing.is_empty();
+        self.changes.open(&node.site, Vec::from_iter(is_needed.then(|| self.loop_directive(node).in_place())));
+        self.nodes(&node.body);
+        // Not every compiler takes `end loop`.
+        self.changes.close(&node.site, Vec::new());
+    }
+
+    fn loop_directive(&self, node: &Loop<'a>) -> NewDirective {
         let mut clauses = schedule(node, None);
         for attribute in &node.sharing {
             add_attribute(&mut clauses, self.facts, attribute);
         }
-        let is_needed = node.is_parallel() || !node.sharing.is_empty();
-        self.changes.open(&node.site, Vec::from_iter(is_needed.then(|| acc(&[Leaf::Loop], clauses).in_place())));
-        self.nodes(&node.body);
-        // Not every compiler takes `end loop`.
-        self.changes.close(&node.site, Vec::new());
+        acc(&[Leaf::Loop], clauses)
     }
 
     pub(super) fn atomic(&mut self, atomic: &Atomic<'a>) {

@@ -2,12 +2,13 @@
 
 use accomp_grammar::Language;
 use accomp_grammar::syntax::{ClauseKind, Leaf};
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use super::Lowerer;
-use crate::ir::{DataRegion, DeviceView, Extra, Mapping, Node, Transfer, path};
+use crate::ir::{DataRegion, DeviceView, Extra, Mapping, Node, Step, Transfer, path};
 use crate::lower::clauses::{add_item, condition};
-use crate::syntax::lines::{Line, NewClause, NewDirective, acc, bare, first_in_place};
+use crate::syntax::changes::Anchor;
+use crate::syntax::lines::{Line, NewClause, NewDirective, acc, bare, code, first_in_place};
 
 pub fn add_mapping(clauses: &mut Vec<NewClause>, mapping: &Mapping) {
     if let Ok(kind) = mapping.motion.acc_clause().parse() {
@@ -21,19 +22,29 @@ pub fn add_update(clauses: &mut Vec<NewClause>, mapping: &Mapping) {
     }
 }
 
-/// The mappings in the groups that one directive can take: structures first, then their members, and so on.
+/// The mappings in the groups that one directive can take: structures first, then their members, and so on. No group
+/// names an object twice, and one that has steps is alone in its group.
 pub fn generations<'m>(language: Language, mappings: impl IntoIterator<Item = &'m Mapping>) -> Vec<Vec<&'m Mapping>> {
-    let named: Vec<(String, &Mapping)> =
-        mappings.into_iter().map(|it| (path(language, &it.item.designator), it)).collect();
-    let paths: HashSet<&str> = named.iter().map(|(path, _)| path.as_str()).collect();
-    let mut generations: Vec<Vec<&Mapping>> = Vec::new();
-    for (path, mapping) in &named {
-        let ancestors = path.match_indices('.').filter_map(|(end, _)| paths.get(path.get(..end)?)).count();
-        generations.resize_with(generations.len().max(ancestors + 1), Vec::new);
-        generations[ancestors].push(mapping);
+    let mut named: Vec<(String, usize, &Mapping)> =
+        mappings.into_iter().zip(0..).map(|(it, place)| (path(language, &it.item.designator), place, it)).collect();
+    named.sort_by_key(|(path, _, it)| (path.matches('.').count(), it.item.designator.selectors.len()));
+    let (mut next, mut ranked) = (HashMap::<&str, usize>::default(), Vec::new());
+    for (path, place, mapping) in &named {
+        let prefixes = path.match_indices('.').map(|(end, _)| &path[..end]).chain([path.as_str()]);
+        let generation = prefixes.filter_map(|it| next.get(it)).copied().max().unwrap_or(0);
+        next.insert(path, generation + 1);
+        ranked.push(((generation, (!mapping.steps.is_empty()).then_some(*place)), *place, *mapping));
     }
-    generations
+    ranked.sort_by_key(|&(group, place, _)| (group, place));
+    ranked.chunk_by(|one, other| one.0 == other.0).map(|group| group.iter().map(|it| it.2).collect()).collect()
 }
+
+pub fn steps<'m>(group: &[&'m Mapping]) -> &'m [Step] {
+    group.first().map_or(&[], |it| &it.steps)
+}
+
+/// The clauses of one directive, with the way to it.
+pub type List<'m> = (&'m [Step], Vec<NewClause>);
 
 pub fn mapped<'m>(mappings: impl IntoIterator<Item = &'m Mapping>) -> Vec<NewClause> {
     let mut clauses = Vec::new();
@@ -41,21 +52,40 @@ pub fn mapped<'m>(mappings: impl IntoIterator<Item = &'m Mapping>) -> Vec<NewCla
     clauses
 }
 
-/// The clause for a transfer's attachments, which GCC wants in a directive of their own, and its other mappings.
-fn set_attachments_apart<'m>(transfer: &'m Transfer, kind: ClauseKind) -> (Vec<NewClause>, Vec<&'m Mapping>) {
-    let (attached, moved): (Vec<_>, Vec<_>) =
-        transfer.mappings.iter().partition(|it| it.extra == Some(Extra::Attachment));
-    let mut clauses = Vec::new();
-    attached.into_iter().for_each(|mapping| add_item(&mut clauses, kind, &[], &mapping.item));
-    (clauses, moved)
+/// The clauses for the attachments, which GCC wants in directives of their own, and the mappings that move data.
+fn set_attachments_apart(language: Language, mappings: &[Mapping], kind: ClauseKind) -> (Vec<List<'_>>, Vec<&Mapping>) {
+    let attached = generations(language, mappings.iter().filter(|it| it.extra == Some(Extra::Attachment)));
+    let list = |group: Vec<&Mapping>| {
+        let mut clauses = Vec::new();
+        group.into_iter().for_each(|mapping| add_item(&mut clauses, kind, &[], &mapping.item));
+        (&[][..], clauses)
+    };
+    (attached.into_iter().map(list).collect(), mappings.iter().filter(|it| it.extra.is_none()).collect())
+}
+
+pub fn entries(language: Language, mappings: &[Mapping]) -> Vec<List<'_>> {
+    let (attach, moved) = set_attachments_apart(language, mappings, ClauseKind::Attach);
+    generations(language, moved).into_iter().map(|group| (steps(&group), mapped(group))).chain(attach).collect()
+}
+
+/// `finalize` is for a whole directive.
+pub fn exits(language: Language, mappings: &[Mapping]) -> Vec<List<'_>> {
+    let (mut lists, moved) = set_attachments_apart(language, mappings, ClauseKind::Detach);
+    for group in generations(language, moved).into_iter().rev() {
+        let steps = steps(&group);
+        let (last, others): (Vec<&Mapping>, Vec<&Mapping>) = group.into_iter().partition(|it| it.is_final);
+        let finalize = (!last.is_empty()).then(|| bare(ClauseKind::Finalize));
+        lists.extend([(steps, mapped(others)), (steps, mapped(last).into_iter().chain(finalize).collect())]);
+    }
+    lists
 }
 
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn data_region(&mut self, region: &DataRegion<'a>) {
         let site = &region.site;
-        let (frame, own) = self.structured_frame(site, &region.dispatch, &region.mappings);
-        let is_needed = !region.mappings.is_empty();
-        let start = is_needed.then(|| acc(&[Leaf::Data], [mapped(own), frame.clauses].concat()).in_place());
+        let (frame, own) = self.structured_frame(site, &region.dispatch, &region.mappings, false);
+        let is_needed = !own.is_empty();
+        let start = is_needed.then(|| acc(&[Leaf::Data], [mapped(&own), frame.clauses].concat()).in_place());
         self.changes.open(site, frame.before.into_iter().chain(start).collect());
         let outside = self.held.len();
         self.held.extend(region.mappings.iter().map(|mapping| mapping.item.clone()));
@@ -69,6 +99,13 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     pub(super) fn device_view(&mut self, view: &DeviceView<'a>) {
+        if let Some(variant) = &view.dispatch.variant {
+            self.changes.push(Anchor::Expression(variant.span), vec![code(0, &variant.text)]);
+        }
+        if view.items.is_empty() {
+            self.changes.remove(&view.site);
+            return self.nodes(&view.body);
+        }
         let frame = self.frame(&view.site, &view.dispatch, &[]);
         self.changes.open(&view.site, [frame.before, vec![self.host_data(view).in_place()]].concat());
         self.nodes(&view.body);
@@ -94,42 +131,34 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     pub(super) fn enter_data(&mut self, transfer: &Transfer<'a>) {
-        let (attach, moved) = set_attachments_apart(transfer, ClauseKind::Attach);
-        let generations = generations(self.facts.language, moved).into_iter().map(mapped);
-        self.transfer(transfer, Leaf::EnterData, generations.chain([attach]).collect());
+        self.transfer(transfer, Leaf::EnterData, entries(self.facts.language, &transfer.mappings));
     }
 
-    /// `finalize` is for a whole directive.
     pub(super) fn exit_data(&mut self, transfer: &Transfer<'a>) {
-        let (detach, moved) = set_attachments_apart(transfer, ClauseKind::Detach);
-        let mut lists = vec![detach];
-        for generation in generations(self.facts.language, moved).into_iter().rev() {
-            let (last, others): (Vec<&Mapping>, Vec<&Mapping>) = generation.into_iter().partition(|it| it.is_final);
-            let finalize = (!last.is_empty()).then(|| bare(ClauseKind::Finalize));
-            lists.extend([mapped(others), mapped(last).into_iter().chain(finalize).collect()]);
-        }
-        self.transfer(transfer, Leaf::ExitData, lists);
+        self.transfer(transfer, Leaf::ExitData, exits(self.facts.language, &transfer.mappings));
     }
 
     pub(super) fn update(&mut self, transfer: &Transfer<'a>) {
         let lists = generations(self.facts.language, &transfer.mappings).into_iter().map(|generation| {
             let mut clauses = Vec::new();
-            generation.into_iter().for_each(|mapping| add_update(&mut clauses, mapping));
+            generation.iter().for_each(|mapping| add_update(&mut clauses, mapping));
             clauses.extend((transfer.skips_absent && !clauses.is_empty()).then(|| bare(ClauseKind::IfPresent)));
-            clauses
+            (steps(&generation), clauses)
         });
         self.transfer(transfer, Leaf::Update, lists.collect());
     }
 
-    /// Writes one directive for each list of clauses that is not empty.
-    fn transfer(&mut self, transfer: &Transfer<'a>, leaf: Leaf, mut lists: Vec<Vec<NewClause>>) {
+    /// One directive for each list of clauses that is not empty.
+    pub(super) fn directives(&self, leaf: Leaf, lists: Vec<List>, dispatch: &[NewClause]) -> Vec<Line> {
+        let needed = lists.into_iter().filter(|(_, clauses)| !clauses.is_empty());
+        needed.flat_map(|(steps, clauses)| self.walk(steps, acc(&[leaf], [&clauses, dispatch].concat()))).collect()
+    }
+
+    fn transfer(&mut self, transfer: &Transfer<'a>, leaf: Leaf, lists: Vec<List>) {
         let frame = self.frame(&transfer.site, &transfer.dispatch, &transfer.mappings);
-        lists.retain(|clauses| !clauses.is_empty());
         // One source directive may be two nodes, and only the first takes over its layout.
         let is_first = self.changes.list.last().is_none_or(|last| last.anchor.span() != transfer.site.extent);
-        let directives =
-            lists.into_iter().map(|clauses| acc(&[leaf], [clauses, frame.clauses.clone()].concat()).line());
-        let mut directives: Vec<Line> = directives.collect();
+        let mut directives = self.directives(leaf, lists, &frame.clauses);
         if is_first && transfer.site.directive.is_some() {
             directives = first_in_place(directives);
         }

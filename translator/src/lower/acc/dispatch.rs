@@ -1,17 +1,20 @@
 //! What stands around an operation: its condition, its queue, its device, and the copies that `always` asks for.
 
-use accomp_grammar::Language;
 use accomp_grammar::syntax::{ClauseKind, Leaf};
+use accomp_host::facts::Variable;
 use accomp_host::tree::StmtKind;
+use accomp_host::tree::symbols::Storage;
+use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
+use foldhash::HashSet;
 
 use super::Lowerer;
-use super::data::{add_update, generations, mapped};
+use super::data::{add_update, entries, exits, generations, mapped, steps};
 use crate::base::diagnostic::Diagnostic;
-use crate::ir::{Dispatch, Item, Mapping, Outlives, Queue, Site, Value, Wait, Waits};
+use crate::ir::{Dispatch, Extra, Item, Mapping, Outlives, Queue, Site, Step, Value, Wait, Waits, has_member};
 use crate::lower::clauses::condition;
 use crate::syntax::changes::Anchor;
-use crate::syntax::lines::{Line, NewClause, acc, bare, block, brace, clause, code, omp};
+use crate::syntax::lines::{Line, NewClause, acc, bare, block, brace, clause, code, elsewhere, omp};
 
 #[derive(Default)]
 pub struct Frame {
@@ -22,15 +25,29 @@ pub struct Frame {
 
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn frame(&mut self, site: &Site<'a>, dispatch: &Dispatch, mappings: &[Mapping]) -> Frame {
-        self.frame_after(Vec::new(), site, dispatch, mappings)
+        self.frame_after(Vec::new(), Default::default(), site, dispatch, mappings)
     }
 
-    fn frame_after(&mut self, first: Vec<Line>, site: &Site<'a>, dispatch: &Dispatch, mappings: &[Mapping]) -> Frame {
+    fn frame_after(
+        &mut self,
+        first: Vec<Line>,
+        [entry, exit]: [Vec<Line>; 2],
+        site: &Site<'a>,
+        dispatch: &Dispatch,
+        mappings: &[Mapping],
+    ) -> Frame {
         let mut clauses = condition(dispatch.condition.as_ref());
         clauses.extend(self.queue_clauses(site, dispatch));
         // Data that is absent before or after the construct is copied by the construct itself.
-        let [before, after] = [Motion::In, Motion::Out].map(|it| refresh(self.facts.language, mappings, it, &clauses));
-        let mut frame = Frame { before: [host_wait(dispatch), first, before].concat(), clauses, after };
+        let [before, after] = [Motion::In, Motion::Out].map(|it| self.refresh(mappings, it, &clauses));
+        let mut frame = Frame {
+            before: [host_wait(dispatch), first, before, entry].concat(),
+            clauses,
+            after: [exit, after].concat(),
+        };
+        if dispatch.outlives == Some(Outlives::Procedure) && dispatch.queue.is_some() {
+            frame.after.push(acc(&[Leaf::Wait], Vec::new()).line());
+        }
         let is_lone = site.single && !(frame.before.is_empty() && frame.after.is_empty());
         if let Some(device) = &dispatch.device {
             self.choose_device(device, &mut frame);
@@ -41,29 +58,87 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     /// The frame of a construct, and the mappings that are left to its directive. A structure that is mapped together
-    /// with its members gets a `data` construct of its own.
-    pub(super) fn structured_frame<'m>(
+    /// with its members gets a `data` construct of its own, and what takes a loop enters before and leaves after.
+    pub(super) fn structured_frame(
         &mut self,
         site: &Site<'a>,
         dispatch: &Dispatch,
-        mappings: &'m [Mapping],
-    ) -> (Frame, Vec<&'m Mapping>) {
-        let mut generations = generations(self.facts.language, mappings);
-        let own = generations.pop().unwrap_or_default();
-        if generations.is_empty() {
+        mappings: &[Mapping],
+        is_compute: bool,
+    ) -> (Frame, Vec<Mapping>) {
+        let language = self.facts.language;
+        let is_walked =
+            |it: &&Mapping| it.extra == Some(Extra::Attachment) || !matches!(it.steps[..], [] | [Step::If(_)]);
+        let moved = || mappings.iter().filter(|it| matches!(it.extra, None | Some(Extra::Attachment)));
+        let walked: HashSet<&Variable> = moved().filter(is_walked).map(|it| &it.item.variable).collect();
+        let (apart, mut nested): (Vec<Mapping>, Vec<Mapping>) =
+            moved().cloned().partition(|it| walked.contains(&it.item.variable));
+        let roots = apart
+            .iter()
+            .filter(|it| it.steps.is_empty() && it.extra.is_none() && it.item.designator.selectors.len() < 2);
+        let roots = roots.filter(|it| !has_member(&it.item.designator));
+        nested.extend(roots.map(|it| Mapping::new(it.item.clone(), Motion::Present)));
+
+        let mut generations = generations(language, &nested);
+        let mut own = generations.pop_if(|last| steps(last).is_empty()).unwrap_or_default();
+        if is_compute && self.options.capabilities.has_quirk(Quirk::MemberOnCompute) {
+            let is_one = |it: &mut &Mapping| {
+                let is_dummy =
+                    it.item.variable.symbol.as_ref().is_some_and(|it| matches!(it.storage, Storage::Parameter(_)));
+                language.is_fortran() && is_dummy && has_member(&it.item.designator)
+            };
+            generations.extend(Some(Vec::from_iter(own.extract_if(.., is_one))).filter(|it| !it.is_empty()));
+        }
+        let own = own.into_iter().cloned().collect();
+        if generations.is_empty() && apart.is_empty() {
             return (self.frame(site, dispatch, mappings), own);
         }
         // Few compilers have queues for `data`, so the host waits for them first.
         let is_ordered = !self.queue_clauses(site, dispatch).is_empty();
         let at_once = Dispatch { queue: None, waits: Waits::default(), ..dispatch.clone() };
         let wait = Vec::from_iter(is_ordered.then(|| acc(&[Leaf::Wait], Vec::new()).line()));
-        let mut frame = self.frame_after(wait, site, &at_once, mappings);
+        let ways = self.entry_and_exit(&apart, &condition(dispatch.condition.as_ref()));
+        let mut frame = self.frame_after(wait, ways, site, &at_once, mappings);
         for generation in generations {
-            let start = acc(&[Leaf::Data], [mapped(generation), frame.clauses.clone()].concat());
+            let start = acc(&[Leaf::Data], [mapped(generation.iter().copied()), frame.clauses.clone()].concat());
             frame.after.splice(..0, self.is_fortran().then(|| start.end().line()));
-            frame.before.push(start.line());
+            frame.before.extend(self.walk(steps(&generation), start));
         }
         (frame, own)
+    }
+
+    /// The directives that do what a construct's own clauses would.
+    fn entry_and_exit(&self, mappings: &[Mapping], dispatch: &[NewClause]) -> [Vec<Line>; 2] {
+        let halves = |copied: Motion, otherwise: Motion| {
+            let half = |it: &Mapping| {
+                let copies = it.motion == copied || it.motion == Motion::InOut;
+                Mapping { motion: if copies { copied } else { otherwise }, ..it.clone() }
+            };
+            Vec::from_iter(mappings.iter().filter(|it| it.allocates() || it.extra.is_some()).map(half))
+        };
+        let (entering, leaving) = (halves(Motion::In, Motion::Allocate), halves(Motion::Out, Motion::Release));
+        [
+            self.directives(Leaf::EnterData, entries(self.facts.language, &entering), dispatch),
+            self.directives(Leaf::ExitData, exits(self.facts.language, &leaving), dispatch),
+        ]
+        .map(elsewhere)
+    }
+
+    /// The update that makes the copies in one direction that `always` asks for. Few compilers have that modifier.
+    fn refresh(&self, mappings: &[Mapping], direction: Motion, dispatch: &[NewClause]) -> Vec<Line> {
+        let one_way = if direction == Motion::In { Extra::AlwaysIn } else { Extra::AlwaysOut };
+        let goes_there = |it: &&Mapping| {
+            it.extra == Some(one_way) || (it.always && (it.motion == direction || it.motion == Motion::InOut))
+        };
+        let update = generations(self.facts.language, mappings.iter().filter(goes_there)).into_iter().map(|group| {
+            let mut clauses = Vec::new();
+            for mapping in &group {
+                add_update(&mut clauses, &Mapping::new(Item { clause: None, ..mapping.item.clone() }, direction));
+            }
+            clauses.push(bare(ClauseKind::IfPresent));
+            (steps(&group), clauses)
+        });
+        self.directives(Leaf::Update, update.collect(), dispatch)
     }
 
     /// OpenACC runs everything on the current device, so that is changed for the operation and then changed back.
@@ -99,7 +174,7 @@ impl<'a> Lowerer<'_, 'a> {
         let clauses: Vec<NewClause> = waits.into_iter().chain(dispatch.queue.iter().map(on_queue)).collect();
         let Some(span) = clauses.last().map(|clause| clause.origin.unwrap_or(site.focus())) else { return clauses };
         if dispatch.outlives == Some(Outlives::Procedure) {
-            let message = "this may still be queued when its procedure returns; a `taskwait` is taken to wait for it";
+            let message = "this procedure now waits for its queued work before it returns";
             self.diagnostics.push(Diagnostic::new(Code::UnseenWait, span, message));
         }
         clauses
@@ -126,18 +201,4 @@ impl<'a> Lowerer<'_, 'a> {
 
 fn host_wait(dispatch: &Dispatch) -> Vec<Line> {
     Vec::from_iter(dispatch.follows_host_tasks.then(|| omp(&[Leaf::Taskwait], Vec::new()).line()))
-}
-
-/// The update that makes the copies in one direction that `always` asks for. Few compilers have that modifier.
-fn refresh(language: Language, mappings: &[Mapping], direction: Motion, dispatch: &[NewClause]) -> Vec<Line> {
-    let goes_there = |it: &&Mapping| it.always && (it.motion == direction || it.motion == Motion::InOut);
-    let update = |generation: Vec<&Mapping>| {
-        let mut clauses = Vec::new();
-        for mapping in generation {
-            add_update(&mut clauses, &Mapping::new(Item { clause: None, ..mapping.item.clone() }, direction));
-        }
-        clauses.push(bare(ClauseKind::IfPresent));
-        acc(&[Leaf::Update], [clauses, dispatch.to_vec()].concat()).line()
-    };
-    generations(language, mappings.iter().filter(goes_there)).into_iter().map(update).collect()
 }

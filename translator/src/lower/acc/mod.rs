@@ -4,29 +4,39 @@ mod compute;
 mod data;
 mod declarations;
 mod dispatch;
+mod partials;
+mod walks;
 
 use accomp_grammar::syntax::Leaf;
 use accomp_host::facts::Facts;
 
 use super::Context;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::options::Options;
 use crate::input::fragments::held_by_includers;
 use crate::ir::{Compute, DeviceControl, Elementwise, Item, Node, ScopedData, Site};
 use crate::syntax::case::Case;
-use crate::syntax::changes::Changes;
-use crate::syntax::lines::{Line, acc};
+use crate::syntax::changes::{Anchor, Changes};
+use crate::syntax::lines::{Line, acc, elsewhere};
 
 pub fn lower<'a>(context: Context<'_, 'a>, nodes: &[Node<'a>], diagnostics: &mut Vec<Diagnostic>) -> Changes<'a> {
-    let Context { facts, case, .. } = context;
+    let Context { facts, case, options } = context;
     let held = held_by_includers(facts).iter().map(|(variable, _)| Item::implied(variable)).collect();
-    let mut lowerer = Lowerer { facts, case, diagnostics, changes: Changes::default(), held };
+    let mut lowerer = Lowerer { facts, case, options, diagnostics, changes: Changes::default(), held };
     lowerer.nodes(nodes);
+    // The words of a metadirective's variant stand among others that have to go.
+    for change in &mut lowerer.changes.list {
+        if matches!(change.anchor, Anchor::Directive(it) if it.is_metadirective()) {
+            change.lines = elsewhere(std::mem::take(&mut change.lines));
+        }
+    }
     lowerer.changes
 }
 
 struct Lowerer<'l, 'a> {
     facts: &'l Facts<'a>,
     case: Case,
+    options: Options,
     diagnostics: &'l mut Vec<Diagnostic>,
     changes: Changes<'a>,
     /// What the enclosing `data` constructs name, which OpenACC's implicit rules take into account.

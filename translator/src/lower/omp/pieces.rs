@@ -7,7 +7,8 @@ use accomp_mappings::profile::Quirk;
 
 use super::Lowerer;
 use super::data::Direction;
-use crate::ir::{Extra, Gap, Item, Mapping, Split, Value, operand, spell};
+use crate::ir::{Extra, Gap, Item, Mapping, Split, Value, spell};
+use crate::lower::ranges::loop_over;
 use crate::syntax::lines::{Line, NewDirective, block, code, indented};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,7 +59,14 @@ impl Walk<'_, '_> {
         let Some(Selector::Subscripts(subscripts)) = one.selectors.get_mut(split.selector) else { return Vec::new() };
         let Some(subscript) = subscripts.get_mut(split.subscript) else { return Vec::new() };
         let range = std::mem::replace(subscript, Subscript::Index(Text { text: index.clone(), ..Text::default() }));
-        let (header, footer) = self.loop_over(index, &range, &up_to(split.selector), split.subscript + 1);
+        let (header, footer) = loop_over(
+            self.lowerer.facts.language,
+            self.lowerer.case,
+            index,
+            &range,
+            &up_to(split.selector),
+            split.subscript + 1,
+        );
         let inner = indented(1, self.nest(&one, inner_splits, inner_indices));
         let rows = [vec![code(0, header)], inner, vec![code(0, footer)]].concat();
         // A table of pointers enters before what it points to, and leaves after it.
@@ -89,31 +97,6 @@ impl Walk<'_, '_> {
             return self.lowerer.calls(&moved, direction);
         }
         self.lowerer.transfers(&[&moved], direction, guard).into_iter().map(NewDirective::line).collect()
-    }
-
-    /// The first and the last line of a loop over a range of `array`.
-    fn loop_over(&self, index: &str, range: &Subscript, array: &str, dimension: usize) -> (String, String) {
-        let text = |bound: &Option<Text>| bound.as_ref().map(|bound| bound.text.clone());
-        let (first, second, stride) = match range {
-            Subscript::Range { first, second, stride } => (text(first), text(second), text(stride)),
-            Subscript::Index(_) => (None, None, None),
-        };
-        if self.lowerer.is_fortran() {
-            let keyword = |words: &str| self.lowerer.case.apply(words);
-            let bound = |stated: Option<String>, inquiry: &str| {
-                stated.unwrap_or_else(|| format!("{}({array}, {dimension})", keyword(inquiry)))
-            };
-            let step = stride.map(|stride| format!(", {stride}")).unwrap_or_default();
-            let (first, last) = (bound(first, "lbound"), bound(second, "ubound"));
-            return (format!("{} {index} = {first}, {last}{step}", keyword("do")), keyword("end do"));
-        }
-        let first = first.unwrap_or_else(|| "0".to_owned());
-        let limit = match second {
-            Some(length) if first == "0" => operand(&length),
-            Some(length) => format!("{} + {}", operand(&first), operand(&length)),
-            None => format!("(long)(sizeof {array} / sizeof {array}[0])"),
-        };
-        (format!("for (long {index} = {first}; {index} < {limit}; {index}++) {{"), "}".to_owned())
     }
 
     fn fresh_indices(&self, designator: &Designator, count: usize) -> Vec<String> {

@@ -3,9 +3,10 @@
 use accomp_grammar::syntax::{Clause, ClauseKind, Leaf};
 use accomp_mappings::Code;
 
-use super::{Raised, Raiser, no_counterpart};
+use super::{Raised, Raiser, no_counterpart, offset};
 use crate::input::regions::Construct;
-use crate::ir::Value;
+use crate::ir::{self, Value};
+use crate::raise::items::items;
 
 pub fn all<'a>(construct: &Construct<'a>, kind: ClauseKind) -> impl Iterator<Item = &'a Clause> + use<'a> {
     construct.syntax().clauses.iter().filter(move |clause| clause.kind == kind)
@@ -32,6 +33,33 @@ fn is_in_region(leaf: Leaf) -> bool {
     matches!(leaf, Leaf::Teams | Leaf::Distribute | Leaf::Parallel | Leaf::For | Leaf::Simd)
 }
 
+/// Refuses a modifier that is neither read with its clause nor a hint.
+fn check_modifiers(clause: &Clause) -> Raised<()> {
+    use ClauseKind::*;
+    for (position, modifier) in clause.modifiers.iter().enumerate() {
+        let name = modifier.name.text.to_ascii_lowercase();
+        let help = match (clause.kind, name.as_str()) {
+            (Map, "to" | "from" | "tofrom" | "alloc" | "release" | "delete" | "always" | "ompx_hold")
+            | (Map | To | From, "present" | "mapper")
+            | (Device, "device_num")
+            | (Linear, "val")
+            | (Reduction, "default")
+            | (If | Defaultmap | Depend, _) => continue,
+            (Reduction, _) if position + 1 == clause.modifiers.len() => continue,
+            // A loop whose last value is needed runs in order, and the upper bound is a valid number of teams.
+            (Lastprivate, "conditional") | (NumTeams, _) => continue,
+            (Map, "close") | (Schedule | Order, _) => continue,
+            // The clause is refused as a whole.
+            (Allocate | UsesAllocators | InReduction, _) => continue,
+            (Map | To | From, "iterator") => "move each item in a loop on the host",
+            (Device, "ancestor") => "run this code between two regions",
+            _ => "rewrite the directive without it",
+        };
+        return Err(no_counterpart(clause.span, &name).with_help(help));
+    }
+    Ok(())
+}
+
 impl<'a> Raiser<'_, 'a> {
     /// Notes the tuning that is left out, and refuses what has a meaning that OpenACC cannot give.
     pub(super) fn check_clauses(&mut self, construct: &Construct<'a>) -> Raised<()> {
@@ -39,7 +67,17 @@ impl<'a> Raiser<'_, 'a> {
         for clause in &construct.syntax().clauses {
             let name = clause.kind.spelling();
             let lacks = |help: &str| Err(no_counterpart(clause.span, name).with_help(help));
+            check_modifiers(clause)?;
             match clause.kind {
+                Nowait if clause.value().is_some() => return lacks("choose between two directives with an `if`"),
+                // The raiser of each construct reads these.
+                Bind | Capture | Collapse | Default | Defaultmap | Depend | Device | DeviceType | DistSchedule
+                | Enter | Firstprivate | From | HasDeviceAddr | If | IsDevicePtr | Lastprivate | Link | Map
+                | Nowait | NumTeams | Private | Read | Reduction | Safelen | ThreadLimit | To | Update
+                | UseDeviceAddr | UseDevicePtr | Write => {}
+                // These say what holds without them.
+                Order | Relaxed | Shared => {}
+                Linear if self.lists_only_the_index(construct, clause) => {}
                 NumThreads if self.is_one(clause) => {}
                 Schedule | ProcBind | Simdlen | Aligned | Nontemporal | NumThreads | Hint => {
                     self.report(Code::DroppedHint, clause.span, format!("`{name}` is left out"));
@@ -54,13 +92,15 @@ impl<'a> Raiser<'_, 'a> {
                     return lacks("OpenACC's atomics are relaxed; remove the clause if no other data depends on it");
                 }
                 Indirect => return lacks("call the procedure by its name"),
-                Device if clause.has_modifier("ancestor") => {
-                    return Err(no_counterpart(clause.span, "ancestor").with_help("run this code between two regions"));
-                }
-                _ => {}
+                _ => return lacks("rewrite the directive without it"),
             }
         }
         Ok(())
+    }
+
+    fn lists_only_the_index(&self, construct: &Construct<'a>, clause: &Clause) -> bool {
+        let indices = ir::indices(self.facts, &Vec::from_iter(construct.statements));
+        items(self.facts, clause, offset(construct)).iter().all(|item| indices.contains(&item.variable))
     }
 
     pub(super) fn is_one(&self, clause: &Clause) -> bool {

@@ -1,6 +1,7 @@
 //! `target` and `teams`: how many gangs run, and what each has of its own.
 
-use accomp_grammar::syntax::{Association, ClauseKind, Leaf};
+use accomp_grammar::syntax::{Association, Clause, ClauseKind, Leaf};
+use accomp_host::analysis::is_live_after;
 use accomp_host::tree::{Stmt, StmtKind};
 use accomp_mappings::{Code, Motion};
 
@@ -10,7 +11,8 @@ use super::sharing::Scope;
 use super::{Hold, Raised, Raiser, clauses, offset};
 use crate::base::diagnostic::Diagnostic;
 use crate::input::regions::Construct;
-use crate::ir::{self, Attribute, Compute, Gangs, Node, Sharing, Value};
+use crate::ir::uses::{Use, uses};
+use crate::ir::{self, Attribute, Compute, Gangs, Node, PLENTY_OF_GANGS, Sharing, Site, Value};
 
 /// Whether `inner` is all that there is in `outer`, but for braces.
 pub fn fills(outer: &[Stmt], inner: &[Stmt]) -> bool {
@@ -24,13 +26,14 @@ impl<'a> Raiser<'_, 'a> {
         let is_split = !std::ptr::eq(head, target);
         let mut compute = Compute::new(self.site(target), self.dispatch(target));
         compute.mappings = self.mappings(target, Motion::InOut)?;
+        self.attach_rows(&mut compute.mappings, offset(target));
         compute.device_addresses = self.addresses(target, [ClauseKind::IsDevicePtr, ClauseKind::HasDeviceAddr]);
         compute.device_addresses.retain(|item| self.hold_of(&item.variable) != Some(Hold::ForRegions));
         compute.threads = [head, target].into_iter().find_map(|it| clauses::value(it, ClauseKind::ThreadLimit));
-        let mut sharing = self.stated_for_region(head)?;
+        let mut sharing = self.stated_for_region(head);
         if is_split {
             self.check_clauses(target)?;
-            let mut outer = self.stated_for_region(target)?;
+            let mut outer = self.stated_for_region(target);
             outer.retain(|it| ir::attribute(&sharing, &it.item.variable).is_none());
             sharing.splice(..0, outer);
         }
@@ -46,8 +49,15 @@ impl<'a> Raiser<'_, 'a> {
         let mapped = compute.mappings.iter().map(|mapping| mapping.item.variable.clone()).collect();
         let scope = Scope { statements: target.statements, extent: target.extent, sharing, has_threads: false };
         let mut device = Device::new(self, scope, teams, mapped);
+        let is_for_teams = |it: &&Clause| it.has_modifier("teams") || (is_split && it.modifiers.is_empty());
+        device.gangs_condition = clauses::all(head, ClauseKind::If).find(is_for_teams).and_then(Value::of);
+        device.may_have_one_team = device.gangs_condition.is_some()
+            || count.and_then(Clause::value).is_some_and(|it| device.raiser.facts.integer(it).is_none());
+        let limit = [head, target].into_iter().find_map(|it| it.syntax().clause(ClauseKind::ThreadLimit));
+        device.has_one_thread = limit.is_some_and(|it| device.raiser.is_one(it));
         compute.body = device.head(head)?;
-        compute.sharing = device.region.sharing;
+        let Device { region, gangs_condition, .. } = device;
+        compute.sharing = region.sharing;
         if is_split && head.syntax().association() == Association::Block {
             compute.body.insert(0, Node::Nothing(self.site(head)));
         }
@@ -61,19 +71,51 @@ impl<'a> Raiser<'_, 'a> {
             _ if called > Level::Seq => Gangs::Many(Some(Value { text: "1".to_owned(), span: None, clause: None })),
             _ => Gangs::One,
         };
+        if let (Some(condition), Gangs::Many(count)) = (gangs_condition, &mut compute.gangs) {
+            let many = count.as_ref().map_or(PLENTY_OF_GANGS.to_string(), Value::operand);
+            let text = match self.facts.language.is_fortran() {
+                true => format!("merge({many}, 1, {})", condition.text),
+                false => format!("{} ? {many} : 1", condition.operand()),
+            };
+            *count = Some(count.as_ref().unwrap_or(&condition).rewritten(text));
+        }
         if target.place.is_some() {
             self.resolve_variables(&mut compute, target)?;
+            self.settle_addresses(&mut compute, target)?;
+        }
+        self.add_combiners(&mut compute, target)?;
+        if target.directive.is_metadirective() && compute.dispatch.condition.is_some() {
+            self.check_host_variant(&compute)?;
         }
         Ok(compute)
     }
 
+    /// A metadirective's condition has become that of the region, which so stands for the host's variant too.
+    fn check_host_variant(&mut self, compute: &Compute<'a>) -> Raised<()> {
+        let Site { statements, .. } = compute.site;
+        let is_lost = |it: &Use| {
+            it.may_be_written()
+                && ir::attribute(&compute.sharing, &it.variable).is_some_and(|it| it.item.clause.is_none())
+                && is_live_after(self.facts, Site::implied(statements).extent, None, &it.variable)
+        };
+        if let Some(Use { variable, .. }) = uses(self.facts, statements, &compute.body).into_iter().find(is_lost) {
+            let message = format!("only the host's variant keeps what this assigns to `{}`", variable.name);
+            return Err(Diagnostic::new(Code::NoCounterpart, compute.site.focus(), message)
+                .with_help(format!("add `map(tofrom: {})` to the device's variant", variable.name)));
+        }
+        if !ir::outer_parallel_loops(&compute.body).is_empty() {
+            self.report(Code::LessParallel, compute.site.focus(), "if this runs on the host, one thread now runs it");
+        }
+        Ok(())
+    }
+
     /// The attributes of `target` or `teams`. On a combined construct, all but `firstprivate` belong to the loop.
-    fn stated_for_region(&mut self, construct: &Construct<'a>) -> Raised<Vec<Attribute>> {
-        let mut stated = self.stated_sharing(construct)?;
+    fn stated_for_region(&self, construct: &Construct<'a>) -> Vec<Attribute> {
+        let mut stated = self.stated_sharing(construct);
         if construct.syntax().association() == Association::Loop {
             stated.retain(|attribute| attribute.sharing == Sharing::Firstprivate);
         }
-        Ok(stated)
+        stated
     }
 
     /// A construct in a device procedure, whose callers leave it the levels that the procedure needs.

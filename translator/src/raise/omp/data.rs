@@ -12,20 +12,36 @@ use super::residents::is_mirrored;
 use super::survey::is_offloading;
 use super::{Held, Hold, Raised, Raiser, clauses, offset};
 use crate::base::diagnostic::Diagnostic;
+use crate::infer::timeline::may_use_device;
 use crate::input::landmarks::Landmarks;
 use crate::input::regions::{Construct, Place};
-use crate::ir::{DataRegion, DeviceView, Dispatch, Item, Mapping, Node, Site, Transfer, path};
-use crate::raise::items::{items, whole};
+use crate::ir::{DataRegion, DeviceView, Dispatch, Extra, Item, Mapping, Node, Site, Step, Transfer, has_member, path};
 
 impl<'a> Raiser<'_, 'a> {
     /// The mappings, with a view of the device addresses inside them if there are any.
     pub(super) fn data_region(&mut self, construct: &Construct<'a>) -> Raised<Vec<Node<'a>>> {
         self.check_clauses(construct)?;
         let (site, dispatch) = (self.site(construct), self.dispatch(construct));
-        let mappings = self.mappings(construct, Motion::InOut)?;
+        let mut mappings = self.mappings(construct, Motion::InOut)?;
+        self.attach_rows(&mut mappings, offset(construct));
+        if self.only_attaches(construct, &mappings) {
+            mappings.iter_mut().for_each(|it| it.extra = Some(Extra::Attachment));
+            let end = Node::Nothing(Site { directive: site.end, end: None, ..site });
+            return Ok(vec![Node::Enter(Transfer { site, dispatch, mappings, skips_absent: false }), end]);
+        }
         let addresses = self.addresses(construct, [ClauseKind::UseDevicePtr, ClauseKind::UseDeviceAddr]);
         let (for_regions, addresses): (Vec<_>, Vec<_>) =
             addresses.into_iter().partition(|it| self.is_only_for_regions(it, construct));
+        self.check_views(&addresses, construct)?;
+        let is_read_again = |it: &Mapping| {
+            let is_walked = it.steps.iter().any(|step| matches!(step, Step::Each { .. }));
+            is_walked || it.extra.is_some() || (it.always && it.motion.copies_out())
+        };
+        if mappings.iter().any(is_read_again) && self.changes_meaning(&mappings, &dispatch, &site) {
+            let message = "the end of this region needs a directive of its own, whose bounds or condition it changes";
+            return Err(Diagnostic::new(Code::NotSupported, site.focus(), message)
+                .with_help("give the clauses variables that the region leaves alone"));
+        }
         if dispatch.device.is_some() {
             self.check_keeps_to_its_device(construct)?;
         }
@@ -41,7 +57,9 @@ impl<'a> Raiser<'_, 'a> {
 
         if addresses.is_empty() {
             let region = DataRegion { site, dispatch, mappings, body };
-            return match self.unmapped_early(&region.mappings, &region.body) {
+            // What `ompx_hold` maps has a count of its own, as in OpenACC.
+            let is_kept = clauses::all(construct, ClauseKind::Map).all(|it| it.has_modifier("ompx_hold"));
+            return match self.unmapped_early(&region.mappings, &region.body).filter(|_| !is_kept) {
                 Some(cause) => self.as_enter_and_exit(cause, region),
                 None => Ok(vec![Node::Data(region)]),
             };
@@ -52,6 +70,17 @@ impl<'a> Raiser<'_, 'a> {
         let inner = Dispatch { device: None, ..dispatch.clone() };
         let view = Node::DeviceView(DeviceView { site, dispatch: inner, items: addresses, body });
         Ok(vec![Node::Data(DataRegion { site, dispatch, mappings, body: vec![view] })])
+    }
+
+    /// An empty Fortran region that names members attaches them for good, where OpenACC's would detach them again.
+    fn only_attaches(&self, construct: &Construct<'a>, mappings: &[Mapping]) -> bool {
+        let is_member = |it: &Mapping| has_member(&it.item.designator) && it.motion == Motion::Allocate;
+        self.facts.language.is_fortran()
+            && construct.statements.is_empty()
+            && construct.children.is_empty()
+            && construct.end.is_some()
+            && !mappings.is_empty()
+            && mappings.iter().all(is_member)
     }
 
     /// An item of a data region whose reference an exit in `body` may take.
@@ -69,19 +98,23 @@ impl<'a> Raiser<'_, 'a> {
         })
     }
 
-    /// No `exit data` can take the reference of an OpenACC data region, so the region becomes two transfers.
-    fn as_enter_and_exit(&self, cause: Span, region: DataRegion<'a>) -> Raised<Vec<Node<'a>>> {
-        let DataRegion { site, dispatch, mappings, body } = region;
+    /// Whether the clauses of a data region may mean something else at its end.
+    fn changes_meaning(&self, mappings: &[Mapping], dispatch: &Dispatch, site: &Site) -> bool {
         let texts =
             mappings.iter().map(|it| it.item.text()).chain(dispatch.condition.iter().map(|it| it.text.as_str()));
         let names: HashSet<_> = texts.flat_map(words).map(|word| self.facts.language.key(word)).collect();
-        let changes_meaning = Effects::of(self.facts, site.statements).accesses.iter().any(|access| {
+        Effects::of(self.facts, site.statements).accesses.iter().any(|access| {
             (access.mode, access.part) == (Mode::Write, Part::Whole)
                 && names.contains(access.variable.key.as_str())
                 && (self.facts.shape(&access.variable) == Shape::Pointer
                     || mappings.iter().all(|it| it.item.variable != access.variable))
-        });
-        if changes_meaning || site.single || dispatch.device.is_some() {
+        })
+    }
+
+    /// No `exit data` can take the reference of an OpenACC data region, so the region becomes two transfers.
+    fn as_enter_and_exit(&self, cause: Span, region: DataRegion<'a>) -> Raised<Vec<Node<'a>>> {
+        let DataRegion { site, dispatch, mappings, body } = region;
+        if self.changes_meaning(&mappings, &dispatch, &site) || site.single || dispatch.device.is_some() {
             return Err(Diagnostic::new(Code::NotSupported, cause, "this unmaps what the data region around it holds")
                 .with_help("write the region as `target enter data` and `target exit data`"));
         }
@@ -95,11 +128,6 @@ impl<'a> Raiser<'_, 'a> {
         let enter = Node::Enter(transfer(site, Motion::In, Motion::Allocate));
         let exit = Node::Exit(transfer(Site { directive: None, ..site }, Motion::Out, Motion::Release));
         Ok(std::iter::once(enter).chain(body).chain([exit]).collect())
-    }
-
-    pub(super) fn addresses(&self, construct: &Construct<'a>, kinds: [ClauseKind; 2]) -> Vec<Item> {
-        let listed = construct.syntax().clauses.iter().filter(|clause| kinds.contains(&clause.kind));
-        listed.flat_map(|clause| items(self.facts, clause, offset(construct))).map(whole).collect()
     }
 
     /// Whether only device code uses a variable. OpenACC has no compute constructs on the variables of `host_data`.
@@ -118,7 +146,7 @@ impl<'a> Raiser<'_, 'a> {
                 .with_help("give it a `device` clause too"));
         }
         let calls = effects(self.facts, construct.statements).calls;
-        if let Some(call) = calls.iter().find(|call| self.facts.callee(&call.text, call.span.start).is_defined) {
+        if let Some(call) = calls.iter().find(|call| may_use_device(self.facts, &self.facts.language.key(&call.text))) {
             let message = format!("`{}` now runs with this region's device as the default one", call.text);
             self.report(Code::RuntimeAssumption, construct.directive.focus(), message);
         }
@@ -130,14 +158,16 @@ impl<'a> Raiser<'_, 'a> {
         let mut mappings = self.mappings(construct, default)?;
         // OpenACC keeps a declared allocatable on the device while it is allocated, so only the copies are left.
         let declared = mappings.extract_if(.., |it| is_mirrored(self.facts, &it.item.variable));
-        let mut copies: Vec<Mapping> =
-            declared.filter(|it| it.motion == default).map(|it| Mapping::new(it.item, default)).collect();
+        let mut copies: Vec<Mapping> = declared
+            .filter(|it| it.motion == default)
+            .map(|it| Mapping { steps: it.steps, ..Mapping::new(it.item, default) })
+            .collect();
         copies.retain(|mapping| !self.is_updated_beside(construct, mapping));
         for mapping in &mut mappings {
             mapping.always = mapping.always && !self.is_updated_beside(construct, mapping);
         }
-        let attachments: Vec<_> = mappings.iter().filter_map(|it| self.row_attachment(it, offset(construct))).collect();
-        let transfer = self.transfer(construct, [mappings, attachments].concat())?;
+        self.attach_rows(&mut mappings, offset(construct));
+        let transfer = self.transfer(construct, mappings)?;
         let update =
             Transfer { site: transfer.site, dispatch: transfer.dispatch.clone(), mappings: copies, skips_absent: true };
         let has_others = !transfer.mappings.is_empty();
@@ -147,6 +177,12 @@ impl<'a> Raiser<'_, 'a> {
             false if has_others => vec![own, Node::Update(update)],
             false => vec![Node::Update(update)],
         })
+    }
+
+    pub(super) fn attach_rows(&self, mappings: &mut Vec<Mapping>, at: usize) {
+        let rows = mappings.iter().filter(|it| it.allocates());
+        let attachments: Vec<_> = rows.filter_map(|it| self.row_attachment(it, at)).collect();
+        mappings.extend(attachments);
     }
 
     /// Whether the directive just before or after a transfer is a plain update that makes the same copy.
@@ -173,13 +209,9 @@ impl<'a> Raiser<'_, 'a> {
         let mut mappings = Vec::new();
         for clause in &construct.syntax().clauses {
             if let Some(motion) = Motion::of_omp_update(clause.kind.spelling()) {
-                for parts in self.moved_items(clause, offset(construct))? {
-                    let has_members = parts.len() > 1;
-                    let moved = parts.into_iter().filter(|(_, limit)| decayed(motion, *limit, false) == motion);
-                    for (item, _) in moved.filter(|(item, _)| !self.is_empty(item)) {
-                        let members = has_members.then(|| self.plain_members(&item, offset(construct))).flatten();
-                        mappings.extend(members.unwrap_or(vec![item]).into_iter().map(|it| Mapping::new(it, motion)));
-                    }
+                let parts = self.moved_items(clause, construct)?.into_iter().flatten();
+                for part in parts.filter(|it| decayed(motion, it.motion, false) == motion && !self.is_empty(&it.item)) {
+                    mappings.extend(self.updated_members(Mapping { motion, ..part }, offset(construct))?);
                 }
             }
         }

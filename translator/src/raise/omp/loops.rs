@@ -3,15 +3,19 @@
 //! Teams are gangs. The threads of a team are a gang's vector lanes, or its workers where the code inside needs the
 //! lanes. Code outside the loops runs once in each gang, as it would with one thread in each team.
 
-use accomp_grammar::syntax::{Association, ClauseKind, Item, Leaf};
-use accomp_host::facts::Variable;
+use accomp_grammar::Span;
+use accomp_grammar::syntax::{Association, ClauseKind, Directive, Item, Leaf};
+use accomp_host::facts::{Facts, Variable};
 use accomp_mappings::Code;
 
 use super::compute::fills;
+use super::order::Obstacle;
 use super::procedures::Level;
 use super::sharing::Scope;
+use super::transformations::only_tunes;
 use super::{Raised, Raiser, clauses, no_counterpart};
 use crate::base::diagnostic::Diagnostic;
+use crate::input::landmarks::Landmarks;
 use crate::input::regions::Construct;
 use crate::ir::{self, Atomic, Levels, Loop, Node, Sharing, Value};
 use crate::raise::nest::collapsed;
@@ -37,11 +41,31 @@ pub struct Device<'d, 'r, 'a> {
     pub loops: Vec<Scope<'a>>,
     /// The `parallel` construct whose threads would share a loop here.
     pub team: Option<Scope<'a>>,
+    /// The directive of that construct.
+    pub parallel: Option<&'a Directive>,
+    /// The program chooses the number of teams at run time.
+    pub may_have_one_team: bool,
+    /// `thread_limit` is one.
+    pub has_one_thread: bool,
+    /// Unless this holds, only one gang may run.
+    pub gangs_condition: Option<Value>,
 }
 
 impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
     pub fn new(raiser: &'d mut Raiser<'r, 'a>, region: Scope<'a>, teams: Teams, mapped: Vec<Variable>) -> Self {
-        Self { raiser, teams, mapped, region, loops: Vec::new(), team: None }
+        let (loops, team, parallel, may_have_one_team, has_one_thread, gangs_condition) = Default::default();
+        Self {
+            raiser,
+            teams,
+            mapped,
+            region,
+            loops,
+            team,
+            parallel,
+            may_have_one_team,
+            has_one_thread,
+            gangs_condition,
+        }
     }
 
     /// What is inside the directive that has the `teams` of a region, or else its `target`.
@@ -56,7 +80,7 @@ impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
         }
     }
 
-    fn nodes(&mut self, constructs: &[Construct<'a>], free: Levels) -> Vec<Node<'a>> {
+    pub fn nodes(&mut self, constructs: &[Construct<'a>], free: Levels) -> Vec<Node<'a>> {
         let mut nodes = Vec::new();
         for construct in constructs {
             let raised = match is_head(construct) {
@@ -74,6 +98,9 @@ impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
     pub fn construct(&mut self, construct: &Construct<'a>, free: Levels) -> Raised<Vec<Node<'a>>> {
         use Leaf::*;
         let syntax = construct.syntax();
+        if only_tunes(construct) {
+            return self.left_out(construct, free);
+        }
         if !syntax
             .leaves
             .iter()
@@ -84,35 +111,33 @@ impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
         self.raiser.check_clauses(construct)?;
         match syntax.association() {
             Association::Loop => Ok(vec![Node::Loop(self.loop_construct(construct, free)?)]),
-            Association::Atomic => Ok(vec![self.atomic(construct)]),
+            Association::Atomic => Ok(vec![self.atomic(construct)?]),
             Association::Block | Association::Standalone => self.parallel(construct, free),
         }
     }
 
-    fn atomic(&self, construct: &Construct<'a>) -> Node<'a> {
-        use ClauseKind::{Capture, Read, Update, Write};
+    fn atomic(&self, construct: &Construct<'a>) -> Raised<Node<'a>> {
+        use ClauseKind::{AtomicDefaultMemOrder, Capture, Read, Relaxed, Update, Write};
         let syntax = construct.syntax();
+        if syntax.clause(Relaxed).is_none() && requires_ordered_atomics(self.raiser.facts) {
+            return Err(no_counterpart(construct.directive.focus(), AtomicDefaultMemOrder.spelling())
+                .with_help("OpenACC's atomics are relaxed; add `relaxed` if no other data depends on this one"));
+        }
         let form = [Capture, Read, Write, Update].into_iter().find_map(|kind| syntax.clause(kind));
         let form = form.map(|clause| (clause.kind, clause.span)).into_iter().collect();
-        Node::Atomic(Atomic { site: self.raiser.site(construct), form })
+        Ok(Node::Atomic(Atomic { site: self.raiser.site(construct), form }))
     }
 
     /// `parallel` without a loop. Its directive goes, and its loops take over the copies of its threads.
     fn parallel(&mut self, construct: &Construct<'a>, free: Levels) -> Raised<Vec<Node<'a>>> {
-        let (site, sharing) = (self.raiser.site(construct), self.raiser.stated_sharing(construct)?);
+        let (site, sharing) = (self.raiser.site(construct), self.raiser.stated_sharing(construct));
         let count = construct.syntax().clause(ClauseKind::NumThreads);
         let is_alone = count.is_some_and(|count| self.raiser.is_one(count));
-        let has_condition =
-            clauses::all(construct, ClauseKind::If).any(|it| clauses::limits_parallelism(construct, it));
-        let team = Scope {
-            statements: construct.statements,
-            extent: construct.extent,
-            sharing,
-            has_threads: !is_alone && !has_condition,
-        };
-        let outer = self.team.replace(team.clone());
+        let team =
+            Scope { statements: construct.statements, extent: construct.extent, sharing, has_threads: !is_alone };
+        let outer = (self.team.replace(team.clone()), self.parallel.replace(construct.syntax()));
         let mut body = self.nodes(&construct.children, free);
-        self.team = outer;
+        (self.team, self.parallel) = outer;
         if !is_alone {
             self.check_thread_count(construct, &body)?;
         }
@@ -135,10 +160,12 @@ impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
         let (facts, syntax) = (self.raiser.facts, construct.syntax());
         let (nest, collapse) =
             collapsed(facts, construct, syntax.clause(ClauseKind::Collapse), self.raiser.diagnostics)?;
-        let (copied, sharing): (Vec<_>, Vec<_>) =
-            self.raiser.stated_sharing(construct)?.into_iter().partition(|it| it.sharing == Sharing::Firstprivate);
+        let sharing = self.raiser.stated_sharing(construct);
         let (site, chunk) = (self.raiser.site(construct), chunk(construct));
-        let mut node = Loop { nest, collapse, levels: self.levels(construct, free), chunk, sharing, ..Loop::new(site) };
+        let mut node = Loop { nest, collapse, chunk, sharing, ..Loop::new(site) };
+        node.levels = self.levels(construct, &node, free);
+        self.check_tiles(construct, &node)?;
+        let copied: Vec<_> = node.sharing.extract_if(.., |it| it.sharing == Sharing::Firstprivate).collect();
         self.settle_last_values(&mut node, construct, &copied)?;
 
         let taken = node.levels;
@@ -151,9 +178,9 @@ impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
             has_threads: taken.within_gang(),
         };
         self.loops.push(scope);
-        let team = self.team.take();
+        let team = (self.team.take(), self.parallel.take());
         node.body = self.nodes(&construct.children, left);
-        self.team = team;
+        (self.team, self.parallel) = team;
         node.sharing = self.loops.pop().map(|scope| scope.sharing).unwrap_or_default();
 
         self.settle_copies(&mut node, construct, copied)?;
@@ -161,7 +188,7 @@ impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
         Ok(node)
     }
 
-    fn levels(&mut self, construct: &Construct<'a>, free: Levels) -> Levels {
+    fn levels(&mut self, construct: &Construct<'a>, node: &Loop<'a>, free: Levels) -> Levels {
         let syntax = construct.syntax();
         let inside = construct.children.iter().map(Level::of).max().unwrap_or_default();
         let called = self.raiser.survey.procedures.level_called(self.raiser.facts, construct.statements);
@@ -171,15 +198,27 @@ impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
         if !self.has_threads(construct) || (binds_teams && inside.max(called) > Level::Seq) {
             return gang_only;
         }
-        if let Some(obstacle) = self.obstacle(construct, shares_teams, free) {
-            self.warn_of_order(construct, obstacle);
-            return gang_only;
-        }
-        let (worker, vector) = (free.worker && called < Level::Worker, free.vector && called < Level::Vector);
-        let takes_workers = worker && (inside > Level::Seq || !vector);
         let is_spread = self.teams == Teams::Absent
             && (syntax.has(Leaf::For) || syntax.has(Leaf::Loop))
             && fills(self.region.statements, construct.statements);
+        let obstacle = match self.teams == Teams::Many && free.gang && !shares_teams {
+            true => Some(Obstacle::Reason("each team runs all of it, and OpenACC would share it out")),
+            false => self.obstacle(construct, node, shares_teams),
+        };
+        match obstacle {
+            Some(Obstacle::Condition(condition)) => {
+                self.warn_of_order(construct, "OpenACC cannot make its threads depend on a condition");
+                self.gangs_condition = self.gangs_condition.take().or(is_spread.then_some(condition));
+                return Levels { gang: shares_teams || is_spread, ..gang_only };
+            }
+            Some(Obstacle::Reason(reason)) => {
+                self.warn_of_order(construct, reason);
+                return gang_only;
+            }
+            None => {}
+        }
+        let (worker, vector) = (free.worker && called < Level::Worker, free.vector && called < Level::Vector);
+        let takes_workers = worker && (inside > Level::Seq || !vector);
         if !worker && !vector && !shares_teams && !is_spread {
             self.warn_of_order(construct, "the loops around it and the procedures in it use all levels");
         }
@@ -196,33 +235,18 @@ impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
 
     /// Whether several threads or lanes of a team would share the loop.
     fn has_threads(&self, construct: &Construct) -> bool {
+        construct.syntax().has(Leaf::Simd) || construct.syntax().has(Leaf::Loop) || self.has_team(construct)
+    }
+
+    /// Whether several threads would share it, whatever their lanes do.
+    pub fn has_team(&self, construct: &Construct) -> bool {
         let syntax = construct.syntax();
         let team = match syntax.clause(ClauseKind::NumThreads) {
             Some(count) => !self.raiser.is_one(count),
             None if syntax.has(Leaf::Parallel) => true,
             None => self.team.as_ref().map_or(self.teams == Teams::Callers, |team| team.has_threads),
         };
-        syntax.has(Leaf::Simd) || syntax.has(Leaf::Loop) || (syntax.has(Leaf::For) && team)
-    }
-
-    /// Why the iterations that one team has may not be independent in OpenACC.
-    fn obstacle(&mut self, construct: &Construct<'a>, shares_teams: bool, free: Levels) -> Option<&'static str> {
-        let syntax = construct.syntax();
-        let condition = clauses::all(construct, ClauseKind::If).find(|it| clauses::limits_parallelism(construct, it));
-        let limit = syntax.clause(ClauseKind::Safelen);
-        if shares_teams {
-            for hint in condition.into_iter().chain(limit) {
-                self.raiser.report(Code::DroppedHint, hint.span, format!("`{}` is left out", hint.kind.spelling()));
-            }
-            None
-        } else if limit.is_some() && !syntax.has(Leaf::For) {
-            Some("`safelen` allows dependences between its iterations")
-        } else if condition.is_some() {
-            Some("OpenACC cannot make its parallelism depend on a condition")
-        } else {
-            (self.teams == Teams::Many && free.gang)
-                .then_some("each team runs all of it, and OpenACC would share it out")
-        }
+        syntax.has(Leaf::For) && team && !self.has_one_thread
     }
 
     pub fn warn_of_order(&mut self, construct: &Construct, reason: &str) {
@@ -250,6 +274,17 @@ impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
 /// Whether a directive also states the region's own `target` or `teams`.
 pub fn is_head(construct: &Construct) -> bool {
     matches!(construct.syntax().leaves.first(), Some(Leaf::Target | Leaf::Teams))
+}
+
+fn requires_ordered_atomics(facts: &Facts) -> bool {
+    struct IsRequired(bool);
+    let search = || {
+        let landmarks = Landmarks::of(facts);
+        let all = landmarks.within(Span::new(0, facts.source.len())).iter();
+        let mut orders = all.filter_map(|it| it.syntax.clause(ClauseKind::AtomicDefaultMemOrder));
+        IsRequired(orders.any(|order| clauses::keyword(order) != "relaxed"))
+    };
+    facts.summary(&[], search).0
 }
 
 fn chunk(construct: &Construct) -> Option<Value> {

@@ -1,175 +1,188 @@
-//! OpenACC has no mappers, so each is written out where its type is mapped.
+//! What OpenMP maps with a structure: what its mapper lists, and its allocatable components. OpenACC has to be told.
 
-use accomp_grammar::is_in_word;
-use accomp_grammar::syntax::{Clause, ClauseKind, Designator, Leaf, Selector, Subscript};
-use accomp_grammar::{LogicalText, Model, Span, parse};
-use accomp_host::facts::Facts;
-use accomp_host::tree::symbols::Type;
+use accomp_grammar::syntax::{Clause, Designator, Selector, Subscript};
+use accomp_grammar::{Span, is_in_word};
+use accomp_host::tree::symbols::{Symbol, Type};
 use accomp_mappings::{Code, Motion};
 
-use super::{Raised, Raiser, clauses, offset};
+use super::declared::{Declared, Mapper};
+use super::elements::Element;
+use super::{Raised, Raiser};
 use crate::base::diagnostic::Diagnostic;
-use crate::input::regions::Construct;
-use crate::ir::Item;
+use crate::base::phrase::Phrase;
+use crate::ir::{Item, Mapping, Step, members, operand};
 
-pub struct Mapper {
-    /// None for a type's default mapper.
-    name: Option<String>,
-    ty: Type,
-    variable: String,
-    /// Where it is visible.
-    scope: Span,
-    clauses: Vec<Clause>,
-}
+/// A type that takes more levels than this leads back to itself.
+const MAX_DEPTH: usize = 12;
+/// More parts than this are not written out.
+const MAX_PARTS: usize = 1000;
 
-impl Mapper {
-    /// Reads `declare mapper(struct grid g)` or `declare mapper(name: type(grid) :: g)`.
-    pub fn read(facts: &Facts, construct: &Construct) -> Option<Self> {
-        let argument = construct.syntax().argument.as_ref().filter(|_| construct.syntax().has(Leaf::DeclareMapper))?;
-        let key = |word: &str| facts.language.key(word).into_owned();
-        let mut words = argument.value()?.text.rsplit(|it| !is_in_word(it)).filter(|word| !word.is_empty());
-        let start = offset(construct);
-        Some(Self {
-            name: argument.modifiers.first().map(|it| key(&it.name.text)).filter(|name| name != "default"),
-            variable: key(words.next()?),
-            ty: Type::Named(key(words.next()?)),
-            scope: Span::new(start, facts.procedure_at(start).map_or(facts.source.len(), |it| it.span.end)),
-            clauses: clauses::all(construct, ClauseKind::Map).cloned().collect(),
-        })
-    }
-}
-
-pub fn declared(construct: &Construct) -> Diagnostic {
-    let message = "OpenACC has no mappers, so this one is written out where this file visibly maps its type";
-    Diagnostic::new(Code::DeepCopy, construct.directive.focus(), message)
-        .with_help("name the members in any other place that maps the type")
+/// The parts of one item so far. The motion of each is the most that the mappers let it move.
+struct Parts<'p, 'r, 'a> {
+    raiser: &'p Raiser<'r, 'a>,
+    span: Span,
+    list: Vec<Mapping>,
 }
 
 impl Raiser<'_, '_> {
-    /// What an item stands for, each part with the most that its mapper lets it move. `name` is a clause's own choice.
-    pub(super) fn parts(&self, item: Item, name: Option<&str>, span: Span) -> Raised<Vec<(Item, Motion)>> {
-        let name = name.map(|it| self.facts.language.key(it).into_owned()).filter(|name| name != "default");
-        if self.survey.mappers.is_empty() && name.is_none() {
-            return Ok(vec![(item, Motion::InOut)]);
+    /// What an item stands for, each part with the most that it may move. `name` is a clause's choice of a mapper.
+    pub(super) fn parts(&self, item: Item, name: Option<&str>, span: Span) -> Raised<Vec<Mapping>> {
+        let mut parts = Parts { raiser: self, span, list: Vec::new() };
+        parts.add(Mapping::new(item, Motion::InOut), name, false, 0)?;
+        Ok(parts.list)
+    }
+}
+
+pub fn mapper_named(clause: &Clause) -> Option<&str> {
+    let modifier = clause.modifiers.iter().find(|it| it.name.text.eq_ignore_ascii_case("mapper"))?;
+    modifier.value.as_ref().map(|name| name.text.trim())
+}
+
+impl Parts<'_, '_, '_> {
+    fn refusal(&self, reason: &str) -> Diagnostic {
+        Diagnostic::new(Code::NoCounterpart, self.span, format!("OpenACC makes no deep copies, and {reason}"))
+            .with_help("name the members that the device needs in `map` clauses")
+    }
+
+    /// A part that `is_inside` lies in the storage of one that is listed already.
+    fn add(&mut self, part: Mapping, name: Option<&str>, is_inside: bool, depth: usize) -> Raised<()> {
+        let (facts, at) = (self.raiser.facts, self.span.start);
+        if depth > MAX_DEPTH || self.list.len() > MAX_PARTS {
+            return Err(self.refusal("this one has too many parts to be written out, or no end"));
         }
-        let refusal = |reason: &str| {
-            Diagnostic::new(Code::NoCounterpart, span, format!("OpenACC has no mappers, and {reason}"))
-                .with_help("name the structure and then its members in `map` clauses, wherever it is mapped")
-        };
-        let (whole, ty) = self.one_structure(&item, span.start).unzip();
-        let (mapper, whole) = match (&self.mappers_of(ty.as_ref(), name.as_deref(), span.start)[..], whole) {
-            (&[mapper], Some(whole)) => (mapper, whole),
-            _ if name.is_none() && !self.holds_mapped_type(&item, true, span.start) => {
-                return Ok(vec![(item, Motion::InOut)]);
+        let name = name.map(|it| facts.language.key(it).into_owned()).filter(|name| name != "default");
+        let Some(element) = Element::of(facts, &part, at) else {
+            if name.is_some() {
+                return Err(self.refusal("the mapper is for something other than a structure"));
             }
-            _ => return Err(refusal("one can be written out only for a single structure, from this file")),
+            self.list.extend((!is_inside).then_some(part));
+            return Ok(());
         };
-        let mut parts = Vec::new();
+        let declared = Declared::of(facts);
+        let in_sight = || declared.mappers.iter().filter(|it| it.scope.holds(at) && it.name == name);
+        match in_sight().find(|it| self.is_for(it, &element.ty)) {
+            Some(mapper) => self.apply(mapper, &part, &element, is_inside, depth),
+            None if name.is_some() => Err(self.refusal("this mapper was not found")),
+            None if element.is_parameter(facts, at) && in_sight().next().is_some() => {
+                Err(self.refusal(&format!("a mapper may be for the type of `{}`", part.item.text())))
+            }
+            None => self.add_structure(part, &element, is_inside, &[], depth),
+        }
+    }
+
+    /// Two names of one type have the same members.
+    fn is_for(&self, mapper: &Mapper, ty: &Type) -> bool {
+        let first_member = |ty: &Type| Some(self.raiser.facts.members(ty, self.span.start)?.first()?.name.clone());
+        matches!((ty, &mapper.ty), (Type::Named(key), Type::Named(own)) if key.rsplit(':').next() == Some(own))
+            || first_member(ty).is_some_and(|it| Some(it) == first_member(&mapper.ty))
+    }
+
+    /// A structure as it is mapped without a mapper of its own, but for the members that are `listed`.
+    fn add_structure(
+        &mut self,
+        part: Mapping,
+        element: &Element,
+        is_inside: bool,
+        listed: &[&str],
+        depth: usize,
+    ) -> Raised<()> {
+        let (facts, at, limit) = (self.raiser.facts, self.span.start, part.motion);
+        self.list.extend((!is_inside).then_some(part));
+        for member in facts.members(&element.ty, at).unwrap_or_default() {
+            let Symbol { name, ty, attributes, type_text, .. } = &*member;
+            let is_listed = listed.iter().any(|it| facts.language.key(it) == facts.language.key(&name.text));
+            if is_listed || attributes.pointer || matches!(ty, Type::Pointer(_)) {
+                continue;
+            }
+            let Some(mut inner) = element.member(facts, &name.text, limit) else { continue };
+            if attributes.allocatable {
+                inner.steps.push(Step::asks("allocated", inner.item.text()));
+            }
+            let before = self.list.len();
+            self.add(inner, None, !attributes.allocatable, depth + 1)?;
+            let is_dynamic = type_text.to_ascii_lowercase().starts_with("class")
+                || (matches!(ty, Type::Character) && type_text.contains(':'));
+            if self.list.len() > before && !facts.can_name(&member, at) {
+                return Err(self.refusal(&format!("the component `{}` is private", name.text)));
+            } else if attributes.allocatable && is_dynamic {
+                return Err(self.refusal(&format!("the type of `{}` is settled only at run time", name.text)));
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(
+        &mut self,
+        mapper: &Mapper,
+        part: &Mapping,
+        element: &Element,
+        is_inside: bool,
+        depth: usize,
+    ) -> Raised<()> {
+        let facts = self.raiser.facts;
+        let entries = || mapper.clauses.iter().flat_map(Clause::variables);
+        let listed: Vec<&str> = entries().filter_map(|it| members(it).next()).collect();
+        let has_whole = is_inside || entries().any(|it| it.selectors.is_empty());
         for clause in &mapper.clauses {
-            let map_type = |it: &_| Motion::of_omp_map_type(&self.facts.language.key(it));
-            let limit = clause.modifiers.iter().find_map(|it| map_type(&it.name.text));
-            if clause.modifiers.len() > usize::from(limit.is_some()) {
-                return Err(refusal("this one has modifiers that cannot be written out"));
+            let map_type = |it: &_| Motion::of_omp_map_type(&facts.language.key(it));
+            let (limit, name) = (clause.modifiers.iter().find_map(|it| map_type(&it.name.text)), mapper_named(clause));
+            if clause.modifiers.len() > usize::from(limit.is_some()) + usize::from(name.is_some()) {
+                return Err(self.refusal("this mapper has modifiers that cannot be written out"));
             }
+            let motion = decayed(part.motion, limit.unwrap_or(Motion::InOut), false);
             for entry in clause.variables() {
-                let is_whole = entry.selectors.is_empty();
-                let part = if is_whole { Some(item.clone()) } else { self.substituted(entry, mapper, &whole, &item) };
-                let part = part.filter(|it| !self.holds_mapped_type(it, !is_whole, span.start));
-                let part = part.ok_or_else(|| refusal("this one needs another for a member"))?;
-                parts.push((part, limit.unwrap_or(Motion::InOut)));
+                if entry.selectors.is_empty() {
+                    self.add_structure(Mapping { motion, ..part.clone() }, element, is_inside, &listed, depth)?;
+                    continue;
+                }
+                let text = self.substituted(entry, mapper, &element.prefix);
+                let mut inner = text
+                    .and_then(|text| element.written(facts, &text, motion))
+                    .ok_or_else(|| self.refusal(&format!("`{}` cannot be written out", entry.text.text)))?;
+                inner.steps.extend(self.test_of(&inner.item).filter(|_| has_whole));
+                self.add(inner, name, false, depth + 1)?;
             }
         }
-        Ok(parts)
+        Ok(())
     }
 
-    /// An update of a whole structure would overwrite the pointers that its mapper attaches, so it names the rest.
-    pub(super) fn plain_members(&self, item: &Item, at: usize) -> Option<Vec<Item>> {
-        let (whole, ty) = self.one_structure(item, at)?;
-        let mut members = self.facts.members(&ty, at)?;
-        members.retain(|it| !matches!(it.ty, Type::Pointer(_)) && !it.attributes.pointer && !it.attributes.allocatable);
-        members.iter().map(|member| self.written(&format!("{whole}{}", member.name.text), item)).collect()
-    }
-
-    /// What leads to the members of the one structure that an item is, such as `s.` or `p->`, and its type.
-    fn one_structure(&self, item: &Item, at: usize) -> Option<(String, Type)> {
-        let ty = self.facts.last_symbol(&item.designator, at)?.ty.clone();
-        let is_range = |it: &Subscript| matches!(it, Subscript::Range { .. });
-        let has_range = |it: &Selector| matches!(it, Selector::Subscripts(list) if list.iter().any(is_range));
-        let (text, selectors) = (item.text(), &item.designator.selectors);
-        let member = if self.facts.language.is_fortran() { "%" } else { "." };
-        match (ty, selectors.split_last()) {
-            (ty @ Type::Named(_), _) if !selectors.iter().any(has_range) => Some((format!("{text}{member}"), ty)),
-            (Type::Array { element, .. }, Some((Selector::Subscripts(_), _))) if !selectors.iter().any(has_range) => {
-                Some((format!("{text}{member}"), *element))
-            }
-            (Type::Pointer(target), Some((_, before))) if !before.iter().any(has_range) => {
-                let tight = text.replace(char::is_whitespace, "");
-                let pointer = ["[:1]", "[0:1]", "[0]"].into_iter().find_map(|it| tight.strip_suffix(it))?;
-                Some((format!("{pointer}->"), *target))
-            }
+    /// Whether there is any data behind a member.
+    fn test_of(&self, item: &Item) -> Option<Step> {
+        let facts = self.raiser.facts;
+        let symbol = facts.last_symbol(&item.designator, self.span.start)?;
+        let whole = crate::raise::items::without_section(facts.language, item.clone());
+        match item.designator.selectors.last()? {
+            _ if symbol.attributes.allocatable => Some(Step::asks("allocated", whole.text())),
+            _ if symbol.attributes.pointer => Some(Step::asks("associated", whole.text())),
+            Selector::Subscripts(list) if matches!(symbol.ty, Type::Pointer(_)) => match &list[..] {
+                [Subscript::Range { second: Some(length), .. }] if facts.integer(length).is_none() => {
+                    let is_member =
+                        length.text.replace("->", ".").chars().all(|it| is_in_word(it) || ".[]".contains(it));
+                    let length = if is_member { length.text.clone() } else { operand(&length.text) };
+                    Some(Step::If(Phrase::source(format!("{length} > 0"))))
+                }
+                _ => None,
+            },
             _ => None,
         }
     }
 
-    fn mappers_of(&self, ty: Option<&Type>, name: Option<&str>, at: usize) -> Vec<&Mapper> {
-        // Two names of one type have the same members.
-        let first_member = |ty: &Type| Some(self.facts.members(ty, at)?.first()?.name.clone());
-        let is_for = |mapper: &Mapper| match (ty, &mapper.ty) {
-            (Some(ty @ Type::Named(key)), Type::Named(own)) => {
-                key == own || first_member(ty).is_some_and(|it| Some(it) == first_member(&mapper.ty))
-            }
-            _ => false,
-        };
-        self.survey.mappers.iter().filter(|it| it.scope.holds(at) && it.name.as_deref() == name && is_for(it)).collect()
-    }
-
-    /// Whether a default mapper applies to an item's elements or members, or with `counts_itself` to the item.
-    fn holds_mapped_type(&self, item: &Item, counts_itself: bool, at: usize) -> bool {
-        let mut pending = Vec::from_iter(self.facts.last_symbol(&item.designator, at).map(|it| it.ty.clone()));
-        let is_section = matches!(item.designator.selectors.last(), Some(Selector::Subscripts(_)));
-        let mut seen = Vec::new();
-        while let Some(ty) = pending.pop() {
-            match &ty {
-                Type::Pointer(_) if !seen.is_empty() || !is_section => {}
-                Type::Pointer(element) | Type::Array { element, .. } => pending.push((**element).clone()),
-                Type::Named(key) if !seen.contains(key) => {
-                    if (counts_itself || !seen.is_empty()) && !self.mappers_of(Some(&ty), None, at).is_empty() {
-                        return true;
-                    }
-                    seen.push(key.clone());
-                    pending.extend(self.facts.members(&ty, at).into_iter().flatten().map(|it| it.ty.clone()));
-                }
-                _ => {}
-            }
-        }
-        false
-    }
-
-    /// An entry of a mapper, with `whole` for each selection from the mapper's variable.
-    fn substituted(&self, entry: &Designator, mapper: &Mapper, whole: &str, item: &Item) -> Option<Item> {
+    /// An entry of a mapper, with `prefix` for each selection from the mapper's variable.
+    fn substituted(&self, entry: &Designator, mapper: &Mapper, prefix: &str) -> Option<String> {
         let (mut text, mut rest) = (String::new(), entry.text.text.as_str());
         while let Some(first) = rest.chars().next() {
             let length = rest.find(|it| !is_in_word(it)).unwrap_or(rest.len()).max(first.len_utf8());
             let (word, after) = rest.split_at(length);
             let is_member = text.ends_with(['.', '%']) || text.ends_with("->");
-            if !is_member && self.facts.language.key(word) == mapper.variable {
-                text.push_str(whole);
+            if !is_member && self.raiser.facts.language.key(word) == mapper.variable {
+                text.push_str(prefix);
                 rest = after.trim_start().strip_prefix(['.', '%'])?;
             } else {
                 text.push_str(word);
                 rest = after;
             }
         }
-        self.written(&text, item)
-    }
-
-    /// The item with this text, in the clause of another.
-    fn written(&self, text: &str, beside: &Item) -> Option<Item> {
-        let mut line = LogicalText::default();
-        line.insert(&format!("target data map({text})"), Span::at(beside.designator.text.span.start));
-        let directive = parse(&line, Model::Omp, self.facts.language).ok()?;
-        let designator = directive.clause(ClauseKind::Map)?.variables().next()?.clone();
-        Some(Item { designator, ..beside.clone() })
+        Some(text)
     }
 }
 

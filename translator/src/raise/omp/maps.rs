@@ -1,14 +1,18 @@
 //! The items of `map`, `to` and `from` clauses.
 
-use accomp_grammar::is_in_word;
-use accomp_grammar::syntax::{Clause, ClauseKind, Designator, Selector, Subscript};
+use accomp_grammar::syntax::{Clause, ClauseKind, Designator, Leaf, Selector, Subscript};
+use accomp_grammar::{Span, is_in_word};
+use accomp_host::facts::{Shape, Variable};
 use accomp_mappings::{Code, Motion};
+use foldhash::HashSet;
 
-use super::mappers::decayed;
-use super::{Held, Hold, Raised, Raiser, clauses, no_counterpart, offset};
-use crate::base::diagnostic::{Diagnostic, quoted};
-use crate::input::regions::Construct;
-use crate::ir::{Item, Mapping};
+use super::mappers::{decayed, mapper_named};
+use super::{Held, Hold, Raised, Raiser, clauses, offset};
+use crate::base::diagnostic::Diagnostic;
+use crate::infer::variables::is_constant_table;
+use crate::input::landmarks::Landmarks;
+use crate::input::regions::{Construct, Located};
+use crate::ir::{Extra, Item, Mapping, Step, path};
 use crate::raise::items::{items, merged};
 
 impl<'a> Raiser<'_, 'a> {
@@ -26,39 +30,105 @@ impl<'a> Raiser<'_, 'a> {
             };
             let is_checked = default == Motion::InOut && clause.has_modifier("present") && !always;
             let motion = if is_checked { Motion::Present } else { motion };
-            for (item, limit) in self.moved_items(clause, offset(construct))?.into_iter().flatten() {
-                let motion = decayed(motion, limit, default == Motion::Out);
-                mappings.push(Mapping { always, is_final, ..Mapping::new(item, motion) });
+            for parts in self.moved_items(clause, construct)? {
+                for part in parts {
+                    let motion = decayed(motion, part.motion, default == Motion::Out);
+                    let is_constant = part.item.is_whole() && is_constant_table(self.facts, &part.item.variable);
+                    let motion = if is_constant { decayed(motion, Motion::In, default == Motion::Out) } else { motion };
+                    mappings.push(Mapping { motion, always, is_final, ..part });
+                }
             }
         }
         let mut mappings = merged(self.facts.language, mappings);
-        for mapping in mappings.iter_mut().filter(|_| default == Motion::InOut) {
-            if self.is_empty(&mapping.item)
-                || (mapping.motion == Motion::Allocate && self.is_surely_held(&mapping.item))
-            {
-                *mapping = Mapping::new(mapping.item.clone(), Motion::Present);
+        if default == Motion::InOut {
+            self.leave_out_attached_pointers(&mut mappings);
+            for mapping in &mut mappings {
+                if self.is_empty(&mapping.item)
+                    || (mapping.motion == Motion::Allocate && self.is_surely_held(&mapping.item))
+                {
+                    *mapping = Mapping::new(mapping.item.clone(), Motion::Present);
+                }
             }
+            self.add_parents(&mut mappings, construct);
         }
-        for mapping in mappings.iter().filter(|it| it.motion.copies_in() || it.motion.copies_out()) {
-            self.check_shallow(&mapping.item, construct);
-        }
+        self.refresh_by_members(&mut mappings, offset(construct))?;
         Ok(mappings)
     }
 
-    /// The [`parts`](Self::parts) of each item of a clause that moves data.
-    pub(super) fn moved_items(&mut self, clause: &Clause, offset: usize) -> Raised<Vec<Vec<(Item, Motion)>>> {
-        if clause.has_modifier("iterator") {
-            return Err(no_counterpart(clause.span, "iterator").with_help("move each item in a loop on the host"));
-        }
-        let mapper = clause.modifiers.iter().find(|it| it.name.text.eq_ignore_ascii_case("mapper"));
-        let mapper = mapper.and_then(|it| it.value.as_ref()).map(|name| name.text.as_str());
-        let parts = |mut item| {
-            self.resolve_base(&mut item, offset)?;
-            let mut parts = self.parts(item, mapper, clause.span)?;
-            parts.iter_mut().try_for_each(|(part, _)| self.resolve_base(part, offset))?;
+    /// The [`parts`](Self::parts) of each item of a clause that moves data, but for those that have a rule of their own.
+    pub(super) fn moved_items(&mut self, clause: &Clause, construct: &Construct<'a>) -> Raised<Vec<Vec<Mapping>>> {
+        let (language, at) = (self.facts.language, offset(construct));
+        let listed = construct.syntax().clauses.iter().filter(|it| it.kind == clause.kind).flat_map(Clause::variables);
+        let listed: HashSet<String> = listed.map(|it| path(language, it)).collect();
+        let parts = |mut item: Item| {
+            self.resolve_base(&mut item, at)?;
+            let own = path(language, &item.designator);
+            let mut parts = self.parts(item, mapper_named(clause), clause.span)?;
+            parts.retain(|part| {
+                let key = path(language, &part.item.designator);
+                let is_one_of_many = part.steps.iter().any(|it| matches!(it, Step::Each { .. }));
+                key == own
+                    || !((listed.contains(&key) && !is_one_of_many) || self.is_moved_by_hand(&own, &key, construct))
+            });
+            parts.iter_mut().try_for_each(|part| self.resolve_base(&mut part.item, at))?;
             Ok(parts)
         };
-        items(self.facts, clause, offset).into_iter().map(parts).collect()
+        items(self.facts, clause, at).into_iter().map(parts).collect()
+    }
+
+    /// Whether a component enters right after its structure, or leaves right before it, by a directive of its own, and
+    /// the structure never brings it back. Its second reference would then change nothing.
+    fn is_moved_by_hand(&self, parent: &str, component: &str, construct: &Construct<'a>) -> bool {
+        let (facts, at) = (self.facts, construct.directive.position());
+        let Some(procedure) = facts.procedure_at(at.start).filter(|_| facts.language.is_fortran()) else {
+            return false;
+        };
+        let landmarks = Landmarks::of(facts);
+        let (leaf, beside): (_, Vec<_>) = match construct.syntax().leaves[..] {
+            [leaf @ Leaf::TargetEnterData] => {
+                (leaf, landmarks.within(Span::new(at.end, procedure.span.end)).iter().collect())
+            }
+            [leaf @ Leaf::TargetExitData] => {
+                (leaf, landmarks.within(Span::new(procedure.span.start, at.start)).iter().rev().collect())
+            }
+            _ => return false,
+        };
+        let names = |it: &Located| {
+            it.syntax.clauses.iter().flat_map(Clause::variables).any(|it| path(facts.language, it) == component)
+        };
+        let mut run = beside.into_iter().take_while(|it| it.syntax.has(leaf) || it.syntax.has(Leaf::TargetUpdate));
+        !self.survey.returned.contains(parent) && run.any(|it| it.syntax.has(leaf) && names(it))
+    }
+
+    /// A construct finds the target of a C pointer without the pointer's own copy, and OpenACC takes only one of them.
+    fn leave_out_attached_pointers(&self, mappings: &mut Vec<Mapping>) {
+        let sections =
+            mappings.iter().filter(|it| matches!(it.item.designator.selectors[..], [Selector::Subscripts(_), ..]));
+        let pointers: HashSet<Variable> = sections.map(|it| it.item.variable.clone()).collect();
+        mappings.retain(|Mapping { item, .. }| {
+            !(item.is_whole()
+                && self.facts.shape(&item.variable) == Shape::Pointer
+                && pointers.contains(&item.variable))
+        });
+    }
+
+    /// `always` spares the addresses in a structure, as an update does.
+    fn refresh_by_members(&self, mappings: &mut Vec<Mapping>, at: usize) -> Raised<()> {
+        let mut refreshes = Vec::new();
+        for mapping in mappings.iter_mut().filter(|it| it.always) {
+            let members = self.updated_members(mapping.clone(), at)?;
+            if matches!(&members[..], [only] if only.item.text() == mapping.item.text()) {
+                continue;
+            }
+            mapping.always = false;
+            let ways = [(mapping.motion.copies_in(), Extra::AlwaysIn), (mapping.motion.copies_out(), Extra::AlwaysOut)];
+            for (_, way) in ways.into_iter().filter(|it| it.0) {
+                let refresh = |it: &Mapping| Mapping { motion: Motion::IfPresent, extra: Some(way), ..it.clone() };
+                refreshes.extend(members.iter().map(refresh));
+            }
+        }
+        mappings.extend(refreshes);
+        Ok(())
     }
 
     /// OpenMP takes any expression as an item, and only `*p` says what variable it belongs to.
@@ -93,22 +163,5 @@ impl<'a> Raiser<'_, 'a> {
 
     pub(super) fn is_held(&self, designator: &Designator) -> bool {
         self.held.of_object(designator).any(|it| matches!(it.hold, Hold::Mapped | Hold::PerhapsMapped))
-    }
-
-    /// OpenMP maps a derived type's allocatable components with it, and OpenACC only those that a clause names.
-    pub(super) fn check_shallow(&mut self, item: &Item, construct: &Construct<'a>) {
-        let (facts, at) = (self.facts, offset(construct));
-        let symbol = facts.last_symbol(&item.designator, at).filter(|_| facts.language.is_fortran());
-        let mut members = symbol.and_then(|symbol| facts.members(&symbol.ty, at)).unwrap_or_default();
-        members.retain(|it| it.attributes.allocatable);
-        members.retain(|it| !self.survey.mapped_members.contains(facts.language.key(&it.name.text).as_ref()));
-        if !members.is_empty() {
-            let names = quoted(members.iter().map(|member| member.name.text.as_str()));
-            let message =
-                format!("OpenACC does not move {names} with `{}`; each is taken to be unused or present", item.text());
-            let span = item.clause.map_or(construct.directive.focus(), |_| item.designator.text.span);
-            let help = "name each component that the device uses in a `map` clause of its own, after its parent";
-            self.diagnostics.push(Diagnostic::new(Code::DeepCopy, span, message).with_help(help));
-        }
     }
 }

@@ -1,21 +1,29 @@
 //! OpenMP to IR.
 
+mod addresses;
 mod clauses;
 mod compute;
 mod data;
 mod declare;
+mod declared;
 mod dispatch;
+mod elements;
 mod held;
 mod loops;
 mod mappers;
 mod maps;
+mod order;
 mod procedures;
+mod reductions;
 mod residents;
 mod rows;
 mod sharing;
+mod structures;
 mod survey;
+mod transformations;
 mod unified;
 mod variables;
+mod variants;
 
 use accomp_grammar::Span;
 use accomp_grammar::syntax::Leaf;
@@ -106,10 +114,8 @@ impl<'a> Raiser<'_, 'a> {
             Some(Leaf::Task) if dispatch::names_queues(construct) => self.wait(construct),
             Some(Leaf::DeclareTarget | Leaf::BeginDeclareTarget) => self.declare_target(construct)?,
             Some(Leaf::Requires) => self.requires(construct)?,
-            Some(Leaf::DeclareMapper) => {
-                self.diagnostics.push(mappers::declared(construct));
-                Node::Nothing(Site::of(construct))
-            }
+            Some(Leaf::DeclareMapper) => Node::Nothing(Site::of(construct)),
+            _ if variants::is_dispatch(construct) => return self.dispatched_call(construct),
             _ if survey::chooses_by_device(construct) => {
                 let help = "choose with `#if`, or with `omp_is_initial_device` at run time";
                 return Err(no_counterpart(construct.directive.focus(), &construct.directive.name()).with_help(help));

@@ -12,6 +12,7 @@ use accomp_mappings::{Code, Operator};
 
 use super::compute::fills;
 use super::loops::{Device, Teams, is_head};
+use super::transformations::governed;
 use super::{Raised, Raiser, clauses, no_counterpart, offset};
 use crate::base::diagnostic::Diagnostic;
 use crate::input::regions::Construct;
@@ -39,46 +40,41 @@ impl Scope<'_> {
 
 impl<'a> Raiser<'_, 'a> {
     /// The attributes that the clauses of a directive state, with those of its `default`.
-    pub(super) fn stated_sharing(&mut self, construct: &Construct<'a>) -> Raised<Vec<Attribute>> {
+    pub(super) fn stated_sharing(&self, construct: &Construct<'a>) -> Vec<Attribute> {
         let mut attributes = Vec::new();
         for clause in &construct.syntax().clauses {
-            let Some(sharing) = self.sharing_of(clause)? else { continue };
+            let Some(sharing) = self.sharing_of(clause) else { continue };
             let listed = items(self.facts, clause, offset(construct));
             attributes.extend(listed.into_iter().map(|item| Attribute { item, sharing }));
         }
         let default = match construct.syntax().clause(ClauseKind::Default).map(clauses::keyword).as_deref() {
             Some("private") => Sharing::Private,
             Some("firstprivate") => Sharing::Firstprivate,
-            _ => return Ok(attributes),
+            _ => return attributes,
         };
         let lists = construct.syntax().clauses.iter().filter(|clause| clause.kind != ClauseKind::Map);
         let listed: Vec<Item> = lists.flat_map(|clause| items(self.facts, clause, offset(construct))).collect();
         let unlisted = uses(self.facts, construct.statements, &[]).into_iter();
         let unlisted = unlisted.filter(|found| listed.iter().all(|item| item.variable != found.variable));
         attributes.extend(unlisted.map(|found| Attribute::implied(&found.variable, default)));
-        Ok(attributes)
+        attributes
     }
 
-    fn sharing_of(&self, clause: &Clause) -> Raised<Option<Sharing>> {
-        Ok(Some(match clause.kind {
+    fn sharing_of(&self, clause: &Clause) -> Option<Sharing> {
+        Some(match clause.kind {
             ClauseKind::Private => Sharing::Private,
             ClauseKind::Firstprivate => Sharing::Firstprivate,
-            ClauseKind::Lastprivate => Sharing::Lastprivate,
+            // `linear` lists only the index, whose last value it keeps.
+            ClauseKind::Lastprivate | ClauseKind::Linear => Sharing::Lastprivate,
             ClauseKind::Reduction => {
-                if let Some(modifier) = ["inscan", "task"].into_iter().find(|it| clause.has_modifier(it)) {
-                    return Err(no_counterpart(clause.span, modifier));
-                }
                 let spelling = clause.modifiers.last().map_or("", |modifier| &modifier.name.text);
-                let unknown = || {
-                    Diagnostic::new(Code::NoCounterpart, clause.span, "OpenACC has no user-defined reductions")
-                        .with_help("reduce each part of the value with one of the built-in operators")
-                };
+                // A name of the program's own gets a `Combiner`, which takes the operator's place.
                 Sharing::Reduction(
-                    Operator::from_spelling(spelling, self.facts.language.is_fortran()).ok_or_else(unknown)?,
+                    Operator::from_spelling(spelling, self.facts.language.is_fortran()).unwrap_or(Operator::Add),
                 )
             }
-            _ => return Ok(None),
-        }))
+            _ => return None,
+        })
     }
 }
 
@@ -104,12 +100,12 @@ impl<'a> Device<'_, '_, 'a> {
             }
         }
         node.sharing.retain(|it| it.sharing != Sharing::Private || ir::attribute(copied, &it.item.variable).is_none());
-        if construct.syntax().leaves == [Leaf::Simd] && self.teams != Teams::Callers {
-            // `simd` stores its last index.
+        if matches!(construct.syntax().leaves.last(), Some(Leaf::Simd | Leaf::Loop)) && self.teams != Teams::Callers {
+            // `simd` and `loop` store their last index.
             let is_kept = |it: &Variable| {
                 ir::attribute(&node.sharing, it).is_none()
                     && !it.is_declared_in(statement)
-                    && self.is_gangs_own(it)
+                    && (self.is_gangs_own(it) || (self.loops.is_empty() && self.mapped.contains(it)))
                     && is_needed(it, false)
             };
             let kept = ir::indices(facts, &node.nest).into_iter().find(is_kept);
@@ -117,7 +113,7 @@ impl<'a> Device<'_, '_, 'a> {
             needed = needed.or(kept.as_ref().map(Item::implied));
         }
         match needed {
-            Some(item) if node.levels.gang && self.teams != Teams::Absent => {
+            Some(item) if node.levels.gang && matches!(self.teams, Teams::Many | Teams::Callers) => {
                 let error = no_counterpart(item.designator.text.span, "lastprivate");
                 return Err(error.with_help("make it private, and store it to a mapped variable in the last iteration"));
             }
@@ -191,6 +187,10 @@ impl<'a> Device<'_, '_, 'a> {
 
     /// A reduction on a gang loop goes across the gangs, which is wrong for a variable that each has its own copy of.
     fn settle_reductions(&mut self, node: &mut Loop<'a>, construct: &Construct<'a>) -> Raised<()> {
+        if let Some(combiner) = self.raiser.combiners(construct)?.first().filter(|_| self.teams == Teams::Callers) {
+            self.warn_of_order(construct, &format!("OpenACC cannot reduce `{}`", combiner.variable.name));
+            node.levels = Levels { gang: node.levels.gang, ..Levels::default() };
+        }
         if !node.levels.gang || !matches!(self.teams, Teams::Many | Teams::Callers) {
             return Ok(());
         }
@@ -216,9 +216,7 @@ impl<'a> Device<'_, '_, 'a> {
         let shared_out = if node.is_parallel() { ir::indices(facts, &node.nest) } else { Vec::new() };
         node.sharing.retain(|it| it.item.clause.is_some() || !shared_out.contains(&it.item.variable));
         let count = construct.syntax().clause(ClauseKind::Collapse).and_then(|it| facts.integer(it.value()?));
-        let inner = |outer: &&'a Stmt| outer.as_loop()?.body.unwrapped().iter().find(|it| it.as_loop().is_some());
-        let governed = std::iter::successors(construct.statements.first(), inner);
-        let governed: Vec<&Stmt> = governed.take(count.and_then(|it| it.try_into().ok()).unwrap_or(1)).collect();
+        let governed = governed(construct, count.and_then(|it| it.try_into().ok()).unwrap_or(1));
         for index in ir::indices(facts, &governed).into_iter().filter(|_| construct.place.is_some()) {
             let is_private =
                 facts.language.is_fortran() || index.is_declared_in(construct.extent) || shared_out.contains(&index);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use accomp_grammar::syntax::{Association, ClauseKind, Leaf};
+use accomp_grammar::syntax::{Association, Clause, ClauseKind, Leaf};
 use accomp_grammar::{Span, words};
 use accomp_host::facts::Facts;
 use accomp_host::tree::symbols::{Class, ScopeKind, Symbol};
@@ -11,12 +11,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::declare::is_range_start;
 use super::dispatch::{is_deferred, names_queues};
-use super::mappers::Mapper;
 use super::procedures::Procedures;
 use super::rows::Sections;
+use super::variants::is_dispatch;
 use super::{clauses, offset};
 use crate::input::regions::Construct;
-use crate::ir::{members, path};
+use crate::ir::path;
 
 pub struct Survey {
     /// The variables of a C file and of its namespaces, in source order.
@@ -25,12 +25,11 @@ pub struct Survey {
     pub tasks: Tasks,
     /// For each end of a `declare target` range, by its offset: both directives and all between them.
     pub ranges: HashMap<usize, Span>,
-    pub mappers: Vec<Mapper>,
     pub sections: Sections,
-    /// The keys of the members that `map` clauses name.
-    pub mapped_members: HashSet<String>,
     /// The paths of what `target enter data` names.
     pub entered: HashSet<String>,
+    /// The paths of what `target exit data` copies back.
+    pub returned: HashSet<String>,
     /// The offsets of the C constructs that are the one statement of another.
     whole_bodies: HashSet<usize>,
     /// The device can use the host's memory.
@@ -63,17 +62,15 @@ impl Survey {
         let all: Vec<&Construct> = constructs.iter().flat_map(Construct::all).collect();
         let maps = |it: &&Construct<'a>| clauses::all(it, ClauseKind::Map).flat_map(|clause| clause.variables());
         let entered = all.iter().filter(|it| it.syntax().has(Leaf::TargetEnterData)).flat_map(maps);
+        let exits = all.iter().filter(|it| it.syntax().has(Leaf::TargetExitData));
+        let copies = |it: &&Clause| !it.has_modifier("release") && !it.has_modifier("delete");
+        let returned =
+            exits.flat_map(|it| clauses::all(it, ClauseKind::Map)).filter(copies).flat_map(Clause::variables);
         Self {
+            returned: returned.map(|designator| path(facts.language, designator)).collect(),
             procedures: Procedures::of(facts, constructs),
             tasks: Tasks::of(constructs),
-            mappers: all.iter().filter_map(|it| Mapper::read(facts, it)).collect(),
             sections: Sections::of(facts, &all),
-            mapped_members: all
-                .iter()
-                .flat_map(maps)
-                .flat_map(members)
-                .map(|it| facts.language.key(it).into())
-                .collect(),
             entered: entered.map(|designator| path(facts.language, designator)).collect(),
             whole_bodies: all.iter().filter(|_| !facts.language.is_fortran()).filter_map(|it| whole_body(it)).collect(),
             is_unified: all.iter().any(|it| it.syntax().clause(ClauseKind::UnifiedSharedMemory).is_some()),
@@ -111,7 +108,7 @@ impl Survey {
                 syntax.clauses.iter().any(|it| matches!(it.kind, ReverseOffload | UnifiedAddress | UnifiedSharedMemory))
             }
             Some(Leaf::Taskwait) => self.tasks.has_named_queues || (self.has_target && !self.tasks.on_host),
-            _ if chooses_by_device(construct) => true,
+            _ if chooses_by_device(construct) || is_dispatch(construct) => true,
             // `declare simd` and its like say nothing to a device.
             _ if construct.directive.name().starts_with("declare") => false,
             _ => self.procedures.is_on_device(facts, construct),

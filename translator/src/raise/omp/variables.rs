@@ -2,22 +2,23 @@
 
 use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_host::facts::{Shape, Variable};
-use accomp_host::tree::symbols::Storage;
+use accomp_host::tree::symbols::{Rare, Storage};
 use accomp_mappings::{Code, Motion};
 
 use super::mappers::decayed;
 use super::{Hold, Raised, Raiser, clauses, offset};
 use crate::base::diagnostic::{Diagnostic, quoted};
+use crate::infer::holdings::presence;
 use crate::infer::variables::{bring_back, is_constant_table};
 use crate::input::regions::Construct;
 use crate::ir::uses::{Use, uses};
-use crate::ir::{self, Attribute, Compute, Gangs, Item, Mapping, Sharing};
+use crate::ir::{self, Attribute, Compute, Extra, Gangs, Item, Mapping, Sharing, Waits};
 
 impl<'a> Raiser<'_, 'a> {
     pub(super) fn resolve_variables(&mut self, compute: &mut Compute<'a>, target: &Construct<'a>) -> Raised<()> {
         let used = uses(self.facts, target.statements, &compute.body);
         map_results(compute, target);
-        self.settle_double_copies(compute, target, &used)?;
+        self.settle_double_copies(compute, target, &used);
         if !self.survey.is_unified {
             self.map_object(compute, &used, offset(target));
         }
@@ -88,13 +89,35 @@ impl<'a> Raiser<'_, 'a> {
             return Ok(());
         }
         let is_constant = variable.symbol.as_ref().is_some_and(|symbol| symbol.attributes.constant);
-        match (default_map(target, variable, shape).as_deref(), shape) {
+        let attributes = variable.symbol.as_ref().map(|symbol| &symbol.attributes);
+        let behaviour = default_map(target, variable, shape);
+        if behaviour.is_none()
+            && matches!(shape, Shape::Aggregate | Shape::Pointer)
+            && !is_member(variable)
+            && let Some(members) = self.present_members(variable, target)
+        {
+            compute.mappings.extend(members);
+            return Ok(());
+        }
+        match (behaviour.as_deref(), shape) {
             (_, Shape::Pointer) if is_member(variable) => {
                 compute.mappings.push(Mapping::new(Item::behind(variable, "", "0"), Motion::Present))
             }
             _ if is_member(variable) || shape == Shape::NoStorage => {}
             (None | Some("present"), Shape::Pointer) => {
                 compute.mappings.push(Mapping::new(Item::behind(variable, "", "0"), Motion::Present))
+            }
+            (None, Shape::Scalar)
+                if attributes.is_some_and(|it| it.target && !it.rare.contains(&Rare::Equivalenced)) =>
+            {
+                compute.mappings.push(Mapping::copy(item, found.may_be_written()));
+            }
+            // OpenACC lets an absent argument stand in a data clause, and in no other.
+            (None, Shape::Scalar)
+                if attributes.is_some_and(|it| it.optional)
+                    && !presence(self.facts, &item.designator, offset(target)).is_found() =>
+            {
+                compute.mappings.push(Mapping::new(item, Motion::In));
             }
             (None, Shape::Scalar) | (Some("firstprivate"), _)
                 if ir::attribute(&compute.sharing, variable).is_none() =>
@@ -109,21 +132,40 @@ impl<'a> Raiser<'_, 'a> {
                 compute.mappings.push(Mapping::new(item, Motion::In));
             }
             (None | Some("firstprivate"), _) | (Some("tofrom"), Shape::Array | Shape::Aggregate) => {
-                let parts = self.parts(item.clone(), None, target.directive.focus())?;
-                if !matches!(&parts[..], [(only, Motion::InOut)] if only.is_whole()) {
-                    compute.mappings.extend(parts.into_iter().map(|(part, motion)| Mapping::new(part, motion)));
-                } else if !self.is_held(&item.designator) {
-                    self.check_shallow(&item, target);
-                }
+                compute.mappings.extend(self.implied_parts(found, target)?);
             }
             (Some(map_type), _) => {
                 let motion = Motion::of_omp_map_type(map_type).unwrap_or(Motion::Present);
                 let motion = if is_constant && motion.copies_in() { Motion::In } else { motion };
                 let parts = self.parts(item, None, target.directive.focus())?.into_iter();
-                compute.mappings.extend(parts.map(|(part, limit)| Mapping::new(part, decayed(motion, limit, false))));
+                compute.mappings.extend(parts.map(|it| Mapping { motion: decayed(motion, it.motion, false), ..it }));
             }
         }
         Ok(())
+    }
+
+    /// What OpenMP maps with a structure that no clause names, as far as the region needs it and nothing holds it.
+    fn implied_parts(&self, found: &Use, target: &Construct<'a>) -> Raised<Vec<Mapping>> {
+        let item = Item::implied(&found.variable);
+        let is_present = |item: &Item| {
+            self.is_held(&item.designator) || {
+                let found = presence(self.facts, &item.designator, offset(target));
+                found.is_found() && !found.is_absent_on_some_path
+            }
+        };
+        let parts = self.parts(item.clone(), None, target.directive.focus());
+        if matches!(parts.as_deref(), Ok([only]) if only.item.is_whole() && only.motion == Motion::InOut)
+            || is_present(&item)
+        {
+            return Ok(Vec::new());
+        }
+        let (mut parts, touches) = (parts?, self.touches(&found.variable, target.statements));
+        parts.retain(|part| touches.iter().any(|touch| touch.meets(self, &part.item)));
+        if !found.may_be_written() && !found.is_dereferenced {
+            parts.iter_mut().for_each(|part| part.motion = decayed(Motion::In, part.motion, false));
+        }
+        let is_plain = matches!(&parts[..], [only] if only.item.is_whole());
+        Ok(if is_plain { Vec::new() } else { parts })
     }
 
     /// The copy that `target` makes of a scalar is shared by all teams, and OpenACC's is each gang's own.
@@ -165,7 +207,7 @@ impl<'a> Raiser<'_, 'a> {
     }
 
     /// Teams copy a variable from the device, and gangs from the host; nor can OpenACC both map and copy it.
-    fn settle_double_copies(&mut self, compute: &mut Compute<'a>, target: &Construct<'a>, used: &[Use]) -> Raised<()> {
+    fn settle_double_copies(&mut self, compute: &mut Compute<'a>, target: &Construct<'a>, used: &[Use]) {
         for attribute in std::mem::take(&mut compute.sharing) {
             let (item, variable) = (&attribute.item, &attribute.item.variable);
             let is_on_target = target.syntax().clauses.iter().any(|clause| Some(clause.span) == item.clause);
@@ -175,16 +217,18 @@ impl<'a> Raiser<'_, 'a> {
             if is_copied_from_device && (!is_written || self.facts.shape(variable) == Shape::Pointer) {
                 continue;
             }
-            if is_copied_from_device && self.is_held(&item.designator) {
-                let message = format!("each gang's `{}` starts from the host's value, not the device's", item.text());
-                self.report(Code::ResidentData, compute.site.focus(), message);
-            }
             if !attribute.is_reduction() {
                 compute.mappings.retain(|mapping| mapping.item.variable != *variable);
             }
+            if is_copied_from_device && presence(self.facts, &item.designator, offset(target)).is_found() {
+                let original = Mapping::new(Item::implied(variable), Motion::IfPresent);
+                compute.mappings.push(Mapping { extra: Some(Extra::AlwaysOut), ..original });
+                if compute.dispatch.queue.take().is_some() {
+                    compute.dispatch.waits = Waits::All;
+                }
+            }
             compute.sharing.push(attribute);
         }
-        Ok(())
     }
 
     /// A member that a C++ region uses maps its object.

@@ -1,14 +1,22 @@
 //! Fits the IR to OpenACC.
 
+mod descriptors;
+mod members;
+mod reductions;
+
 use accomp_grammar::syntax::Subscript;
+use accomp_host::analysis::{Effects, Mode};
 use accomp_host::facts::Facts;
-use accomp_mappings::Code;
 use accomp_mappings::profile::Quirk;
+use accomp_mappings::{Code, Motion};
 
 use super::{Adapter, mappings_of};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::Options;
-use crate::ir::{self, Attribute, Compute, DeviceControl, Elementwise, Extra, Item, Loop, Node, ScopedData, Sharing};
+use crate::ir::{
+    self, Attribute, Compute, DataRegion, DeviceControl, Elementwise, Extra, Item, Loop, Node, ScopedData, Sharing,
+    Transfer,
+};
 
 pub fn adapt<'a>(facts: &Facts<'a>, options: Options, nodes: &mut [Node<'a>], diagnostics: &mut Vec<Diagnostic>) {
     Adapter { facts, options, diagnostics }.fit_to_acc(nodes);
@@ -17,17 +25,25 @@ pub fn adapt<'a>(facts: &Facts<'a>, options: Options, nodes: &mut [Node<'a>], di
 impl<'a> Adapter<'_, 'a> {
     fn fit_to_acc(&mut self, nodes: &mut [Node<'a>]) {
         for node in nodes {
+            self.leave_copies_implicit(node);
+            self.work_around(node);
             if let Some(mappings) = mappings_of(node) {
-                mappings.retain(|it| it.extra != Some(Extra::Attachment) || self.has_quirk(Quirk::RowsNotAttached));
+                let keeps_attachments = self.facts.language.is_fortran() || self.has_quirk(Quirk::RowsNotAttached);
+                mappings.retain(|it| it.extra != Some(Extra::Attachment) || keeps_attachments);
                 mappings.iter_mut().filter(|it| it.extra.is_none()).for_each(|it| self.respell_for_acc(&mut it.item));
             }
-            self.leave_copies_implicit(node);
             self.remove_queues(node, "deferred");
             match node {
                 Node::Data(region) => self.fit_to_acc(&mut region.body),
                 Node::DeviceView(view) => self.fit_to_acc(&mut view.body),
                 Node::Compute(compute) => {
-                    combine(compute);
+                    self.reduce_by_parts(compute);
+                    if self.has_quirk(Quirk::NoArrayReduction) {
+                        self.reduce_arrays_in_place(compute);
+                    }
+                    if compute.combiners.is_empty() {
+                        combine(compute);
+                    }
                     self.fit_to_acc(&mut compute.body);
                     if let Some(span) =
                         compute.threads.as_ref().and_then(|it| it.clause).filter(|_| compute.is_serial())
@@ -46,6 +62,70 @@ impl<'a> Adapter<'_, 'a> {
                 }
                 _ => {}
             }
+        }
+    }
+
+    fn work_around(&mut self, node: &mut Node<'a>) {
+        if let Node::Enter(transfer) = node
+            && self.has_quirk(Quirk::LocalDescriptorStays)
+        {
+            self.enter_without_descriptors(transfer);
+        }
+        let (site, mappings, is_entry) = match node {
+            Node::Update(Transfer { site, mappings, .. }) => {
+                if self.has_quirk(Quirk::NullComponent) && !self.facts.language.is_fortran() {
+                    self.guard_sections(mappings, site.extent.start, true);
+                }
+                if self.has_quirk(Quirk::UpdateWithGaps) {
+                    self.update_by_pieces(mappings, site.extent.start);
+                }
+                if self.has_quirk(Quirk::UpdateSpoilsComponent) {
+                    let sent = mappings.iter_mut().filter(|it| it.motion == Motion::In);
+                    sent.for_each(|it| self.name_component(it, site.extent.start));
+                }
+                return;
+            }
+            Node::Compute(compute) => {
+                if self.has_quirk(Quirk::ConstantCopiedBack) && !self.facts.language.is_fortran() {
+                    self.copy_names_in(&mut compute.mappings, &compute.site);
+                }
+                if self.has_quirk(Quirk::NoPrivateAllocatable) {
+                    self.check_private_allocatables(compute);
+                }
+                (&compute.site, &mut compute.mappings, true)
+            }
+            Node::Data(DataRegion { site, mappings, .. }) | Node::Enter(Transfer { site, mappings, .. }) => {
+                (&*site, mappings, true)
+            }
+            Node::Exit(Transfer { site, mappings, .. }) => (&*site, mappings, false),
+            _ => return,
+        };
+        if is_entry && self.has_quirk(Quirk::MemberNeedsParent) {
+            self.check_parents(mappings, site);
+        }
+        match self.facts.language.is_fortran() {
+            _ if !self.has_quirk(Quirk::NullComponent) => {}
+            true => self.guard_components(mappings, site),
+            false => self.guard_sections(mappings, site.extent.start, false),
+        }
+        if self.has_quirk(Quirk::UpdateSpoilsComponent) {
+            self.refresh_by_name(mappings, site.extent.start);
+        }
+    }
+
+    fn check_private_allocatables(&mut self, compute: &Compute) {
+        let on_loops = ir::all_loops(&compute.body).into_iter().flat_map(|it| &it.sharing);
+        let effects = Effects::of(self.facts, compute.site.statements);
+        let is_one = |Attribute { item, sharing }: &&Attribute| {
+            let is_written = || effects.accesses_of(&item.variable).any(|it| it.mode != Mode::Read);
+            item.variable.symbol.as_ref().is_some_and(|it| it.attributes.allocatable)
+                && (*sharing == Sharing::Private || (*sharing == Sharing::Firstprivate && is_written()))
+        };
+        if let Some(Attribute { item, .. }) = compute.sharing.iter().chain(on_loops).find(is_one) {
+            let message = format!("the compiler cannot make the allocatable `{}` private", item.text());
+            let error =
+                Diagnostic::new(Code::NotSupported, compute.site.focus(), message).with_help("give it a constant size");
+            self.diagnostics.push(error.caused_by(Quirk::NoPrivateAllocatable));
         }
     }
 

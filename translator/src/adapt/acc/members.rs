@@ -1,0 +1,248 @@
+//! Works around the compiler's faults with members of structures, sections with gaps, and `assert`.
+
+use accomp_grammar::syntax::{Selector, Subscript};
+use accomp_grammar::words;
+use accomp_host::analysis::{Collector, Mode, Step as Way};
+use accomp_host::facts::Facts;
+use accomp_host::tree::symbols::{Scope, Storage, Type, TypeDefinition};
+use accomp_host::tree::{Expr, ExprKind, Stmt, StmtKind};
+use accomp_mappings::profile::Quirk;
+use accomp_mappings::{Code, Motion};
+use foldhash::HashSet;
+
+use crate::adapt::Adapter;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::phrase::Phrase;
+use crate::infer::holdings::presence;
+use crate::infer::layout::splits;
+use crate::input::landmarks::Landmarks;
+use crate::ir::{self, Gap, Item, Mapping, Site, Step, path, walk_range};
+
+impl<'a> Adapter<'_, 'a> {
+    /// A component that may have no storage is mapped only if it has some.
+    pub(super) fn guard_components(&self, mappings: &mut [Mapping], site: &Site<'a>) {
+        let (facts, at) = (self.facts, site.extent.start);
+        for mapping in mappings.iter_mut().filter(|it| it.steps.is_empty() && it.extra.is_none()) {
+            let designator = &mapping.item.designator;
+            let is_member = matches!(designator.selectors.last(), Some(Selector::Member { .. }));
+            let Some(symbol) = facts.last_symbol(designator, at).filter(|_| is_member) else { continue };
+            let inquiry = match () {
+                () if symbol.attributes.allocatable => "allocated",
+                () if symbol.attributes.pointer => "associated",
+                () => continue,
+            };
+            let (components, key) = (Components::of(facts), path(facts.language, designator));
+            let is_sure = components.with_storage.contains(&key) || used_paths(facts, site.statements).contains(&key);
+            if !is_sure || components.tested.contains(&*facts.language.key(&symbol.name.text)) {
+                mapping.steps.push(Step::asks(inquiry, mapping.item.text()));
+            }
+        }
+    }
+
+    /// A C section that the code shows may be empty is moved only if it is not. Only members need that in a map.
+    pub(super) fn guard_sections(&self, mappings: &mut [Mapping], at: usize, is_update: bool) {
+        let is_open = |it: &&mut Mapping| it.steps.is_empty() && it.extra.is_none();
+        for Mapping { item, steps, .. } in mappings.iter_mut().filter(is_open) {
+            let last = item.designator.selectors.last().map(ir::subscripts);
+            let Some([Subscript::Range { second: Some(length), .. }]) = last else { continue };
+            let is_reset = || {
+                let names = Emptied::of(self.facts, at);
+                words(item.text()).any(|word| names.0.contains(word))
+            };
+            if (is_update || ir::has_member(&item.designator))
+                && self.facts.integer(length).is_none()
+                && (length.text.contains('?') || is_reset())
+            {
+                steps.push(Step::If(Phrase::source(format!("{} > 0", ir::operand(&length.text)))));
+            }
+        }
+    }
+
+    /// A member of a Fortran dummy argument, or one behind a C pointer, needs its structure on the device.
+    pub(super) fn check_parents(&mut self, mappings: &[Mapping], site: &Site<'a>) {
+        let facts = self.facts;
+        for Mapping { item, .. } in mappings.iter().filter(|it| it.item.variable.key != "this") {
+            let is_dummy = item.variable.symbol.as_ref().is_some_and(|it| matches!(it.storage, Storage::Parameter(_)));
+            let needs_parent = match item.designator.selectors[..] {
+                [Selector::Member { arrow: true, .. }, Selector::Subscripts(_), ..] => true,
+                [Selector::Member { .. }, ..] => facts.language.is_fortran() && is_dummy && item.clause.is_none(),
+                _ => false,
+            };
+            let parent = Item::implied(&item.variable);
+            if !needs_parent
+                || mappings.iter().any(|it| it.item.variable == item.variable && !ir::has_member(&it.item.designator))
+            {
+                continue;
+            }
+            let found = presence(facts, &parent.designator, site.extent.start);
+            if !found.is_found() && found.doubt.is_none() {
+                let message = format!("the compiler cannot reach `{}` unless its structure is mapped", item.text());
+                let error = Diagnostic::new(Code::NotSupported, site.focus(), message)
+                    .with_help(format!("map the structure `{}` before its members", parent.text()));
+                return self.diagnostics.push(error.caused_by(Quirk::MemberNeedsParent));
+            }
+        }
+    }
+
+    /// Updates a section with gaps piece by piece.
+    pub(super) fn update_by_pieces(&self, mappings: &mut Vec<Mapping>, at: usize) {
+        let language = self.facts.language;
+        for whole in std::mem::take(mappings) {
+            let is_stride = |it: &Subscript| matches!(it, Subscript::Range { stride: Some(_), .. });
+            let has_stride = whole.item.designator.selectors.iter().flat_map(ir::subscripts).any(is_stride);
+            let gaps = splits(self.facts, &whole.item, at).unwrap_or_default();
+            if gaps.is_empty() || (has_stride && !language.is_fortran()) {
+                mappings.push(whole);
+                continue;
+            }
+            let mut piece = whole.clone();
+            if language.is_fortran() && gaps.iter().all(|it| it.gap == Gap::PossibleStride) {
+                let (text, mut steps) = (whole.item.text(), whole.steps.clone());
+                steps.push(Step::asks("is_contiguous", text));
+                piece.steps.push(Step::asks(".not. is_contiguous", text));
+                mappings.push(Mapping { steps, ..whole });
+            }
+            for gap in gaps {
+                walk_range(language, &mut piece.item.designator, (gap.selector, gap.subscript), &mut piece.steps);
+            }
+            piece.item.truncate(language, usize::MAX);
+            mappings.push(piece);
+        }
+    }
+
+    /// The name of the function is a constant array, which `assert` uses too.
+    pub(super) fn copy_names_in(&mut self, mappings: &mut Vec<Mapping>, site: &Site<'a>) {
+        let mut names = Vec::new();
+        for statement in site.statements {
+            let spelt = words(statement.span.of(self.facts.source));
+            names.extend(spelt.filter_map(name_of_function).map(str::to_owned));
+            each_expression(statement, &mut |expr| {
+                names.extend(expr.base_name().and_then(name_of_function).map(str::to_owned))
+            });
+        }
+        names.sort();
+        names.dedup();
+        if !names.is_empty() && is_in_template(self.facts, site.extent.start) {
+            let message = "the compiler would write to the name of this template, which `assert` uses too";
+            let error =
+                Diagnostic::new(Code::NotSupported, site.focus(), message).with_help("check the condition on the host");
+            return self.diagnostics.push(error.caused_by(Quirk::ConstantCopiedBack));
+        }
+        let item = |name: &String| Item::implied(&self.facts.variable(name, site.extent.start));
+        mappings.extend(names.iter().map(|name| Mapping::new(item(name), Motion::In)));
+    }
+}
+
+/// In a template, no clause can name the function.
+fn is_in_template(facts: &Facts, at: usize) -> bool {
+    let has_parameter = |scope: &Scope| {
+        scope.parent.is_some() && scope.types.values().any(|it| matches!(it, TypeDefinition::Alias(Type::Unknown)))
+    };
+    let mut scopes = std::iter::successors(facts.scope_around(at), |it| facts.program.scopes.get(it.parent?));
+    facts.procedures_around(at).any(|it| it.span.of(facts.source).starts_with("template")) || scopes.any(has_parameter)
+}
+
+fn name_of_function(word: &str) -> Option<&str> {
+    match word {
+        "assert" => Some("__PRETTY_FUNCTION__"),
+        _ => ir::names_function(word).then_some(word),
+    }
+}
+
+pub fn each_expression<'s>(statement: &'s Stmt, visit: &mut impl FnMut(&'s Expr)) {
+    statement.walk(&mut |inner| {
+        let mut pending = inner.own_expressions().into_vec();
+        while let Some(expr) = pending.pop() {
+            visit(expr);
+            pending.extend(expr.operands());
+        }
+    });
+}
+
+/// The pointers that a C function may set to null.
+struct Emptied(HashSet<String>);
+
+impl Emptied {
+    fn of(facts: &Facts, at: usize) -> std::rc::Rc<Self> {
+        let statements = facts.procedure_at(at).map_or(&[][..], |it| &it.body.statements);
+        facts.summary(statements, || {
+            let mut names = HashSet::default();
+            let mut note = |expr: &Expr| {
+                if let ExprKind::Assign { target, operator: None, value } = &expr.kind
+                    && words(value.span.of(facts.source)).any(|word| matches!(word, "NULL" | "nullptr"))
+                {
+                    names.extend(words(target.span.of(facts.source)).next_back().map(str::to_owned));
+                }
+            };
+            statements.iter().for_each(|statement| each_expression(statement, &mut note));
+            Self(names)
+        })
+    }
+}
+
+/// What a Fortran file shows of the storage of its components.
+#[derive(Default)]
+struct Components {
+    /// The paths of those that some statement gives storage, under no condition.
+    with_storage: HashSet<String>,
+    /// The keys of those that device code asks about.
+    tested: HashSet<String>,
+}
+
+impl Components {
+    fn of(facts: &Facts) -> std::rc::Rc<Self> {
+        facts.summary(&[], || {
+            let (mut components, landmarks) = (Self::default(), Landmarks::of(facts));
+            for statement in facts.program.procedures.iter().flat_map(|it| &it.body.statements) {
+                components.add_storage(facts, statement);
+                each_expression(statement, &mut |expr| {
+                    if let ExprKind::Call { callee, arguments } = &expr.kind
+                        && let Some(ExprKind::Member { name, .. }) = arguments.first().map(|it| &it.kind)
+                        && callee
+                            .base_name()
+                            .is_some_and(|it| matches!(&*facts.language.key(it), "allocated" | "associated"))
+                        && landmarks.is_device_code(expr.span.start)
+                    {
+                        components.tested.insert(facts.language.key(name).into_owned());
+                    }
+                });
+            }
+            components
+        })
+    }
+
+    fn add_storage(&mut self, facts: &Facts, statement: &Stmt) {
+        match &statement.kind {
+            StmtKind::Allocate(objects) => self.with_storage.extend(objects.iter().map(|it| path_of(facts, it))),
+            StmtKind::Expression(Expr { kind: ExprKind::PointerAssign { pointer, target }, .. })
+                if !target.base_name().is_some_and(|it| it.eq_ignore_ascii_case("null")) =>
+            {
+                self.with_storage.insert(path_of(facts, pointer));
+            }
+            StmtKind::Loop(found) => found.body.statements.iter().for_each(|it| self.add_storage(facts, it)),
+            StmtKind::Block(body) => body.statements.iter().for_each(|it| self.add_storage(facts, it)),
+            _ => {}
+        }
+    }
+}
+
+fn path_of(facts: &Facts, expr: &Expr) -> String {
+    match &expr.kind {
+        ExprKind::Name(name) => facts.language.key(name).into_owned(),
+        ExprKind::Member { base, name, .. } => format!("{}.{}", path_of(facts, base), facts.language.key(name)),
+        ExprKind::Call { callee, .. } => path_of(facts, callee),
+        _ => String::new(),
+    }
+}
+
+/// The paths whose data some statements read or write.
+fn used_paths(facts: &Facts, statements: &[Stmt]) -> HashSet<String> {
+    let references = Collector::over(facts, statements).references.into_iter();
+    let touching =
+        references.filter(|it| it.access.mode != Mode::MayWrite && !matches!(it.steps.last(), Some(Way::Bounds)));
+    let path = |it: accomp_host::analysis::Reference| {
+        let members = it.steps.iter().filter_map(|step| if let Way::Member(key) = step { Some(key) } else { None });
+        members.fold(it.access.variable.key.clone(), |path, key| format!("{path}.{key}"))
+    };
+    touching.map(path).collect()
+}

@@ -1,0 +1,60 @@
+//! The host's tests and loops around the directive for data that may not exist, or that lies in many pieces.
+
+use accomp_grammar::syntax::{ClauseKind, Leaf};
+
+use super::Lowerer;
+use super::data::mapped;
+use crate::ir::{Step, operand};
+use crate::lower::ranges::loop_over;
+use crate::syntax::lines::{Line, NewClause, NewDirective, acc, block, code, elsewhere, fixed, indented};
+
+impl Lowerer<'_, '_> {
+    /// The directive at the end of the steps. A last test becomes a part of its condition.
+    pub(super) fn walk(&self, steps: &[Step], mut directive: NewDirective) -> Vec<Line> {
+        if steps.is_empty() {
+            return vec![directive.line()];
+        }
+        let mut steps = steps;
+        if let [outer @ .., Step::If(test)] = steps {
+            self.add_condition(&mut directive.clauses, self.case.spell(test));
+            steps = outer;
+        }
+        let keyword = |words: &str| self.case.apply(words);
+        let condition = Vec::from_iter(directive.clauses.iter().filter(|it| it.kind == ClauseKind::If).cloned());
+        let (mut lines, mut indices) = (elsewhere(vec![directive.line()]), Vec::new());
+        for step in steps.iter().rev() {
+            let (start, end) = match step {
+                Step::If(test) if self.is_fortran() => {
+                    (format!("{} ({}) {}", keyword("if"), self.case.spell(test), keyword("then")), keyword("end if"))
+                }
+                Step::If(test) => (format!("if ({test}) {{"), "}".to_owned()),
+                Step::Named { name, object } => {
+                    (format!("{} ({name} => {object})", keyword("associate")), keyword("end associate"))
+                }
+                Step::Within(held) => {
+                    let start = acc(&[Leaf::Data], [mapped([&**held]), condition.clone()].concat());
+                    lines = elsewhere([vec![start.clone().line()], lines, vec![start.end().line()]].concat());
+                    continue;
+                }
+                Step::Each { index, range, array, dimension } => {
+                    indices.insert(0, index.as_str());
+                    loop_over(self.facts.language, self.case, index, range, array, *dimension)
+                }
+            };
+            lines = [vec![code(0, start)], indented(1, lines), vec![code(0, end)]].concat();
+        }
+        if !self.is_fortran() || indices.is_empty() {
+            return lines;
+        }
+        let (start, end) = block(self.case);
+        let declaration = code(1, format!("{} :: {}", keyword("integer"), indices.join(", ")));
+        [vec![start, declaration], indented(1, lines), vec![end]].concat()
+    }
+
+    pub(super) fn add_condition(&self, clauses: &mut Vec<NewClause>, test: String) {
+        let and = if self.is_fortran() { self.case.apply(".and.") } else { "&&".to_owned() };
+        let earlier = clauses.extract_if(.., |it| it.kind == ClauseKind::If).flat_map(|it| it.items).last();
+        let test = earlier.map(|it| format!("{} {and} {test}", operand(&it.text))).unwrap_or(test);
+        clauses.push(fixed(ClauseKind::If, &test));
+    }
+}
