@@ -1,4 +1,5 @@
 /* Macros stand for a directive's words, for its clauses, and for lists of variables. */
+// not-kept: its macros have to be written out
 #define N 32
 #define FIELDS a, b
 #define TEMPORARIES t

@@ -1,4 +1,5 @@
 ! `!$` lines stay compiled, but for those that serve the host's threads.
+! not-kept: OpenACC would skip its conditional lines
 program main
   !$ use omp_lib
   implicit none

@@ -109,7 +109,8 @@ fn may_hide_device_code(Input { path, language, bytes }: Input, from: Model, ind
 fn translate_document(document: &Document, options: Options, index: &Index, extent: Extent) -> keep::Translated {
     let plain = Plain::of(document, options, index);
     let file = plain.document().file(options.from, index);
-    let written = plan(&file, options, extent).and_then(|Plan { printer, builds, mut edits, translation }| {
+    let planned = Plain::check_can_be_kept(&file, options).and_then(|()| plan(&file, options, extent));
+    let written = planned.and_then(|Plan { printer, builds, mut edits, translation }| {
         plain.take_back(&mut edits);
         let output = match options.keeps_source {
             true => keep::merge(&file, &printer, builds.first().map(|it| it.facts(&file)).as_ref(), edits)?,

@@ -4,11 +4,14 @@
 use accomp_grammar::{Model, Span};
 use accomp_host::index::Index;
 use accomp_host::text::stretches::Stretches;
+use accomp_mappings::Code;
 
+use crate::base::diagnostic::Diagnostic;
 use crate::base::edit::{self, Edit};
 use crate::base::options::Options;
 use crate::base::translation::Translation;
 use crate::input::document::Document;
+use crate::input::file::File;
 use crate::input::macros::{self, Borrowed};
 use crate::input::pragmas;
 use crate::merge::guards::dormant;
@@ -64,6 +67,17 @@ impl<'d, 'a> Plain<'d, 'a> {
 
     pub fn document(&self) -> &Document<'a> {
         self.changed.as_ref().unwrap_or(self.source)
+    }
+
+    /// Under `--keep`, a line that only OpenMP's build compiles cannot be given to OpenACC's too.
+    pub fn check_can_be_kept(file: &File, options: Options) -> Result<(), Diagnostic> {
+        let is_asked = options.keeps_source && options.from == Model::Omp;
+        let woken = if is_asked { dormant::conditional_lines_woken(file) } else { Vec::new() };
+        woken.first().map_or(Ok(()), |edit| {
+            let message = "the program needs this conditional line, and a build with OpenACC would skip it";
+            let help = "put the line under `#ifdef _OPENMP` in a preprocessed file, or translate without `--keep`";
+            Err(Diagnostic::new(Code::CannotKeep, edit.span, message).with_help(help))
+        })
     }
 
     /// Adds the edits that give each directive that is not translated its old spelling.

@@ -46,6 +46,9 @@ pub fn lower<'a>(context: Context<'_, 'a>, nodes: &[Node<'a>], diagnostics: &mut
     lowerer.nodes(nodes);
     if facts.language.is_fortran() {
         lowerer.give_up_purity();
+        if options.capabilities.has_quirk(Quirk::DistributeInBlock) {
+            blocks::dissolve_in_teams(facts, &mut lowerer.changes.list, lowerer.diagnostics);
+        }
         blocks::keep_open(facts, case, &mut lowerer.changes.list);
     }
     lowerer.changes

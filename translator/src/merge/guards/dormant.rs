@@ -3,7 +3,7 @@
 //! It was a part of the program, so it has to stay compiled with OpenACC's flag alone. Code that serves the host's
 //! threads is the exception: it goes to sleep with their directives, and so does all that depends on it.
 
-use accomp_grammar::scan::{Arm, Conditional, Placement, SentinelLine, Test};
+use accomp_grammar::scan::{Arm, Conditional, Placement, PreprocessorKind, SentinelLine, Test};
 use accomp_grammar::{Model, Span, words};
 use accomp_host::text::source::text_of;
 use accomp_host::text::stretches::Stretches;
@@ -13,17 +13,19 @@ use super::passage::Passage;
 use super::{has_device_code, sentinels};
 use crate::base::edit::Edit;
 use crate::input::file::File;
-use crate::input::guards::{HOST_MACRO, condition, tests};
+use crate::input::guards::{HOST_MACRO, condition, mentions, tests};
 use crate::runtime::imports;
 use crate::runtime::names::{Word, is_openmp_name};
 use crate::runtime::tokens::Tokens;
+
+const THREAD_NUMBER: &str = "omp_get_thread_num";
 
 /// Whether a file may have such code.
 pub fn may_be_in(bytes: &[u8]) -> bool {
     [Model::Omp.guard(), "$ ", "$\t"].iter().any(|it| memchr::memmem::find(bytes, it.as_bytes()).is_some())
 }
 
-pub fn asks_for_openmp_alone(conditional: &Conditional) -> bool {
+fn asks_for_openmp_alone(conditional: &Conditional) -> bool {
     let any_tests = |name| conditional.arms.iter().any(|arm| tests(arm, name));
     any_tests(Model::Omp.guard()) && !any_tests(Model::Acc.guard()) && !any_tests(HOST_MACRO)
 }
@@ -109,22 +111,50 @@ pub fn awake(file: &File, translated: &Stretches) -> HashSet<usize> {
         .filter(|it| it.raw.placement != Placement::Definition && has_device_code(&format!("omp {}", it.name())));
     let in_clauses = in_clauses.flat_map(|it| words(it.raw.text.as_str())).filter(|it| !is_for_host(file, it));
     outside.extend(in_clauses.map(|it| file.language.key(it).into_owned()));
-    let is_awake = choose(file, &passages, &outside);
+    let has_threads = clauses.iter().any(|it| it.name().starts_with("parallel"));
+    let is_awake = choose(file, &passages, &outside, has_threads);
     let is_needed = is_awake.iter().zip(&passages).any(|(&is_awake, it)| is_awake && it.is_for_device)
         || is_awake.contains(&true) && is_offloaded(file);
     let awake = passages.iter().zip(is_awake).filter(|&(_, is_awake)| is_awake && is_needed);
     awake.flat_map(|(passage, _)| passage.starts.clone()).collect()
 }
 
-/// For each passage, whether it stays compiled. `outside` has the names in the rest of the file.
-fn choose(file: &File, passages: &[Passage], outside: &HashSet<String>) -> Vec<bool> {
+/// The places where code that stays compiled uses the value of `_OPENMP`.
+pub fn uses_of_version(file: &File, awake: &HashSet<usize>) -> Vec<Span> {
+    let guard = Model::Omp.guard();
+    let is_in_test = |at: usize| {
+        file.scan.preprocessor_line_at(at).is_some_and(|it| matches!(it.kind, PreprocessorKind::Conditional))
+    };
+    if mentions(file.source, guard).all(|it| is_in_test(it.start)) {
+        return Vec::new();
+    }
+    let is_compiled = |at: usize| {
+        let mut around = file.scan.arms_around(at).map(|arm| &file.scan.conditionals[arm.conditional]);
+        file.scan.sentinel_line_at(at).is_none()
+            && around.all(|it| !asks_for_openmp_alone(it) || awake.contains(&it.span.start))
+    };
+    let tokens = Tokens::of_file(file);
+    let is_value = |&index: &usize| {
+        tokens.text(index) == guard && ![index, index.wrapping_sub(1)].iter().any(|&at| tokens.before(at) == "defined")
+    };
+    let uses = (0..tokens.list.len()).filter(is_value).map(|index| tokens.list[index].span);
+    uses.filter(|it| is_compiled(it.start) && is_offloaded(file)).collect()
+}
+
+/// For each passage, whether it stays compiled. `outside` has the names in the rest of the file, and
+/// `has_threads` if the file starts threads on the host.
+fn choose(file: &File, passages: &[Passage], outside: &HashSet<String>, has_threads: bool) -> Vec<bool> {
     let has = |it: &Passage, names: &[&str]| names.iter().any(|&name| it.names.contains(name));
+    let numbers_threads = |is_fortran| !file.index.files_that_mention(is_fortran, THREAD_NUMBER, file.path).is_empty();
     let picks_shares =
-        outside.contains("omp_get_thread_num") || passages.iter().any(|it| has(it, &["omp_get_thread_num"]));
+        || file.source.to_ascii_lowercase().contains(THREAD_NUMBER) || numbers_threads(file.language.is_fortran());
     // Work that is cut up for several threads would be left to one.
     let counts_threads =
-        |it: &Passage| picks_shares && has(it, &["omp_get_max_threads", "omp_get_num_procs", "omp_set_num_threads"]);
-    let does_more = |it: &Passage| !it.gives_without_library.is_disjoint(outside) && !counts_threads(it);
+        |it: &Passage| has(it, &["omp_get_max_threads", "omp_get_num_procs", "omp_set_num_threads"]) && picks_shares();
+    let does_more = |it: &Passage| {
+        let gives = if has_threads || it.has_fallback { &it.gives_without_library } else { &it.gives };
+        !gives.is_disjoint(outside) && !counts_threads(it)
+    };
     let wants = |it: &Passage| it.is_for_device || if it.uses_library { does_more(it) } else { it.has_code };
     let mut is_awake = Vec::from_iter(passages.iter().map(wants));
 

@@ -105,6 +105,8 @@ pub fn edits(file: &File, translated: &Stretches) -> Vec<Edit> {
         let awake = dormant::awake(file, translated);
         let arms = file.scan.conditionals.iter().filter(|it| awake.contains(&it.span.start)).flat_map(|it| &it.arms);
         edits.extend(arms.flat_map(|arm| Meaning::of_offloading().edits(file.source, arm)));
+        let versions = dormant::uses_of_version(file, &awake).into_iter().filter(|&span| !translated.overlap(span));
+        edits.extend(versions.map(|span| Edit { span, text: OMP_VERSION.to_owned() }));
     }
     edits
 }

@@ -24,6 +24,7 @@ pub struct Passage {
     pub is_for_device: bool,
     /// It has more than the host's directives, and the declarations of OpenMP's library.
     pub has_code: bool,
+    pub has_fallback: bool,
     pub uses_library: bool,
     pub declares_library: bool,
     /// It defines routines of the library for a build without that.
@@ -39,7 +40,7 @@ pub struct Passage {
 impl Passage {
     /// `fallbacks` are its arms for a build without OpenMP.
     pub fn read(file: &File, tokens: &Tokens, imports: &Stretches, span: Span, fallbacks: &[Span]) -> Self {
-        let mut passage = Self { starts: vec![span.start], ..Self::default() };
+        let mut passage = Self { starts: vec![span.start], has_fallback: !fallbacks.is_empty(), ..Self::default() };
         let is_fallback = |offset: usize| fallbacks.iter().any(|it| it.holds(offset));
         let lines = &file.scan.preprocessor[file.scan.preprocessor.partition_point(|it| it.span.start < span.start)..];
         for line in lines.iter().take_while(|it| it.span.start < span.end) {
@@ -130,6 +131,7 @@ impl Passage {
         self.depth += other.depth;
         self.is_for_device |= other.is_for_device;
         self.has_code |= other.has_code;
+        self.has_fallback |= other.has_fallback;
         self.uses_library |= other.uses_library;
         self.declares_library |= other.declares_library;
         self.has_stubs |= other.has_stubs;

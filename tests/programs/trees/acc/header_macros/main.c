@@ -1,4 +1,5 @@
 /* A header's macros serve the uses that need no more than they give. The others are written out. */
+// not-kept: the calls of `GPU` have to be written out
 #include "device.h"
 enum { N = 400 };
 int main(void) {
