@@ -9,6 +9,6 @@ void smooth(double *out, const double *in, const int *order, int n, int m) {
       int here = j * n + i;
       out[here] = in[here - n] + in[here + n];
     }
-#pragma omp target teams distribute parallel for map(to: order[0:LEVELS])
+#pragma acc parallel loop
   for (int i = 0; i < LEVELS; i++) out[order[i]] = i > 0 ? in[i - 1] : 0;
 }

@@ -1,3 +1,4 @@
+#pragma omp requires unified_shared_memory
 
 #pragma acc routine vector
 static void clear(int n, int *a) {
@@ -26,9 +27,9 @@ void f(int n, int *a, int big) {
   }
 #pragma acc parallel loop gang firstprivate(carry) copy(a[0:n])
   for (int i = 0; i < n; i++) a[i] = carry++;
-#pragma acc parallel loop gang num_gangs(big ? 1024 : 1) present(a[:0])
+#pragma omp target parallel for if(parallel: big)
   for (int i = 1; i < n; i++) a[i] += big ? 1 : a[i - 1];
-#pragma acc data copy(a[0:n])
+#pragma omp target data map(a[0:n])
   {
 #pragma omp parallel for shedule(static)
     for (int i = 0; i < n; i++) a[i] = 0;

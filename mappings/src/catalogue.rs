@@ -45,6 +45,7 @@ pub enum Code {
     UnknownDeclaration,
     UnreadCode,
     MissingRange,
+    SubscriptAsLength,
     ReferenceCount,
     DeepCopy,
     RepointedData,
@@ -80,6 +81,7 @@ pub enum Code {
     HostOnlyCall,
     NoTeams,
     RepeatedTransfer,
+    MissingSentinel,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Display)]

@@ -119,3 +119,24 @@ void illegal(double *f, double *g, int n) {
 #pragma acc serial copy(g[0:n])
   n = 0;
 }
+
+double matrix[64][64], from[64], to[64], between[64];
+
+void collisions(void) {
+#pragma acc parallel loop copyin(matrix, from) copy(to)
+  for (int i = 0; i < 64; i++)
+#pragma acc loop vector
+    for (int j = 0; j < 64; j++) to[i] += matrix[i][j] * from[j]; // missing-reduction
+#pragma acc parallel copyin(from) create(between) copyout(to)
+  {
+#pragma acc loop gang
+    for (int i = 0; i < 64; i++) between[i] = from[i];
+#pragma acc loop gang
+    for (int i = 0; i < 64; i++) to[i] = between[i];
+#pragma acc loop gang
+    for (int i = 0; i < 63; i++) to[i] += between[i + 1]; // recurrence
+  }
+#pragma acc kernels copy(to)
+#pragma loop independent // missing-sentinel
+  for (int i = 0; i < 64; i++) to[i] = 0;
+}

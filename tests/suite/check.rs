@@ -51,7 +51,7 @@ fn a_fix_removes_its_defect_and_adds_none() {
         }
     }
     assert_none(&failures);
-    assert_eq!(fixed_codes.len(), 9, "{fixed_codes:?}");
+    assert_eq!(fixed_codes.len(), 10, "{fixed_codes:?}");
 }
 
 #[test]

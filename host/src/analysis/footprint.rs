@@ -106,7 +106,15 @@ impl<'f> Footprint<'f> {
         let is_known = !reference.takes_address && !steps.iter().any(|it| matches!(it, Step::Anywhere | Step::Bounds));
         let leading = steps.iter().take_while(|step| is_known && !matches!(step, Step::Member(_)));
         let lists = leading.filter_map(|step| if let Step::Subscripts(list) = step { Some(*list) } else { None });
-        let subscripts = lists.flatten().map(|subscript| self.polynomial(subscript)).collect();
+        let mut subscripts: Vec<_> = lists.flatten().map(|subscript| self.polynomial(subscript)).collect();
+        // `p->x` and `*p` are in `p[0]`.
+        let is_pointer = reference.access.variable.symbol.as_ref().is_some_and(|it| matches!(it.ty, Type::Pointer(_)));
+        if is_pointer
+            && is_known
+            && matches!(reference.steps[..], [Step::Follow(_)] | [Step::Follow(_), Step::Member(_), ..])
+        {
+            subscripts.push(Some(0.into()));
+        }
         self.elements.push(Element {
             access: reference.access.clone(),
             subscripts,

@@ -24,7 +24,9 @@ pub fn touched(facts: &Facts, statements: &[Stmt], variable: &Variable) -> Optio
         ranges.push((&first, &last));
         item.select(facts.language, &ranges);
     } else {
-        let (first, length) = footprint.section(variable)?;
+        let effects = Effects::of(facts, statements);
+        let moves = effects.accesses_of(variable).any(|it| it.part == Part::Whole && it.mode != Mode::Read);
+        let (first, length) = footprint.section(variable).filter(|_| !moves)?;
         item.select(facts.language, &[(&first, &length)]);
     }
     Some(item)
@@ -38,7 +40,7 @@ pub fn length(facts: &Facts, pointer: &Variable, offset: usize) -> Option<String
     let (length, since) = match (symbol.storage, sources.0.get(pointer).map_or(&[][..], Vec::as_slice)) {
         (Storage::Parameter(Intent::Value), []) => (facts.stated_length(symbol)?, symbol.name.span.start),
         (Storage::Local | Storage::Static, [value]) if value.span.end <= offset => {
-            (length_of(facts, pointer, value)?, value.span.start)
+            (length_of(facts, pointer, value)?, value.span.end)
         }
         _ => return None,
     };

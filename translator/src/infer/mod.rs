@@ -20,6 +20,8 @@ pub mod scalarize;
 pub mod scratch;
 pub mod sharing;
 pub mod stated;
+mod subscripts;
+mod targets;
 #[cfg(test)]
 mod tests;
 pub mod timeline;

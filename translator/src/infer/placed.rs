@@ -72,7 +72,8 @@ impl Placed {
         };
         let placement = self.of_object(&pointer.designator).iter().rfind(is_in_force).filter(|_| pointer.is_whole())?;
         let first = range_start(placement.designator.selectors.first()?)?;
-        (facts.integer(first) != Some(0)).then(|| first.text.clone())
+        let is_length = || self.subscript_as_length(facts, &placement.designator, placement.position.start).is_some();
+        (facts.integer(first) != Some(0) && !is_length()).then(|| first.text.clone())
     }
 
     /// The clauses that name this object or a section of it, in source order.

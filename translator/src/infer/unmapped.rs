@@ -57,7 +57,8 @@ pub fn give_ranges(facts: &Facts, compute: &mut Compute, variables: &[Variable],
         let later_start = found.sections().find(|it| it.starts_later).filter(|_| !facts.language.is_fortran());
         // OpenMP looks for data only at the pointer, unless this procedure's own clause has told where it starts.
         let is_found_at_start = later_start.is_none() || found.holds.iter().all(|it| it.here.is_some());
-        if found.may_be(How::DeviceAddress) || found.is_on_every_path && is_found_at_start {
+        let is_taken_on_trust = compute.expects_present && !found.is_absent_on_some_path;
+        if is_taken_on_trust || found.may_be(How::DeviceAddress) || found.is_on_every_path && is_found_at_start {
             continue;
         }
         if let Some(item) = range(facts, compute, variable, found) {

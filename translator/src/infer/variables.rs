@@ -55,12 +55,13 @@ impl<'a> Inference<'_, 'a> {
             if !self.facts.language.is_fortran() && variable.key != "this" {
                 self.map_parents(variable, compute);
             }
-            if self.lacks_range(&found, compute)
-                && !(self.facts.shape(variable) == Shape::Pointer
-                    && effects.accesses_of(variable).any(|it| it.mode == Mode::Write && it.part == Part::Whole))
-                && !self.expects_present
-                && self.memory == Memory::Separate
-            {
+            // A pointer that the region sets before it follows it leads to other data.
+            let is_set_first = || {
+                self.facts.shape(variable) == Shape::Pointer
+                    && effects.accesses_of(variable).any(|it| it.mode == Mode::Write && it.part == Part::Whole)
+                    && !reads_earlier_value(self.facts, statements, variable, inner.hiding(variable))
+            };
+            if self.lacks_range(&found, compute) && !is_set_first() {
                 unmapped.push(variable.clone());
             }
             match stated.get(variable) {
@@ -69,7 +70,10 @@ impl<'a> Inference<'_, 'a> {
                 None => self.resolve(&found, compute, &inner, around.mapped.contains(variable)),
             }
         }
-        give_ranges(self.facts, compute, &unmapped, self.diagnostics);
+        if self.memory == Memory::Separate {
+            give_ranges(self.facts, compute, &unmapped, self.diagnostics);
+            self.refuse_unmapped_targets(compute, &unmapped);
+        }
     }
 
     fn resolve(&mut self, found: &Use, compute: &mut Compute<'a>, inner: &InnerCopies<'a>, is_mapped: bool) {

@@ -1,7 +1,7 @@
 //! Elements that two threads or two gangs touch with nothing to order them.
 
 use accomp_grammar::syntax::Leaf;
-use accomp_host::analysis::{Constants, Element, Footprint, Mode};
+use accomp_host::analysis::{Constants, Effects, Element, Footprint, Mode};
 use accomp_mappings::Code;
 
 use super::{Checker, finding};
@@ -19,10 +19,11 @@ impl<'a> Checker<'_, 'a> {
         let footprint = Footprint::of(self.facts, node.site.statements, node.site.statements, Constants::Folded);
         let is_fixed =
             |element: &Element| element.subscripts.iter().all(|it| it.as_ref().is_some_and(|it| it.is_invariant()));
+        let effects = Effects::of(self.facts, node.site.statements);
+        let is_update = |element: &Element| effects.accesses_in(element.access.span).any(|it| it.reduction.is_some());
         let update = |found: &Use| {
             let mut own = footprint.elements.iter().filter(is_plain).filter(|it| it.access.variable == found.variable);
-            let write =
-                own.find(|it| it.access.mode == Mode::Write && it.access.reduction.is_some() && is_fixed(it))?;
+            let write = own.find(|it| it.access.mode == Mode::Write && is_update(it) && is_fixed(it))?;
             let message =
                 format!("every iteration updates `{}`, and no `reduction` names it", self.text(write.access.span));
             let help = "sum into a scalar that is in a `reduction`, and store that after the loop";

@@ -10,6 +10,7 @@ mod launches;
 mod loops;
 mod mentions;
 mod ranges;
+mod sentinels;
 mod shared;
 mod transfers;
 
@@ -87,7 +88,7 @@ pub fn check(input: Input, memory: Memory, index: &Index) -> Translation {
 
 fn check_model(file: &File, memory: Memory) -> Result<Vec<Diagnostic>, Diagnostic> {
     let printer = Printer::new(file.source, file.language, file.scan, None);
-    let mut findings = Vec::new();
+    let mut findings = sentinels::missing_sentinels(file);
     for build in builds::read(file, false)?.iter().filter(|build| !build.is_host_only) {
         let facts = &build.facts(file);
         let constructs = build.constructs(facts, file.from);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use accomp_grammar::scan::Placement;
-use accomp_grammar::syntax::Leaf;
+use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_grammar::{Model, Span};
 use accomp_host::analysis::Effects;
 use accomp_host::facts::Facts;
@@ -163,6 +163,7 @@ pub fn review(file: &File, regions: &mut [Region]) {
     regions.iter_mut().for_each(|region| region.accept_risks(|risk| file.fences.allows(risk.code, risk.span)));
     leave_to_the_device_build(regions);
     spare_mappers(file, regions);
+    spare_requirements(regions);
 }
 
 /// A mapper stays while code that is not translated here may need it.
@@ -172,6 +173,14 @@ fn spare_mappers(file: &File, regions: &mut [Region]) {
         let is_mapper =
             |region: &&mut Region| matches!(region.directives[..], [it] if it.syntax.has(Leaf::DeclareMapper));
         regions.iter_mut().filter(is_mapper).for_each(|region| region.changes = Changes::default());
+    }
+}
+
+/// A refused region still needs the memory that the file asks for.
+fn spare_requirements(regions: &mut [Region]) {
+    if regions.iter().any(Region::has_error) {
+        let is_one = |region: &&mut Region| matches!(region.directives[..], [it] if it.syntax.clause(ClauseKind::UnifiedSharedMemory).is_some());
+        regions.iter_mut().filter(is_one).for_each(|region| region.changes = Changes::default());
     }
 }
 

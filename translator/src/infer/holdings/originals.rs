@@ -1,7 +1,7 @@
 //! Whether the device's copy of a variable may have other values than the host's.
 
 use accomp_grammar::Span;
-use accomp_host::analysis::{Effects, Mode};
+use accomp_host::analysis::{Access, Effects, Mode, Part};
 use accomp_host::facts::{Facts, Shape};
 use accomp_host::tree::symbols::Storage;
 
@@ -25,7 +25,11 @@ pub fn may_differ(facts: &Facts, item: &Item, offset: usize) -> bool {
     let is_left_alone = |extent: Span| {
         facts.procedure_at(offset).is_some_and(|procedure| {
             let effects = Effects::of(facts, &procedure.body.statements);
-            effects.accesses_of(&item.variable).all(|it| it.mode == Mode::Read || !extent.contains(it.span))
+            // Another name may lead to the data behind a pointer.
+            let is_earlier_store =
+                |it: &Access| it.mode != Mode::Read && it.part != Part::Whole && it.span.start < offset;
+            (item.is_whole() || !effects.accesses_in(extent).any(is_earlier_store))
+                && effects.accesses_of(&item.variable).all(|it| it.mode == Mode::Read || !extent.contains(it.span))
                 && (is_local || effects.calls.iter().all(|it| !extent.contains(it.span)))
         })
     };

@@ -1,8 +1,10 @@
 //! Records how statements pass data on: by assignments of addresses, and by calls.
 
+use std::sync::Arc;
+
 use accomp_grammar::Span;
 use accomp_host::facts::{Facts, Shape};
-use accomp_host::tree::symbols::{Class, Type, unqualified};
+use accomp_host::tree::symbols::{Class, Symbol, Type, unqualified};
 use accomp_host::tree::{Expr, ExprKind, Jump, Stmt, StmtKind, Unary};
 
 use super::How;
@@ -72,6 +74,11 @@ impl Reader<'_, '_> {
             }
             ExprKind::Assign { target, operator: None, value } if !facts.language.is_fortran() => {
                 self.assignment(target, value);
+            }
+            // A Fortran structure is copied with the pointers in it.
+            ExprKind::Assign { target, value, .. } if is_structure(facts, value) => {
+                let sources = self.objects(value);
+                self.link(&self.objects(target), &sources);
             }
             _ => {}
         }
@@ -232,6 +239,13 @@ pub fn since(facts: &Facts, offset: usize) -> usize {
     around.iter().find(|it| it.as_loop().is_some()).map_or(offset, |it| it.span.start)
 }
 
+/// Whether a Fortran expression is a variable of a derived type that has a pointer or a structure in it, or a part of one.
+fn is_structure(facts: &Facts, expr: &Expr) -> bool {
+    let may_point = |member: &Arc<Symbol>| member.attributes.pointer || matches!(member.ty, Type::Named(_));
+    let members = || facts.members(&type_of(facts, expr)?, expr.span.start);
+    facts.language.is_fortran() && members().is_some_and(|all| all.iter().any(may_point))
+}
+
 /// Whether a C argument is the address of a pointer.
 fn sets_pointer(facts: &Facts, argument: &Expr) -> bool {
     match &argument.kind {
@@ -243,7 +257,7 @@ fn sets_pointer(facts: &Facts, argument: &Expr) -> bool {
     }
 }
 
-/// That of a C variable or of a part of one.
+/// That of a variable or of a part of one.
 fn type_of(facts: &Facts, expr: &Expr) -> Option<Type> {
     match &expr.kind {
         ExprKind::Name(name) => {
@@ -252,6 +266,7 @@ fn type_of(facts: &Facts, expr: &Expr) -> Option<Type> {
             Some(if facts.shape_of(symbol) == Shape::Scalar { Type::Integer } else { symbol.ty.clone() })
         }
         ExprKind::Parentheses(inner) => type_of(facts, inner),
+        ExprKind::Call { callee, .. } if facts.language.is_fortran() => type_of(facts, callee),
         ExprKind::Member { base, name, .. } => {
             Some(facts.members_named(&type_of(facts, base)?, name, expr.span.start).first()?.ty.clone())
         }

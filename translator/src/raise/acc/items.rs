@@ -2,7 +2,7 @@
 
 use accomp_grammar::syntax::{Clause, ClauseKind, Selector, Subscript};
 use accomp_host::facts::Shape;
-use accomp_host::tree::symbols::{Bound, Dimension, Type};
+use accomp_host::tree::symbols::Type;
 use accomp_mappings::{Code, Motion};
 use foldhash::HashSet;
 
@@ -92,58 +92,12 @@ impl<'a> Raiser<'_, 'a> {
             }
         }
         let symbol = self.facts.last_symbol(&mapping.item.designator, offset);
-        let is_bare = !matches!(mapping.item.designator.selectors.last(), Some(Selector::Subscripts(_)));
         let Some(symbol) = symbol else { return };
         if symbol.attributes.constant && mapping.motion == Motion::InOut && !matches!(symbol.ty, Type::Pointer(_)) {
             // A constant may lie in read-only memory.
             mapping.motion = Motion::In;
         }
-        match &symbol.ty {
-            Type::Pointer(_) if is_bare => match symbol.attributes.stated_length.as_deref() {
-                // A length from inside a macro has no spelling that would hold in every build.
-                Some(Bound { text: length, value })
-                    if value.span.of(self.facts.source) == length
-                        && !matches!(mapping.motion, Motion::Present | Motion::IfPresent) =>
-                {
-                    let message =
-                        format!("`{}` is taken to have the {length} elements of its declaration", mapping.item.text());
-                    self.report(Code::MissingRange, span, message);
-                    mapping.item.select(self.facts.language, &[("0", length)]);
-                }
-                _ => self.refine_bare_pointer(mapping, offset),
-            },
-            Type::Array { dimensions, .. } if is_bare => self.refine_assumed_size(mapping, dimensions),
-            _ => {}
-        }
-    }
-
-    /// `present(p)` and `delete(p)` mean the data behind the pointer, unless the file maps the pointer itself.
-    fn refine_bare_pointer(&mut self, mapping: &mut Mapping, offset: usize) {
-        if mapping.item.text() == "this" {
-            return mapping.item.select(self.facts.language, &[("", "1")]);
-        }
-        let placements = self.placed.of_object(&mapping.item.designator);
-        let creates = |motion| matches!(motion, Some(Motion::InOut | Motion::In | Motion::Allocate));
-        let maps_pointer = placements.iter().any(|placement| placement.is_bare && creates(placement.motion));
-        let needs_no_size = matches!(mapping.motion, Motion::Present | Motion::IfPresent | Motion::Release);
-        if needs_no_size && (mapping.motion != Motion::Release || !maps_pointer) {
-            let first = self.placed.mapped_start(self.facts, &mapping.item, offset).unwrap_or_default();
-            mapping.item.select(self.facts.language, &[(&first, "0")]);
-        } else if !needs_no_size && placements.iter().all(|placement| placement.is_bare) {
-            let message = format!("`{}` is a pointer, so only the address in it is moved", mapping.item.text());
-            self.report(Code::MissingRange, mapping.item.designator.text.span, message);
-        }
-    }
-
-    /// An assumed-size array has no size to map, so it must be present, and its first elements find it.
-    fn refine_assumed_size(&mut self, mapping: &mut Mapping, dimensions: &[Dimension]) {
-        let Some(section) = layout::start_of_assumed_size(dimensions) else { return };
-        if !matches!(mapping.motion, Motion::Present | Motion::IfPresent) {
-            let message =
-                format!("`{}` has no known size, so it is taken to be on the device already", mapping.item.text());
-            self.report(Code::MissingRange, mapping.item.designator.text.span, message);
-        }
-        mapping.item.select(self.facts.language, &section);
+        self.complete_range(mapping, &symbol, construct);
     }
 
     /// Two sections of one array cannot be mapped by one OpenMP construct.

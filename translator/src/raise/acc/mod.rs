@@ -11,6 +11,7 @@ mod items;
 mod loops;
 mod orphans;
 mod queues;
+mod ranges;
 mod routine;
 mod scoped;
 mod sections;
