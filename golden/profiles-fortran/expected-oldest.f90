@@ -7,7 +7,7 @@ subroutine step(a, b, w, n, total, extra)
   real, optional :: extra(n)
   integer :: i1, i2
 
-  !$omp target data map(alloc:a, extra) map(to:b)
+  !$omp target data map(alloc:a) map(to:b)
   !$omp target teams distribute parallel do collapse(2) reduction(+:total) thread_limit(128) map(tofrom:total) private(t)
   do j = 1, n
     do i = 1, n

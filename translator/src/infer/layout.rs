@@ -27,6 +27,16 @@ pub fn is_whole_array(facts: &Facts, item: &Item, offset: usize) -> bool {
     (named..selectors.len().max(named + 1)).all(is_full)
 }
 
+/// Whether a Fortran designator goes through a member of a fixed shape whose lower bounds are not all one.
+pub fn has_shifted_member(facts: &Facts, item: &Item, offset: usize) -> bool {
+    let is_shifted = |dimension: &Dimension| matches!(dimension, Dimension::Explicit { first: Some(first), .. } if first.text.trim() != "1");
+    let selectors = item.designator.selectors.iter().enumerate();
+    selectors.filter(|(_, it)| matches!(it, Selector::Member { .. })).any(|(position, _)| {
+        matches!(type_after(facts, &item.designator, position + 1, offset),
+            Some(Type::Array { dimensions, .. }) if dimensions.iter().any(is_shifted))
+    })
+}
+
 /// The type of what the first `count` selectors of a designator name.
 pub fn type_after(facts: &Facts, designator: &Designator, count: usize, offset: usize) -> Option<Type> {
     let selectors = designator.selectors.get(..count)?;

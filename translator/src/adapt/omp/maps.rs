@@ -25,13 +25,17 @@ impl<'a> Adapter<'_, 'a> {
 
         // On an `int (*p)[7]`, `p[1:n]` means the same rows as `p[1:n][0:7]`.
         let is_to_rows = |ty: &Type| matches!(ty, Type::Pointer(row) if matches!(**row, Type::Array { .. }));
+        let named = selectors.iter().rposition(|it| matches!(it, Selector::Member { .. })).map_or(0, |last| last + 1);
+        let (ranges, offset) = (&selectors[named..], item.designator.text.span.start);
+        let is_offset = ranges.first().and_then(range_start).is_some_and(|first| self.facts.integer(first) != Some(0));
         if self.has_quirk(Quirk::RowsMisplaced)
-            && item.variable.symbol.as_ref().is_some_and(|symbol| is_to_rows(&symbol.ty))
-            && selectors.first().and_then(range_start).is_some_and(|first| self.facts.integer(first) != Some(0))
-            && selectors.iter().all(|it| matches!(ir::subscripts(it), [Subscript::Range { .. }]))
-            && layout::splits(self.facts, item, item.designator.text.span.start).is_none_or(|it| it.is_empty())
+            && ranges.len() > 1
+            && (is_offset || named > 0)
+            && layout::type_after(self.facts, &item.designator, named, offset).as_ref().is_some_and(is_to_rows)
+            && ranges.iter().all(|it| matches!(ir::subscripts(it), [Subscript::Range { .. }]))
+            && layout::splits(self.facts, item, offset).is_none_or(|it| it.is_empty())
         {
-            item.truncate(self.facts.language, 1);
+            item.truncate(self.facts.language, named + 1);
         }
     }
 

@@ -1,12 +1,12 @@
 //! Builds OpenMP's own clauses from parts of the IR.
 
-use accomp_grammar::syntax::ClauseKind;
+use accomp_grammar::syntax::{ClauseKind, Designator, Selector, Subscript};
 use accomp_host::facts::Shape;
+use accomp_host::tree::symbols::{Dimension, Type};
 use accomp_mappings::profile::Quirk;
 
 use super::Lowerer;
-use super::pieces::without_inner_index;
-use crate::ir::{Item, Mapping};
+use crate::ir::{Item, Mapping, spell};
 use crate::lower::clauses::add_item;
 use crate::syntax::lines::NewClause;
 
@@ -21,11 +21,35 @@ impl Lowerer<'_, '_> {
     /// Adds an item that is mapped or updated.
     pub(super) fn add_data(&self, clauses: &mut Vec<NewClause>, kind: ClauseKind, modifiers: &[&str], item: &Item) {
         let mut item = item.clone();
-        if let Some(text) = without_inner_index(&item.designator).filter(|_| self.has_quirk(Quirk::IndexInsideSection))
-        {
+        if let Some(text) = self.without_inner_index(&item.designator) {
             item.designator.text.text = text;
         }
         add_item(clauses, kind, modifiers, &item);
+    }
+
+    /// A Fortran section with `j:j` for each `j`, where flang would find the wrong offset for `d(2:3,j,k)`. With a
+    /// descriptor, it does so for the element `d(i,j)` too.
+    pub(super) fn without_inner_index(&self, designator: &Designator) -> Option<String> {
+        let mut section = designator.clone();
+        let Some(Selector::Subscripts(subscripts)) = section.selectors.last_mut() else { return None };
+        let is_index = |subscript: &Subscript| matches!(subscript, Subscript::Index(_));
+        let has_fixed_shape = || {
+            self.facts.last_symbol(designator, designator.text.span.start).is_some_and(|it| {
+                matches!(&it.ty, Type::Array { dimensions, .. } if matches!(dimensions.first(), Some(Dimension::Explicit { .. })))
+            })
+        };
+        if !self.has_quirk(Quirk::IndexInsideSection)
+            || !subscripts.split_last()?.1.iter().any(is_index)
+            || (subscripts.iter().all(is_index) && has_fixed_shape())
+        {
+            return None;
+        }
+        for subscript in subscripts {
+            if let Subscript::Index(index) = subscript {
+                *subscript = Subscript::Range { first: Some(index.clone()), second: Some(index.clone()), stride: None };
+            }
+        }
+        Some(spell(self.facts.language, &section, usize::MAX))
     }
 
     /// The second of two clauses is for the storage itself, and not for a C pointer. Before OpenMP had it, the first

@@ -6,12 +6,12 @@ use accomp_grammar::{Language, words};
 use accomp_host::analysis::Effects;
 use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::ProcedureKind;
-use accomp_host::tree::symbols::{Dimension, Storage, Type};
+use accomp_host::tree::symbols::{Storage, Type};
 use accomp_mappings::profile::Quirk;
 
 use super::Lowerer;
 use crate::base::options::Memory;
-use crate::ir::{self, Compute, Item};
+use crate::ir::{self, Compute};
 use crate::syntax::lines::{Line, code};
 
 impl<'a> Lowerer<'_, 'a> {
@@ -19,26 +19,33 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn local_names(&self, compute: &Compute<'a>) -> (Vec<Line>, Vec<Line>) {
         match self.facts.language {
             Language::Cpp if self.has_quirk(Quirk::CapturedByReference) => self.outside_closure(compute),
-            _ if self.is_fortran() && self.has_quirk(Quirk::MappedTypeLeaks) => self.without_descriptors(compute),
+            _ if self.is_fortran() => self.without_descriptors(compute),
             _ => Default::default(),
         }
     }
 
-    /// An `associate` name is neither allocatable nor a pointer.
+    /// An `associate` name is neither allocatable, a pointer, nor declared for the device.
     fn without_descriptors(&self, compute: &Compute<'a>) -> (Vec<Line>, Vec<Line>) {
         let site = &compute.site;
         let effects = Effects::of(self.facts, site.statements);
-        let is_dynamic_structure = |variable: &&Variable| {
+        let needs_name = |variable: &&Variable| {
             variable.symbol.as_ref().is_some_and(|it| {
                 let element = if let Type::Array { element, .. } = &it.ty { element } else { &it.ty };
-                (it.attributes.allocatable || it.attributes.pointer)
+                let is_dynamic = it.attributes.allocatable || it.attributes.pointer;
+                let has_allocatables = || {
+                    let members = self.facts.members(element, site.extent.start).unwrap_or_default();
+                    members.iter().any(|it| it.attributes.allocatable || matches!(it.ty, Type::Named(_)))
+                };
+                let is_declared = || self.facts.resident(variable).is_some() && has_allocatables();
+                matches!(element, Type::Named(_))
                     && !it.attributes.optional
-                    && matches!(element, Type::Named(_))
+                    && ((is_dynamic && self.has_quirk(Quirk::MappedTypeLeaks))
+                        || (self.has_quirk(Quirk::MemberOnTarget) && is_declared()))
             })
         };
         let used =
             effects.accesses.iter().map(|it| &it.variable).chain(compute.mappings.iter().map(|it| &it.item.variable));
-        let mut variables = BTreeSet::from_iter(used.filter(is_dynamic_structure));
+        let mut variables = BTreeSet::from_iter(used.filter(needs_name));
         let has_room = !site.single && site.statements.first().is_some_and(|it| it.label.is_none());
         if variables.is_empty() || !has_room || self.options.memory != Memory::Separate {
             return Default::default();
@@ -55,34 +62,8 @@ impl<'a> Lowerer<'_, 'a> {
                 && !variable.is_declared_in(site.extent)
                 && copies().chain(&compute.device_addresses).all(|it| it.variable != **variable)
         });
-        self.under_own_names(variables.into_iter())
-    }
-
-    fn under_own_names<'v>(&self, variables: impl Iterator<Item = &'v Variable>) -> (Vec<Line>, Vec<Line>) {
-        let associations = Vec::from_iter(variables.map(|it| format!("{0} => {0}", it.name)));
+        let associations = Vec::from_iter(variables.iter().map(|it| format!("{0} => {0}", it.name)));
         self.associate(&associations).into_iter().unzip()
-    }
-
-    /// The lines before and after a construct that asks for the device addresses of these items.
-    pub(super) fn viewed_names(&self, items: &[Item]) -> (Vec<Line>, Vec<Line>) {
-        let is_optional = |it: &&Item| it.variable.symbol.as_ref().is_some_and(|it| it.attributes.optional);
-        self.under_own_names(
-            items.iter().filter(|it| self.hides_address(it) && !is_optional(it)).map(|it| &it.variable),
-        )
-    }
-
-    /// Whether the item is an assumed-shape array whose device address the compiler would not look up.
-    pub(super) fn hides_address(&self, item: &Item) -> bool {
-        let is_assumed = |dimensions: &[Dimension]| matches!(dimensions.first(), Some(Dimension::Deferred { .. }));
-        self.is_fortran()
-            && self.has_quirk(Quirk::AssumedShapeAddress)
-            && item.is_whole()
-            && item.variable.symbol.as_ref().is_some_and(|it| {
-                matches!(it.storage, Storage::Parameter(_))
-                    && !(it.attributes.allocatable || it.attributes.pointer)
-                    && matches!(&it.ty, Type::Array { dimensions, .. } if is_assumed(dimensions))
-                    && !it.declaration.of(self.facts.source).to_ascii_lowercase().contains("contiguous")
-            })
     }
 
     /// Locals for what a lambda captures by reference, where a clause names a part of it.

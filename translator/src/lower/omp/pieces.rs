@@ -1,9 +1,8 @@
 //! Host loops over the contiguous pieces of a section that is not one block of memory.
 
 use accomp_grammar::syntax::{Designator, Selector, Subscript};
-use accomp_grammar::{Language, Text, words};
+use accomp_grammar::{Text, words};
 use accomp_mappings::Motion;
-use accomp_mappings::profile::Quirk;
 
 use super::Lowerer;
 use super::data::Direction;
@@ -52,7 +51,7 @@ impl Walk<'_, '_> {
     fn nest(&self, designator: &Designator, splits: &[Split], indices: &[String]) -> Vec<Line> {
         let up_to = |selector: usize| spell(self.lowerer.facts.language, designator, selector);
         let ([split, inner_splits @ ..], [index, inner_indices @ ..]) = (splits, indices) else {
-            let widened = without_inner_index(designator).filter(|_| self.lowerer.has_quirk(Quirk::IndexInsideSection));
+            let widened = self.lowerer.without_inner_index(designator);
             return self.piece(Piece::Data, widened.unwrap_or_else(|| up_to(usize::MAX)));
         };
         let mut one = designator.clone();
@@ -108,20 +107,4 @@ impl Walk<'_, '_> {
             (1..).map(|number| if number == 1 && count == 1 { stem.to_owned() } else { format!("{stem}{number}") });
         names.filter(is_free).take(count).map(|name| self.lowerer.case.apply(&name)).collect()
     }
-}
-
-/// A Fortran section with `j:j` for each `j`, where flang would find the wrong offset for `d(2:3,j,k)`.
-pub fn without_inner_index(designator: &Designator) -> Option<String> {
-    let mut section = designator.clone();
-    let Some(Selector::Subscripts(subscripts)) = section.selectors.last_mut() else { return None };
-    let is_index = |subscript: &Subscript| matches!(subscript, Subscript::Index(_));
-    if subscripts.iter().all(is_index) || !subscripts.split_last()?.1.iter().any(is_index) {
-        return None;
-    }
-    for subscript in subscripts {
-        if let Subscript::Index(index) = subscript {
-            *subscript = Subscript::Range { first: Some(index.clone()), second: Some(index.clone()), stride: None };
-        }
-    }
-    Some(spell(Language::FreeFortran, &section, usize::MAX))
 }

@@ -2,11 +2,13 @@
 
 use accomp_grammar::syntax::{ClauseKind, Leaf, Selector};
 use accomp_mappings::Motion;
+use accomp_mappings::profile::Quirk;
 
 use super::Lowerer;
 use super::data::Direction;
+use crate::infer::layout;
 use crate::ir::{self, Extra, Form, Item, Mapping, Route, Site, Value};
-use crate::syntax::lines::{Line, code, fixed, indented, omp};
+use crate::syntax::lines::{Line, clause, code, fixed, indented, omp};
 
 impl<'a> Lowerer<'_, 'a> {
     /// The lines for mappings of one form.
@@ -47,6 +49,10 @@ impl<'a> Lowerer<'_, 'a> {
             if mapping.form.renews_bounds {
                 before.extend(self.renewed_bounds(site, &mapping.item));
             }
+            if let Some(kernel) = self.attaching_kernel(site, &mapping.item) {
+                before.extend([self.calls(mapping, Direction::Enter), kernel].concat());
+                continue;
+            }
             let item = Item { clause: None, ..mapping.item.clone() };
             let always = mapping.always || mapping.extra == Some(Extra::AlwaysIn);
             self.add_map(&mut clauses, &Mapping { always, ..Mapping::new(item, mapping.motion) });
@@ -54,27 +60,45 @@ impl<'a> Lowerer<'_, 'a> {
             let place = if mapping.extra == Some(Extra::Zero) { &mut before } else { &mut inside };
             place.extend(self.calls(&reference, Direction::Enter));
         }
+        if clauses.is_empty() {
+            return before;
+        }
         let region = omp(&[Leaf::TargetData], clauses);
         [before, vec![region.clone().line()], inside, vec![region.end().line()]].concat()
     }
 
-    /// While a member's data is not on the device, an update of it copies only its descriptor.
-    fn renewed_bounds(&self, site: &Site<'a>, member: &Item) -> Vec<Line> {
-        let (language, selectors) = (self.facts.language, &member.designator.selectors);
-        let Some(last) = selectors.iter().rposition(|it| matches!(it, Selector::Member { .. })) else {
-            return Vec::new();
-        };
-        let parent = ir::spell(language, &member.designator, last);
-        let mut text = ir::spell(language, &member.designator, last + 1);
-        // An update cannot go through the descriptors on the way to the parent.
-        let has_descriptor =
-            member.variable.symbol.as_ref().is_some_and(|it| it.attributes.allocatable || it.attributes.pointer);
-        let mut names = Vec::new();
-        if last > 0 || has_descriptor {
-            let name = self.unused_name(&self.case.apply("parent"), site.extent);
-            text = text.replacen(&parent, &name, 1);
-            names.push(format!("{name} => {parent}"));
+    /// flang's data directives attach nothing that they reach through a declared variable or a shifted member.
+    fn attaching_kernel(&self, site: &Site<'a>, member: &Item) -> Option<Vec<Line>> {
+        let is_hidden = self.facts.resident(&member.variable).is_some()
+            || layout::has_shifted_member(self.facts, member, site.extent.start);
+        let (names, text) = self
+            .through_parent(site, member, true)
+            .filter(|_| is_hidden && self.has_quirk(Quirk::MemberHoldsParent))?;
+        let kernel = omp(&[Leaf::Target], vec![clause(ClauseKind::Map, &["alloc"], [text])]);
+        Some(self.associated(&names, vec![kernel.clone().line(), kernel.end().line()]))
+    }
+
+    /// A member as that of an `associate` name for its parent, and the association. A plain variable needs none unless
+    /// `is_always_named`.
+    fn through_parent(&self, site: &Site<'a>, member: &Item, is_always_named: bool) -> Option<(Vec<String>, String)> {
+        let (language, designator) = (self.facts.language, &member.designator);
+        let last = designator.selectors.iter().rposition(|it| matches!(it, Selector::Member { .. }))?;
+        let (parent, text) = (ir::spell(language, designator, last), ir::spell(language, designator, usize::MAX));
+        let symbol = member.variable.symbol.as_ref();
+        if last == 0
+            && !is_always_named
+            && symbol.is_none_or(|it| !(it.attributes.allocatable || it.attributes.pointer))
+        {
+            return Some((Vec::new(), text));
         }
+        let name = self.unused_name(&self.case.apply("parent"), site.extent);
+        Some((vec![format!("{name} => {parent}")], text.replacen(&parent, &name, 1)))
+    }
+
+    /// While a member's data is not on the device, an update of it copies only its descriptor. It cannot go through
+    /// the descriptors on the way to the parent.
+    fn renewed_bounds(&self, site: &Site<'a>, member: &Item) -> Vec<Line> {
+        let Some((names, text)) = self.through_parent(site, member, false) else { return Vec::new() };
         let test = format!("{}({})", self.case.apply(".not. acc_is_present"), member.text());
         let update = omp(&[Leaf::TargetUpdate], vec![fixed(ClauseKind::To, &text), fixed(ClauseKind::If, &test)]);
         self.associated(&names, vec![update.line()])

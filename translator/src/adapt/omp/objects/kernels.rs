@@ -4,7 +4,7 @@
 //! clause names a member, and in Fortran it maps either every allocatable component or, on flang, nothing but those.
 
 use accomp_grammar::Span;
-use accomp_grammar::syntax::{Designator, Selector};
+use accomp_grammar::syntax::{Designator, Leaf, Selector};
 use accomp_host::analysis::Effects;
 use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::symbols::{Class, Type};
@@ -92,6 +92,16 @@ impl<'a> Adapter<'_, 'a> {
         let is_own = |it: &Mapping| it.item.variable == *variable && it.extra != Some(Extra::Attachment);
         let is_root = |it: &Mapping| is_own(it) && !ir::has_member(&it.item.designator);
         let stated = compute.mappings.iter().find(|it| is_root(it)).cloned();
+        // A shifted member cannot be mapped. Alone it moves by calls, and else with the rest of its parent.
+        let is_shifted = |item: &Item| self.has_quirk(Quirk::MemberHoldsParent) && object_of(item).is_shifted;
+        let own = compute.mappings.iter().filter(|it| is_own(it)).map(|it| &it.item);
+        let items = Vec::from_iter(own.chain(paths.iter().map(|it| &it.item)));
+        let has_shifted = items.iter().any(|it| is_shifted(it));
+        if has_shifted && items.windows(2).all(|pair| has_same_names(facts, &pair[0].designator, &pair[1].designator)) {
+            let own = compute.mappings.iter_mut().filter(|it| is_own(it));
+            return own.for_each(|it| it.form.route = object_of(&it.item).calls());
+        }
+        compute.mappings.retain(|it| !(has_shifted && is_own(it) && !is_root(it) && !object_of(&it.item).is_dynamic()));
         let names_members = compute.mappings.iter().any(|it| is_own(it) && !is_root(it));
         let mut around = held.iter().filter(|it| it.variable == *variable).peekable();
         let is_present = facts.resident(variable).is_some()
@@ -104,8 +114,9 @@ impl<'a> Adapter<'_, 'a> {
             shorten(facts, &mut path.item, site.extent.start);
         }
         let is_optional = variable.symbol.as_ref().is_some_and(|it| it.attributes.optional);
-        let is_used_whole = is_optional || paths.iter().any(|it| it.item.is_whole());
-        paths.retain(|it| !it.item.is_whole() && !is_optional);
+        let is_passed = is_optional || paths.iter().any(|it| it.item.is_whole());
+        let is_used_whole = is_passed || has_shifted;
+        paths.retain(|it| !it.item.is_whole() && !is_optional && !is_shifted(&it.item));
         let is_deep = object_of(&root).is_deep;
         let is_target_fragile = self.has_quirk(Quirk::MemberOnTarget);
         let needs_region = |item: &Item| {
@@ -124,7 +135,7 @@ impl<'a> Adapter<'_, 'a> {
         let has_dynamic_parts = paths.iter().any(|it| object_of(&it.item).is_dynamic());
         let lists = !is_left_implicit && (names_members || has_dynamic_parts || (is_deep && stated.is_some()));
 
-        if is_deep && is_used_whole && !is_present && facts.members(&type_of(variable), site.extent.start).is_some() {
+        if is_deep && is_passed && !is_present && facts.members(&type_of(variable), site.extent.start).is_some() {
             let message =
                 format!("this region uses `{}` as a whole, so OpenMP also maps what that has allocated", variable.name);
             self.report(Code::DeepCopy, site.focus(), message);
@@ -159,8 +170,9 @@ impl<'a> Adapter<'_, 'a> {
             let object = object_of(&mapping.item);
             // flang would copy all of the parent back, without having copied it in.
             let spoils_parent = mapping.motion == Motion::Out && object.has_indirect_root();
-            if (!object.is_member() && is_deep) || !mapping.form.tests.is_empty() {
-                mapping.form.route = self.by_calls(&mapping.item, &object);
+            if (!object.is_member() && is_deep) || !mapping.form.tests.is_empty() || (has_shifted && object.is_shifted)
+            {
+                mapping.form.route = object.calls();
             } else if object.is_member() && is_apart {
                 mapping.form.route = Route::OwnRegion;
             }
@@ -218,7 +230,7 @@ impl NamedMembers {
     fn of(facts: &Facts) -> Self {
         let (landmarks, mut named) = (Landmarks::of(facts), HashMap::<String, bool>::default());
         let directives = landmarks.within(Span::new(0, facts.source.len()));
-        for directive in directives.iter().filter(|it| !it.syntax.has(accomp_grammar::syntax::Leaf::Update)) {
+        for directive in directives.iter().filter(|it| !it.syntax.has(Leaf::Update)) {
             for designator in directive.syntax.clauses.iter().flat_map(|it| it.variables()) {
                 let is_section = matches!(designator.selectors.last(), Some(Selector::Subscripts(_)));
                 if let Some(name) = ir::members(designator).last() {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use accomp_grammar::syntax::Designator;
 use accomp_host::facts::Facts;
-use accomp_host::tree::symbols::{Class, Symbol, Type};
+use accomp_host::tree::symbols::{Class, Dimension, Symbol, Type};
 
-use crate::ir::{self, Item};
+use crate::infer::layout::has_shifted_member;
+use crate::ir::{self, Item, Route};
 
 /// Types that are nested deeper are taken to have allocatable components.
 const MAX_NESTING: usize = 12;
@@ -17,6 +18,8 @@ pub struct Object {
     members: Vec<Option<Arc<Symbol>>>,
     /// OpenMP would map more than its own bytes.
     pub is_deep: bool,
+    /// It lies in a member with lower bounds of its own, which flang gives a descriptor that is no part of the parent.
+    pub is_shifted: bool,
 }
 
 impl Object {
@@ -28,7 +31,7 @@ impl Object {
             members.push(last.clone());
         }
         let is_deep = last.is_some_and(|it| is_polymorphic(&it) || may_have_allocatables(facts, &it.ty, offset, 0));
-        Self { root, members, is_deep }
+        Self { root, members, is_deep, is_shifted: has_shifted_member(facts, item, offset) }
     }
 
     pub fn is_member(&self) -> bool {
@@ -72,7 +75,12 @@ impl Object {
 
     /// It is a member that OpenMP reaches through more than its own descriptor.
     pub fn is_remote(&self) -> bool {
-        self.has_indirect_root() || self.has_dynamic_parent()
+        self.has_indirect_root() || self.has_dynamic_parent() || self.is_shifted
+    }
+
+    /// The route by which calls move it.
+    pub fn calls(&self) -> Route {
+        if self.is_member() && self.is_dynamic() { Route::AttachingCalls } else { Route::Calls }
     }
 
     /// It is a member whose map takes a descriptor along.
@@ -100,9 +108,8 @@ fn is_polymorphic(symbol: &Symbol) -> bool {
         || (matches!(symbol.class, Class::Alias(_)) && is_derived(&symbol.ty))
 }
 
-fn has_deferred_shape(ty: &Type) -> bool {
-    use accomp_host::tree::symbols::Dimension::Deferred;
-    matches!(ty, Type::Array { dimensions, .. } if matches!(dimensions.first(), Some(Deferred { .. })))
+pub fn has_deferred_shape(ty: &Type) -> bool {
+    matches!(ty, Type::Array { dimensions, .. } if matches!(dimensions.first(), Some(Dimension::Deferred { .. })))
 }
 
 fn may_have_allocatables(facts: &Facts, ty: &Type, offset: usize, depth: usize) -> bool {

@@ -4,14 +4,15 @@
 
 use std::collections::HashSet;
 
-use accomp_grammar::syntax::{Selector, Subscript};
+use accomp_grammar::syntax::{Leaf, Selector, Subscript};
 use accomp_grammar::{Span, Text};
 use accomp_host::facts::Facts;
-use accomp_host::tree::symbols::{Class, Storage, Type};
+use accomp_host::tree::symbols::{Class, Storage, Type, unqualified};
 use accomp_host::tree::{Binary, Expr, ExprKind, Procedure, Stmt, StmtKind, Unary};
 use accomp_mappings::Motion;
+use accomp_mappings::profile::Quirk;
 
-use super::kinds::Object;
+use super::kinds::{Object, has_deferred_shape, is_dynamic};
 use super::paths::each_expression;
 use super::storage::{self, Change, Event, is_null, path_of};
 use crate::adapt::Adapter;
@@ -25,13 +26,27 @@ const MAX_CALLS: usize = 3;
 impl<'a> Adapter<'_, 'a> {
     /// `enters` if the mappings may put data on the device. Looking for what is not there does no harm.
     pub(super) fn guard_missing(&self, site: &Site<'a>, dispatch: &Dispatch, mappings: &mut [Mapping], enters: bool) {
-        for mapping in mappings.iter_mut().filter(|it| !it.item.is_whole() && it.item.clause.is_some()) {
+        let is_doubtful =
+            |it: &&mut Mapping| !it.item.is_whole() || (enters && self.is_absent_without_descriptor(site, &it.item));
+        for mapping in mappings.iter_mut().filter(|it| it.item.clause.is_some()).filter(is_doubtful) {
             if self.facts.language.is_fortran() {
                 mapping.form.tests = self.tests(site, dispatch, &mapping.item, enters && mapping.allocates());
             } else if enters {
                 self.shorten_if_null(site, mapping);
             }
         }
+    }
+
+    /// flang sees that a whole argument is absent only by its descriptor. A kernel would map it even with no clause.
+    fn is_absent_without_descriptor(&self, site: &Site<'a>, item: &Item) -> bool {
+        let is_kernel = site.directive.is_some_and(|it| it.syntax.has(Leaf::Parallel) || it.syntax.has(Leaf::Serial));
+        self.has_quirk(Quirk::DescriptorStays)
+            && !is_kernel
+            && item
+                .variable
+                .symbol
+                .as_ref()
+                .is_some_and(|it| it.attributes.optional && (is_dynamic(it) || !has_deferred_shape(&it.ty)))
     }
 
     /// What has to hold before the subscripts and members of a Fortran item mean anything.
@@ -60,7 +75,7 @@ impl<'a> Adapter<'_, 'a> {
         tests.into_iter().map(spell).filter(|test| !is_under(facts, site.extent, test)).collect()
     }
 
-    /// A section of no elements maps nothing, and leaves a null pointer as it is.
+    /// A section of no elements maps nothing, and leaves a null pointer as it is. clang fails on a `?` in the length.
     fn shorten_if_null(&self, site: &Site<'a>, mapping: &mut Mapping) {
         let (facts, item) = (self.facts, &mut mapping.item);
         let names = item.designator.selectors.iter().take_while(|it| matches!(it, Selector::Member { .. })).count();
@@ -73,13 +88,13 @@ impl<'a> Adapter<'_, 'a> {
         pointer.truncate(facts.language, names);
         if facts.integer(length) == Some(0)
             || item.variable.key == "this" && names == 0
-            || length.text.contains(&format!("{} ?", pointer.text()))
+            || length.text.contains(&format!("({} != 0)", pointer.text()))
             || !matches!(type_after(facts, &item.designator, names, site.extent.start), Some(Type::Pointer(_)))
             || !may_be_null(facts, &pointer, site.extent, MAX_CALLS)
         {
             return;
         }
-        let text = format!("({} ? {} : 0)", pointer.text(), length.text);
+        let text = format!("({} != 0) * {}", pointer.text(), ir::operand(&length.text));
         if let Some(Selector::Subscripts(subscripts)) = item.designator.selectors.get_mut(names)
             && let [Subscript::Range { second, .. }] = subscripts.as_mut_slice()
         {
@@ -243,7 +258,7 @@ impl Arguments {
                 let ExprKind::Call { callee, arguments } = &expression.kind else { return };
                 let (ExprKind::Name(callee) | ExprKind::Member { name: callee, .. }) = &callee.kind else { return };
                 for (position, argument) in arguments.iter().enumerate() {
-                    let key = (accomp_host::tree::symbols::unqualified(callee).to_owned(), position);
+                    let key = (unqualified(callee).to_owned(), position);
                     if is_null(facts, argument) {
                         self.null.insert(key);
                     } else if let ExprKind::Name(name) = &argument.kind {

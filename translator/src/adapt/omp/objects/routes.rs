@@ -3,7 +3,7 @@
 //! A call moves an item's own bytes and nothing else. It leaves no descriptor behind, so the item may leave under any
 //! name, and a kernel always sees the host's current pointer.
 
-use accomp_grammar::syntax::{Leaf, Selector, Subscript};
+use accomp_grammar::syntax::{Designator, Leaf, Selector, Subscript};
 use accomp_grammar::{Span, word_spans};
 use accomp_host::analysis::{Effects, jumps_out};
 use accomp_host::facts::Facts;
@@ -11,7 +11,7 @@ use accomp_host::tree::ProcedureKind;
 use accomp_host::tree::symbols::{Class, Storage};
 use accomp_mappings::profile::Quirk;
 
-use super::kinds::{Object, has_same_names, is_inside};
+use super::kinds::{Object, has_same_names, is_dynamic, is_inside};
 use super::paths::paths;
 use super::storage::{self, Change, is_in_move_alloc};
 use crate::adapt::Adapter;
@@ -28,7 +28,7 @@ impl<'a> Adapter<'_, 'a> {
             if self.maps_too_much(&object)
                 || (object.is_behind_descriptor() && self.has_quirk(Quirk::MemberHoldsParent))
             {
-                mapping.form.route = self.by_calls(&mapping.item, &object);
+                mapping.form.route = object.calls();
             }
         }
         self.follow_siblings(site, mappings, true);
@@ -81,6 +81,7 @@ impl<'a> Adapter<'_, 'a> {
                 held.iter().chain(&own).any(|it| is_root(it) || is_parent(it))
             };
             let hurts_parent = || match has_parent() {
+                _ if object.is_shifted || self.facts.resident(&item.variable).is_some() => true,
                 true => self.may_have_stale_bounds(site, item),
                 false => object.has_indirect_root() || self.is_parent_wanted(site, item, &own),
             };
@@ -89,7 +90,7 @@ impl<'a> Adapter<'_, 'a> {
                     && self.has_quirk(Quirk::MemberHoldsParent)
                     && (moves || hurts_parent()))
             {
-                form.route = self.by_calls(item, &object);
+                form.route = object.calls();
                 form.renews_bounds = self.may_have_stale_bounds(site, item);
             } else if moves && self.has_quirk(Quirk::DescriptorStays) && self.facts.resident(&item.variable).is_none() {
                 form.route = Route::OwnRegion;
@@ -103,11 +104,6 @@ impl<'a> Adapter<'_, 'a> {
         object.is_deep || (object.is_dynamic_structure() && self.has_quirk(Quirk::MappedTypeLeaks))
     }
 
-    pub(super) fn by_calls(&self, item: &Item, object: &Object) -> Route {
-        let has_pointer = object.is_member() || self.facts.resident(&item.variable).is_some();
-        if has_pointer && object.is_dynamic() { Route::AttachingCalls } else { Route::Calls }
-    }
-
     /// Calls come after the plain transfers of their directive, so no member may be among those if its parent or a
     /// sibling is not. On a construct, a member can follow a parent that `is_apart` does not.
     pub(super) fn follow_siblings(&self, site: &Site<'a>, mappings: &mut [Mapping], is_apart: bool) {
@@ -118,7 +114,7 @@ impl<'a> Adapter<'_, 'a> {
                 let object = Object::of(self.facts, &mapping.item, site.extent.start);
                 // Without the quirk, such a member enters and leaves by directives everywhere.
                 if !object.is_behind_descriptor() || self.has_quirk(Quirk::MemberHoldsParent) {
-                    mapping.form.route = self.by_calls(&mapping.item, &object);
+                    mapping.form.route = object.calls();
                 }
             }
         }
@@ -131,7 +127,7 @@ impl<'a> Adapter<'_, 'a> {
             return false;
         };
         let is_alias = matches!(symbol.class, Class::Alias(_));
-        if !(is_alias || super::kinds::is_dynamic(symbol)) {
+        if !(is_alias || is_dynamic(symbol)) {
             return false;
         }
         let from = outermost_loop(facts, here).start;
@@ -205,8 +201,7 @@ impl<'a> Adapter<'_, 'a> {
         let is_parent_new =
             [Leaf::EnterData, Leaf::Data].into_iter().any(|it| is_named_in(facts, earlier, it, &parent));
         let leaves_somewhere = || {
-            let name =
-                |item: &accomp_grammar::syntax::Designator| ir::members(item).last().map(str::to_ascii_lowercase);
+            let name = |item: &Designator| ir::members(item).last().map(str::to_ascii_lowercase);
             let landmarks = Landmarks::of(facts);
             let exits =
                 landmarks.within(Span::new(0, facts.source.len())).iter().filter(|it| it.syntax.has(Leaf::ExitData));

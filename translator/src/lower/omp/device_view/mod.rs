@@ -1,15 +1,17 @@
 //! `use_device_ptr` and `use_device_addr`. They take only variables, so a member gets a local name.
 
+mod descriptors;
+
 use accomp_grammar::syntax::{ClauseKind, Leaf, Selector};
 use accomp_grammar::{Span, words};
 use accomp_host::tree::ExprKind;
 use accomp_host::tree::symbols::Type;
+use accomp_mappings::Code;
 use accomp_mappings::profile::Feature;
-use accomp_mappings::{Code, Motion};
 
 use super::Lowerer;
 use crate::base::diagnostic::Diagnostic;
-use crate::ir::{DeviceView, Item, Mapping};
+use crate::ir::{DeviceView, Item};
 use crate::lower::clauses::{add_item, condition};
 use crate::syntax::changes::Anchor;
 use crate::syntax::lines::{Line, brace, code, omp};
@@ -17,16 +19,15 @@ use crate::syntax::lines::{Line, brace, code, omp};
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn device_view(&mut self, view: &DeviceView<'a>) {
         let mut clauses = condition(view.dispatch.condition.as_ref());
-        let (mut start, mut after) = self.viewed_names(&view.items);
+        let (mut start, mut after) = (Vec::new(), Vec::new());
         let storage = self.has(Feature::UseDeviceAddr).then_some(ClauseKind::UseDeviceAddr);
         for item in &view.items {
-            if self.hides_address(item) && item.variable.symbol.as_ref().is_some_and(|it| it.attributes.optional) {
-                self.add_map(&mut clauses, &Mapping::new(Item::implied(&item.variable), Motion::Present));
-            }
             if item.is_whole() {
+                self.map_descriptor(&mut clauses, view, item, item.text());
                 add_item(&mut clauses, self.address_clause(ClauseKind::UseDevicePtr, storage, item), &[], item);
             } else if let Some((alias, naming)) = self.alias(view, item) {
                 let kind = storage.filter(|_| self.is_fortran()).unwrap_or(ClauseKind::UseDevicePtr);
+                self.map_descriptor(&mut clauses, view, item, alias.text());
                 add_item(&mut clauses, kind, &[], &alias);
                 start.push(naming);
                 after.extend(self.is_fortran().then(|| code(0, self.case.apply("end associate"))));
