@@ -9,7 +9,7 @@ use super::batch::{Batch, Program, Run};
 use super::model::{Case, Dialect};
 use super::source::{self, Sources};
 use super::uses::Uses;
-use crate::common::{Scratch, first_error, project_path, run};
+use crate::common::{ACCOMP, Scratch, first_error, project_path, run};
 use crate::programs::compilers::{Compiler, Family, Frontend};
 use crate::programs::devices::{Device, Failure};
 use crate::programs::gpu_link::{GpuLink, Link};
@@ -153,7 +153,8 @@ impl Bench {
     /// Each program is translated alone, so that no other adds to what is known of it.
     pub fn translate(&self, sources: &Sources, setting: &str) -> Result<Sources, (Fault, String)> {
         let (folder, to) = (Scratch::with(sources.clone()), self.dialect.model.other().sentinel());
-        let outcome = folder.accomp(&format!("translate --to {to} --async {setting} --output-format json ."));
+        let mut command = folder.command(std::env::var_os("ACCOMP_PROGRAM").unwrap_or(ACCOMP.into()));
+        let outcome = run(command.args(["translate", "--to", to, "--async", setting, "--output-format", "json", "."]));
         match outcome.status {
             Some(0) => Ok(folder.names().into_iter().map(|name| (name.clone(), folder.read(&name))).collect()),
             Some(1) => {

@@ -38,7 +38,7 @@ impl Scope<'_> {
 
         let work = dice.part(|| directive.as_ref().and_then(|_| inside.take_work_array()));
         let mut body = dice.part(|| work.map_or(vec![], |array| inside.fill(array)));
-        if dice.chance(35) && body.is_empty() && inside.depth < 3 {
+        if dice.chance(30) && body.is_empty() && inside.depth < 3 {
             body.push(dice.part(|| inside.nest()));
         } else {
             body.extend(dice.part(|| inside.block()));

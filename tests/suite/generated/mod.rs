@@ -2,6 +2,7 @@
 //!
 //! A case follows from its seed. `ACCOMP_SEEDS=1000..3000` runs other cases than the usual few. Each failure is shrunk,
 //! printed and kept under `target/tmp/generated`; `ACCOMP_SHRINK=3` stops after three in each language and direction.
+//! `ACCOMP_PROGRAM` may give the full path of a release build, which saves half the time.
 
 mod batch;
 mod bench;

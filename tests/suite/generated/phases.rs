@@ -34,7 +34,7 @@ pub fn case(dice: &Dice, dialect: Dialect) -> Case {
         is_in_callee: false,
         code: vec![],
     };
-    let regions_left = dice.any([1, 1, 2, 2, 3]).unwrap();
+    let regions_left = dice.any([1, 1, 1, 1, 1, 2, 2, 3]).unwrap();
     let mut writer = Writer { dice, memory, procedures: vec![], regions_left, nesting: 0, is_in_time_loop: false };
     let main = writer.main();
     let (procedures, has_queues) = (writer.procedures, writer.memory.asynchrony > 0);

@@ -103,7 +103,7 @@ impl Scope<'_> {
     /// Nests and statements, each of which sees the results of those before it.
     fn sequence(&mut self) -> Vec<Stmt> {
         let dice = self.dice;
-        [100, 55, 25].into_iter().filter_map(|percent| dice.maybe(percent, || self.step())).flatten().collect()
+        [100, 45, 10].into_iter().filter_map(|percent| dice.maybe(percent, || self.step())).flatten().collect()
     }
 
     fn step(&mut self) -> Vec<Stmt> {
@@ -129,9 +129,9 @@ impl Scope<'_> {
             body.extend(dice.part(|| self.fill(array)));
             self.views.iter_mut().for_each(|view| view.access = Access::Read);
         }
-        for own in written.chunks(dice.pick([2, 1])) {
+        for own in written.chunks(dice.pick([3, 3, 1])) {
             for _ in 0..2 {
-                body.extend(dice.maybe(45, || self.assign_scalar()).into_iter().flatten());
+                body.extend(dice.maybe(30, || self.assign_scalar()).into_iter().flatten());
             }
             let mut inside = self.clone();
             inside.views.extend_from_slice(own);

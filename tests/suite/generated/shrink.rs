@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::bench::{Bench, Finding};
+use super::bench::{Bench, Fault, Finding};
 use super::dice::{Choice, Dice};
 use super::model::Case;
 use super::{phases, source};
@@ -26,13 +26,16 @@ struct Shrinker<'b> {
 
 pub fn shrink(bench: &Bench, seed: u64, finding: Finding) -> Finding {
     let mut shrinker = Shrinker { bench, seed, best: candidate(bench, seed, BTreeSet::new()), finding };
+    // One case that does not build would stop a whole batch.
+    let width = if shrinker.finding.fault == Fault::NotBuilt { 1 } else { CANDIDATES };
     let mut tried = BTreeSet::new();
     loop {
         // Each that takes away much makes others needless.
         let untried = shrinker.best.choices.difference(&tried).map(|&choice| (choice, shrinker.without(&[choice])));
-        let mut smaller: Vec<_> = untried.filter(|(_, it)| it.size < shrinker.best.size).take(4 * CANDIDATES).collect();
+        let mut smaller: Vec<_> =
+            untried.filter(|(_, it)| it.size < shrinker.best.size).take(width + CANDIDATES).collect();
         smaller.sort_by_key(|(_, it)| it.size);
-        let (choices, candidates): (Vec<Choice>, Vec<Candidate>) = smaller.into_iter().take(CANDIDATES).unzip();
+        let (choices, candidates): (Vec<Choice>, Vec<Candidate>) = smaller.into_iter().take(width).unzip();
         if choices.is_empty() {
             return shrinker.finding;
         }

@@ -7,7 +7,7 @@ impl Scope<'_> {
     /// A few statements, the last of which leaves a trace.
     pub fn block(&mut self) -> Vec<Stmt> {
         let (dice, mut block) = (self.dice, vec![]);
-        for percent in [60, 35, 15] {
+        for percent in [50, 15] {
             block.extend(dice.maybe(percent, || self.statement()).into_iter().flatten());
         }
         block.extend(dice.maybe(60, || self.guarded()).flatten());
@@ -26,7 +26,7 @@ impl Scope<'_> {
     pub fn statement(&mut self) -> Vec<Stmt> {
         match self.dice.roll(0..=11) {
             0..=3 => self.assign_scalar(),
-            4..=6 if self.depth < INDICES.len() && self.dice.chance(100 - 25 * self.depth as i32) => vec![self.nest()],
+            4..=6 if self.depth < INDICES.len() && self.dice.chance(80 - 25 * self.depth as i32) => vec![self.nest()],
             7 => vec![self.branch()],
             8 if self.has_array_syntax && self.dice.chance(40) => self.array_statement().into_iter().collect(),
             _ => self.result().into_iter().collect(),

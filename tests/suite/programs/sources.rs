@@ -20,7 +20,7 @@ impl Source {
 
     fn includes(&self, other: &Self) -> bool {
         let name = other.name.to_lowercase();
-        self.names_after(pattern!(r#"include\s*["']([^"']+)"#)).contains(&&*name)
+        self.text.contains(&name) && self.names_after(pattern!(r#"include\s*["']([^"']+)"#)).contains(&&*name)
     }
 
     fn names_after(&self, pattern: &Regex) -> Vec<&str> {
