@@ -8,7 +8,7 @@ use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::{self, Control, Stmt};
 use accomp_mappings::Operator;
 
-use super::{Combiner, Dispatch, Item, Mapping, Node, Site, Value};
+use super::{Accumulator, Combiner, Dispatch, Item, Mapping, Node, Site, Value};
 use crate::ir::expansion::Expansion;
 
 /// Code that runs on the device.
@@ -34,6 +34,9 @@ pub struct Compute<'a> {
     pub stale_originals: Vec<Item>,
     pub stand_ins: Vec<StandIn>,
     pub combiners: Vec<Combiner>,
+    pub accumulators: Vec<Accumulator>,
+    /// Its launch and its gangs each get a directive of their own.
+    pub has_own_target: bool,
     /// The compiler chooses the levels of its parallel loops.
     pub is_descriptive: bool,
     pub body: Vec<Node<'a>>,
@@ -199,7 +202,7 @@ impl Attribute {
         !self.item.is_whole() && self.is_reduction()
     }
 
-    /// Whether it is a private copy of the data behind a C pointer.
+    /// Whether it is a private copy of the data behind a C pointer, or of an array that is too large for a stack.
     pub fn is_private_section(&self) -> bool {
         !self.item.is_whole() && matches!(self.sharing, Sharing::Private | Sharing::Firstprivate)
     }

@@ -113,6 +113,8 @@ impl Dump<'_> {
             stale_originals,
             stand_ins,
             combiners,
+            accumulators,
+            has_own_target,
             is_descriptive,
             body,
         } = compute;
@@ -127,6 +129,8 @@ impl Dump<'_> {
         self.list("map", mappings.iter().map(mapping)).list("addresses", device_addresses.iter().map(item));
         self.list("combiners", combiners.iter().map(|it| format!("{}: {}", it.variable.name, it.statement)));
         self.list("stand-ins", stand_ins.iter().map(|it| &it.variable.name));
+        self.list("accumulators", accumulators.iter().map(|it| item(&it.part)))
+            .flag("has its own target", *has_own_target);
         self.list("copies", sharing.iter().map(copy)).flag("is descriptive", *is_descriptive);
         body
     }
@@ -144,7 +148,8 @@ impl Dump<'_> {
         self.flag("follows host tasks", *follows_host_tasks)
     }
 
-    fn expansion(&mut self, Expansion { indices, locals, kernels }: &Expansion) {
+    fn expansion(&mut self, Expansion { indices, locals, kernels, may_allocate }: &Expansion) {
+        self.flag("may allocate", *may_allocate);
         let local = |Local { name, ty, role }: &Local| match role {
             Role::Index => format!("{ty} index {name}"),
             Role::Scratch { bounds } => format!("{ty} scratch {name}({})", joined(bounds)),

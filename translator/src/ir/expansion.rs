@@ -7,11 +7,13 @@ use crate::base::phrase::Phrase;
 /// The loops that do what one array statement does.
 #[derive(Debug)]
 pub struct Expansion {
-    /// Integers to declare, with the end of the statement that their declaration follows.
+    /// Integers of eight bytes to declare, with the end of the statement that their declaration follows.
     pub indices: Option<(usize, Vec<Phrase>)>,
     /// What a `block` around the kernels declares.
     pub locals: Vec<Local>,
     pub kernels: Vec<Kernel>,
+    /// Where the host runs the statement, it may allocate its left side.
+    pub may_allocate: bool,
 }
 
 #[derive(Debug)]

@@ -3,6 +3,7 @@
 //! Raising has made the source model's implicit rules explicit. Each part remembers the directive or the clause
 //! that stated it, if any, so that lowering can write its counterpart in the same place.
 
+mod accumulator;
 mod combiner;
 mod compute;
 mod data;
@@ -20,6 +21,7 @@ use accomp_host::facts::Variable;
 use accomp_host::tree::Stmt;
 
 use crate::input::regions::{Construct, Located};
+pub use accumulator::*;
 pub use combiner::*;
 pub use compute::*;
 pub use data::*;

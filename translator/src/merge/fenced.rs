@@ -66,7 +66,7 @@ fn changes_fenced_lines(fences: &Fences, region: &Region) -> bool {
         anchor => fences.touch(anchor.span()),
     });
     let needs = &region.changes.needs;
-    let integers = needs.integers.keys().map(|end| end.saturating_sub(1));
+    let integers = needs.integers.keys().chain(needs.wide_integers.keys()).map(|end| end.saturating_sub(1));
     let mut declarations = integers.chain(needs.before.keys().map(first)).chain(needs.after.keys().map(last));
     changes
         || declarations.any(|offset| fences.hold(offset))

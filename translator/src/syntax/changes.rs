@@ -68,6 +68,8 @@ pub struct Changes<'a> {
 pub struct Needs {
     /// Fortran integers to declare, by the end of the specification statement that their declaration follows.
     pub integers: BTreeMap<usize, BTreeSet<String>>,
+    /// The same for integers of eight bytes, which reach any element of an array.
+    pub wide_integers: BTreeMap<usize, BTreeSet<String>>,
     /// Lines to write before a declaration.
     pub before: BTreeMap<Span, Vec<Line>>,
     /// Lines to write after a declaration.

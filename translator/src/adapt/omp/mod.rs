@@ -1,11 +1,15 @@
 //! Fits the IR to OpenMP.
 
+mod accumulators;
 mod descriptive;
+mod fallback;
 mod joins;
 mod lanes;
 mod maps;
+mod mentions;
 mod objects;
 mod queues;
+mod reductions;
 mod schedule;
 mod sizes;
 mod variants;
@@ -16,7 +20,7 @@ use accomp_mappings::profile::{Feature, Quirk, Simd};
 use super::{Adapter, mappings_of};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::Options;
-use crate::ir::{self, Elementwise, Node};
+use crate::ir::{self, Elementwise, Node, Value};
 
 pub fn adapt<'a>(facts: &Facts<'a>, options: Options, nodes: &mut [Node<'a>], diagnostics: &mut Vec<Diagnostic>) {
     let mut adapter = Adapter { facts, options, diagnostics };
@@ -43,13 +47,19 @@ impl<'a> Adapter<'_, 'a> {
                 Node::Compute(compute) => {
                     let has_sized_lanes = compute.threads.is_some();
                     self.settle_sizes(compute);
+                    let lanes = compute.threads.as_ref().map_or(fallback::THREADS.to_owned(), Value::operand);
+                    let asking = sizes::chunks_with_lanes(compute);
+                    self.run_alone_on_host(compute);
+                    self.fit_reductions(compute);
                     ir::loops_mut(&mut compute.body).for_each(|nest| self.settle_tiles(nest));
                     joins::join_loops(facts, capabilities, compute);
                     self.schedule_region(compute, has_sized_lanes);
+                    sizes::widen_chunks(compute, &asking, &lanes);
                     self.map_private_arrays(compute);
                     self.start_from_host_in_omp(compute);
                 }
                 Node::Loop(orphan) => {
+                    self.fit_orphans_reductions(orphan);
                     self.settle_tiles(orphan);
                     self.schedule_orphan(orphan);
                 }

@@ -1,11 +1,11 @@
 //! The numbers of teams and threads, and the sizes of tiles, as far as the profile keeps them.
 
-use accomp_grammar::Text;
+use accomp_grammar::{Span, Text};
 use accomp_mappings::Code;
 use accomp_mappings::profile::{Feature, Simd};
 
 use crate::adapt::Adapter;
-use crate::ir::{self, Compute, Gangs, Loop, Value};
+use crate::ir::{self, Compute, Gangs, Loop, Node, Value};
 
 impl<'a> Adapter<'_, 'a> {
     pub(super) fn settle_sizes(&mut self, compute: &mut Compute<'a>) {
@@ -37,6 +37,8 @@ impl<'a> Adapter<'_, 'a> {
     }
 
     fn size(&mut self, size: Option<Value>, name: &str, is_kept: bool) -> Option<Value> {
+        // One thread orders the iterations, so that size is never mere tuning.
+        let is_kept = is_kept || size.as_ref()?.text == "1";
         if !is_kept && let Some(span) = size.as_ref()?.clause {
             self.report(Code::DroppedHint, span, format!("the profile leaves `{name}` out"));
         }
@@ -59,4 +61,26 @@ impl<'a> Adapter<'_, 'a> {
         }
         ir::loops_mut(&mut node.body).for_each(|inner| self.settle_tiles(inner));
     }
+}
+
+/// The loops with chunks whose iterations the source gives to the lanes too.
+pub fn chunks_with_lanes(compute: &Compute) -> Vec<Span> {
+    let loops = ir::all_loops(&compute.body).into_iter();
+    loops.filter(|it| it.chunk.is_some() && it.levels.within_gang()).map(|it| it.site.extent).collect()
+}
+
+/// A gang's chunk counts the rounds of its lanes, and a team's counts iterations. A loop that got its threads unasked
+/// keeps its chunk if another has none, so that a team gets the same iterations of both.
+pub fn widen_chunks(compute: &mut Compute, asking: &[Span], lanes: &str) {
+    fn widen(nodes: &mut [Node], is_wanted: &dyn Fn(Span) -> bool, lanes: &str) {
+        for node in ir::loops_mut(nodes) {
+            let is_wanted_here = node.levels.worker && is_wanted(node.site.extent);
+            if let Some(chunk) = node.chunk.as_mut().filter(|it| is_wanted_here && !it.text.is_empty()) {
+                chunk.text = if chunk.text == "1" { lanes.to_owned() } else { format!("{}*{lanes}", chunk.operand()) };
+            }
+            widen(&mut node.body, is_wanted, lanes);
+        }
+    }
+    let all_have_threads = ir::all_loops(&compute.body).iter().all(|it| it.chunk.is_none() || it.levels.worker);
+    widen(&mut compute.body, &|extent| all_have_threads || asking.contains(&extent), lanes);
 }

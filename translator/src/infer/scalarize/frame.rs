@@ -153,8 +153,9 @@ impl Expander<'_, '_> {
             match counter.axis.stride.value() {
                 Some(0..) => Ok(Phrase::fill("{}:{}", &[first, last])),
                 Some(_) => Ok(Phrase::fill("{}:{}", &[last, first])),
-                None => (self.names.need(&["min", "max"]))
-                    .map(|()| Phrase::fill("min({},{}):max({},{})", &[first, last, first, last])),
+                None => (self.names.need(&["min", "max", "int"])).map(|()| {
+                    Phrase::fill("min(int({},8),int({},8)):max(int({},8),int({},8))", &[first, last, first, last])
+                }),
             }
         };
         frame.counters().map(range).collect()

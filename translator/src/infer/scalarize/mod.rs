@@ -13,6 +13,7 @@ mod intrinsics;
 mod linear;
 mod names;
 mod overlap;
+mod reallocation;
 mod reduction;
 mod statement;
 #[cfg(test)]
@@ -55,7 +56,7 @@ pub fn expand(facts: &Facts, statement: &Stmt, stale: &[Variable]) -> Option<Res
     if expander.is_scalar_work(statement) {
         return None;
     }
-    Some(expander.statement(statement).map(|()| expander.finish()))
+    Some(expander.statement(statement).map(|()| expander.finish(statement)))
 }
 
 /// The reason why a statement has to run as it is.
@@ -78,14 +79,20 @@ struct Expander<'e, 'a> {
 }
 
 impl Expander<'_, '_> {
-    fn finish(self) -> Expansion {
+    fn finish(mut self, statement: &Stmt) -> Expansion {
+        let may_allocate = self.may_allocate(statement);
         let Self { names, indices, mut locals, kernels, .. } = self;
         if let Some(place) = names.declaration_place() {
-            return Expansion { indices: (!indices.is_empty()).then_some((place, indices)), locals, kernels };
+            return Expansion {
+                indices: (!indices.is_empty()).then_some((place, indices)),
+                locals,
+                kernels,
+                may_allocate,
+            };
         }
-        let local = |name| Local { name, ty: Phrase::word("integer"), role: Role::Index };
+        let local = |name| Local { name, ty: Phrase::word("integer(8)"), role: Role::Index };
         locals.extend(indices.into_iter().map(local));
-        Expansion { indices: None, locals, kernels }
+        Expansion { indices: None, locals, kernels, may_allocate }
     }
 
     fn declare(&mut self, stem: &str, ty: Phrase, role: impl FnOnce(&Phrase) -> Role) -> Phrase {

@@ -1,5 +1,8 @@
 //! `target`, and the loops and atomics inside it.
 
+mod loop_headers;
+mod reductions;
+
 use accomp_grammar::syntax::{Association, ClauseKind, Leaf};
 use accomp_host::analysis::{Effects, Mode, jumps_out};
 use accomp_host::facts::{Shape, Variable};
@@ -12,6 +15,7 @@ use super::concurrent::concurrent;
 use crate::base::diagnostic::Diagnostic;
 use crate::ir::{self, Atomic, Attribute, Compute, Elementwise, Gangs, Levels, Loop, Mapping, Node, Sharing, Site};
 use crate::lower::clauses::{add_attribute, add_item, atomic_form, condition, valued};
+use crate::syntax::changes::Change;
 use crate::syntax::lines::{Line, NewClause, NewDirective, clause, code, fixed, indented, omp};
 
 /// A kernel whose code is not in the source.
@@ -42,6 +46,10 @@ pub struct Around {
 
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn compute(&mut self, compute: &Compute<'a>) {
+        self.declaring_reductions((&compute.site, &compute.sharing, &compute.body), |it| it.target(compute));
+    }
+
+    fn target(&mut self, compute: &Compute<'a>) {
         let combined = compute.combined_loop();
         let inside = self.inside(compute);
         let around = Around { is_descriptive: compute.is_descriptive, is_teams: inside.leaves == [Leaf::Teams] };
@@ -49,14 +57,15 @@ impl<'a> Lowerer<'_, 'a> {
         start.extend(combined.and_then(tiling));
         self.changes.open(&compute.site, start);
         let opening = compute.site.directive.map(|it| it.position()).unwrap_or_default();
-        match combined {
+        let closing = match combined {
             Some(only) => self.prepare_loop(only, &[compute.sharing.as_slice(), &only.sharing].concat()),
-            None => self.declare_sections(&compute.sharing, opening, compute.site.statements),
-        }
+            None => self.declare_sections(&compute.sharing, Vec::new(), opening, compute.site.statements),
+        };
         if around.is_teams && !around.is_descriptive && self.is_fortran() && self.has_quirk(Quirk::LoneLoopInTeams) {
             self.set_apart_from_lone_loop(compute);
         }
         self.device_nodes(combined.map_or(&compute.body, |only| &only.body), around);
+        self.changes.list.extend(closing.filter(|it| !it.lines.is_empty()));
         self.changes.close(&compute.site, end);
     }
 
@@ -116,11 +125,14 @@ impl<'a> Lowerer<'_, 'a> {
             compute.mappings.iter().filter(|it| !it.stays_on_construct(&compute.mappings)).collect();
         let (mut start, mut after) = self.around(site, &apart, compute.dispatch.condition.as_ref());
         let order = self.order(site, &compute.dispatch);
-        start.splice(..0, order.before);
+        let (loads, stores) = self.accumulate(compute);
+        start.splice(..0, [order.before, loads].concat());
+        after.extend(stores);
         after.extend(order.after);
         self.enclose(site, &mut start, &mut after);
 
-        let needs_own_target = (self.has_quirk(Quirk::CombinedDependDropped) && !order.clauses.is_empty())
+        let needs_own_target = compute.has_own_target
+            || (self.has_quirk(Quirk::CombinedDependDropped) && !order.clauses.is_empty())
             || inside.sharing.iter().any(|it| self.cannot_stand_on_target(it, compute));
         let is_split = needs_own_target && !inside.leaves.is_empty();
         let is_loop = inside.leaves.last().is_some_and(|leaf| leaf.association() == Association::Loop);
@@ -148,11 +160,8 @@ impl<'a> Lowerer<'_, 'a> {
         (start, [end, after].concat())
     }
 
-    /// Changes the code of a loop where OpenMP cannot take it as it is.
-    fn prepare_loop(&mut self, node: &Loop<'a>, sharing: &[Attribute]) {
-        if let Some(innermost) = node.nest.last().and_then(|statement| statement.as_loop()) {
-            self.declare_sections(sharing, innermost.header, node.iteration());
-        }
+    /// Changes the code of a loop where OpenMP cannot take it as it is. Gives the change at the end of its body.
+    fn prepare_loop(&mut self, node: &Loop<'a>, sharing: &[Attribute]) -> Option<Change<'a>> {
         let is_concurrent =
             |it: &&&Stmt| it.as_loop().is_some_and(|found| matches!(found.control, Control::Concurrent(_)));
         if let Some(statement) = node.nest.first().filter(is_concurrent).filter(|_| node.is_parallel())
@@ -160,6 +169,13 @@ impl<'a> Lowerer<'_, 'a> {
         {
             self.diagnostics.push(Diagnostic::new(Code::NotSupported, node.site.focus(), reason));
         }
+        let innermost = node.nest.last()?;
+        if self.is_fortran() {
+            return self.allocate_sections(sharing, innermost);
+        }
+        let parallel = node.nest.iter().filter(|_| node.is_parallel());
+        let indices = parallel.filter_map(|it| self.conform_header(it)).collect();
+        self.declare_sections(sharing, indices, innermost.as_loop()?.header, node.iteration())
     }
 
     fn inside(&self, compute: &Compute<'a>) -> Inside {
@@ -258,7 +274,7 @@ impl<'a> Lowerer<'_, 'a> {
     fn device_nodes(&mut self, nodes: &[Node<'a>], around: Around) {
         for node in nodes {
             match node {
-                Node::Loop(inner) => self.device_loop(inner, around),
+                Node::Loop(inner) => self.inner_loop(inner, around),
                 Node::Atomic(atomic) => self.atomic(atomic, around.is_teams),
                 other => self.nodes(std::slice::from_ref(other)),
             }
@@ -266,6 +282,10 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     pub(super) fn device_loop(&mut self, node: &Loop<'a>, around: Around) {
+        self.declaring_reductions((&node.site, &node.sharing, &node.body), |it| it.inner_loop(node, around));
+    }
+
+    fn inner_loop(&mut self, node: &Loop<'a>, around: Around) {
         let (site, mut clauses) = (&node.site, loop_clauses(node));
         let mut leaves = loop_leaves(node.levels, around.is_descriptive);
         for attribute in self.stated_on_loop(node, &leaves) {
@@ -279,8 +299,9 @@ impl<'a> Lowerer<'_, 'a> {
         let is_kept = !leaves.is_empty();
         let start = is_kept.then(|| omp(&leaves, clauses).in_place());
         self.changes.open(site, start.into_iter().chain(tiling(node)).collect());
-        self.prepare_loop(node, &node.sharing);
+        let closing = self.prepare_loop(node, &node.sharing);
         self.device_nodes(&node.body, Around { is_teams: around.is_teams && !is_kept, ..around });
+        self.changes.list.extend(closing.filter(|it| !it.lines.is_empty()));
         self.changes
             .close(site, self.end(site, &leaves, !node.is_parallel()).filter(|_| is_kept).into_iter().collect());
     }

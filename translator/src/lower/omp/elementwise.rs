@@ -15,6 +15,7 @@ use crate::base::phrase::Phrase;
 use crate::ir::expansion::{Kernel, Local, Role};
 use crate::ir::{Attribute, Compute, Elementwise, Item, Mapping, Sharing, Site};
 use crate::lower::clauses::condition;
+use crate::syntax::beside::one_line;
 use crate::syntax::changes::Anchor;
 use crate::syntax::lines::{CodeKind, Line, block, code, indented, omp};
 
@@ -25,27 +26,39 @@ impl<'a> Lowerer<'_, 'a> {
         let Some(statement) = site.statements.first() else { return };
         let is_plain = expansion.kernels.iter().all(|it| it.reduction.is_none() && !it.loops.is_empty());
         let is_assignment = is_plain && !site.single && matches!(statement.kind, StmtKind::Expression(_));
-        if self.has(Feature::Workdistribute) && expansion.is_one_kernel() && is_assignment {
+        let (choice, chosen) = self.left_to_the_host(node, statement);
+        if self.has(Feature::Workdistribute) && expansion.is_one_kernel() && is_assignment && choice.is_empty() {
             let (start, end) = self.workdistribute(compute);
             self.changes.open(site, start);
             return self.changes.close(site, end);
         }
         if let Some((place, names)) = &expansion.indices {
             let names = names.iter().map(|name| self.case.spell(name));
-            self.changes.needs.integers.entry(*place).or_default().extend(names);
+            self.changes.needs.wide_integers.entry(*place).or_default().extend(names);
         }
         match expansion.kernels.as_slice() {
             [only] if site.directive.is_some() => {
                 let (start, end) = self.generated_kernel(node, &self.generated(only, &[], 0));
-                self.changes.open(site, start);
+                self.changes.open(site, [choice, start].concat());
                 self.replace(site, statement, self.nest(only, 0));
-                self.changes.close(site, end);
+                self.changes.close(site, [end, chosen].concat());
             }
             _ => {
                 let lines = if expansion.locals.is_empty() { self.launches(node, 0) } else { self.enclosed(node) };
-                self.replace(site, statement, lines);
+                self.replace(site, statement, [choice, lines, chosen].concat());
             }
         }
+    }
+
+    /// The lines around the kernels of an assignment that may allocate, which the host then runs as it is written.
+    fn left_to_the_host(&self, node: &Elementwise<'a>, statement: &Stmt) -> (Vec<Line>, Vec<Line>) {
+        let Some(condition) = node.compute.dispatch.condition.as_ref().filter(|_| node.expansion.may_allocate) else {
+            return Default::default();
+        };
+        let test = self.case.spell(&Phrase::fill("if (.not. {}) then", &[&Phrase::source(condition.operand())]));
+        let choice =
+            vec![code(0, test), code(1, one_line(self.facts, statement.span)), code(0, self.case.apply("else"))];
+        (choice, vec![code(0, self.case.apply("end if"))])
     }
 
     /// A comment after an assignment stays beside it.

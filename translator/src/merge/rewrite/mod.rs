@@ -215,13 +215,17 @@ fn print(printer: &Printer, Change { anchor, lines }: &Change, failures: &mut Ve
 
 /// What the regions need among the declarations.
 fn declarations(file: &File, printer: &Printer, regions: &[&Region]) -> Vec<Change<'static>> {
-    let mut integers: BTreeMap<usize, BTreeSet<&str>> = BTreeMap::new();
-    for (&offset, names) in regions.iter().flat_map(|region| &region.changes.needs.integers) {
-        integers.entry(offset).or_default().extend(names.iter().map(String::as_str));
+    let mut integers: BTreeMap<(usize, &str), BTreeSet<&str>> = BTreeMap::new();
+    for needs in regions.iter().map(|region| &region.changes.needs) {
+        for (ty, wanted) in [("integer", &needs.integers), ("integer(8)", &needs.wide_integers)] {
+            for (&offset, names) in wanted {
+                integers.entry((offset, ty)).or_default().extend(names.iter().map(String::as_str));
+            }
+        }
     }
-    let declare = |(offset, names): (usize, BTreeSet<&str>)| {
+    let declare = |((offset, ty), names): ((usize, &str), BTreeSet<&str>)| {
         let last_line = Span::new(printer.line_at(offset).start, offset).of(file.source).trim_start();
-        let declaration = format!("{} :: {}", printer.case().apply("integer"), Vec::from_iter(names).join(", "));
+        let declaration = format!("{} :: {}", printer.case().apply(ty), Vec::from_iter(names).join(", "));
         Change { anchor: Anchor::After(Span::new(offset - last_line.len(), offset)), lines: vec![code(0, declaration)] }
     };
     let needs = || regions.iter().map(|region| &region.changes.needs);

@@ -1,5 +1,7 @@
 //! `parallel`, `serial` and `kernels`: what they state, and how many gangs run.
 
+mod implied_loops;
+
 use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_host::analysis::{Effects, Mode, Part};
 use accomp_host::facts::Variable;
@@ -41,7 +43,10 @@ impl<'a> Raiser<'_, 'a> {
         if !is_serial {
             self.count_gangs(&mut compute, &clauses);
         }
-        let stated = self.stated_in(construct);
+        let mut stated = self.stated_in(construct);
+        if !is_serial {
+            implied_loops::complete(self.facts, compute.site, &clauses, &mut stated);
+        }
         let mut inference = self.inference(PARALLEL, &clauses, &stated);
         compute.body = match &stated[..] {
             [Stated::Loop(own)] if is_combined => vec![Node::Loop(inference.stated_loop(own, free)?)],
@@ -52,7 +57,7 @@ impl<'a> Raiser<'_, 'a> {
             true => &[ClauseKind::Firstprivate],
             false => &[ClauseKind::Private, ClauseKind::Firstprivate, ClauseKind::Reduction],
         };
-        let (sharing, remarks) = self.aside(|raiser| raiser.stated_sharing(&clauses, kinds));
+        let (sharing, remarks) = self.aside(|raiser| raiser.stated_sharing(&clauses, kinds, &[]));
         remarks.report(self.diagnostics)?;
         compute.sharing = sharing;
         // Only a lone parallel loop is sure not to depend on the number of gangs.

@@ -35,7 +35,7 @@ impl<'a> Raiser<'_, 'a> {
         let mut node = Loop::new(Site::of(construct));
         let (clauses, on_device) = self.aside(|raiser| {
             let clauses = raiser.clauses(construct);
-            node.sharing = raiser.stated_sharing(&clauses, &[Private, Reduction]);
+            node.sharing = raiser.stated_sharing(&clauses, &[Private, Reduction], construct.statements);
             node.chunk = raiser.chunk(&clauses);
             clauses
         });
