@@ -1,8 +1,8 @@
 //! Keeps the compiler away from the descriptors of Fortran's arrays, where it would spoil or leak them.
 
 use accomp_grammar::Span;
-use accomp_grammar::syntax::{Clause, Leaf, Subscript};
-use accomp_host::tree::symbols::{Storage, Type};
+use accomp_grammar::syntax::{Clause, Leaf};
+use accomp_host::tree::symbols::Storage;
 use accomp_host::tree::{ExprKind, ProcedureKind};
 use accomp_mappings::Motion;
 
@@ -14,11 +14,6 @@ use crate::ir::{self, Extra, Item, Mapping, Step, Transfer, Waits};
 
 const NAME: &str = "accomp_data";
 
-fn rename(mapping: &mut Mapping, object: String) {
-    mapping.steps.push(Step::Named { name: NAME.to_owned(), object });
-    NAME.clone_into(&mut mapping.item.designator.text.text);
-}
-
 impl<'a> Adapter<'_, 'a> {
     fn has_descriptor(&self, item: &Item, at: usize) -> bool {
         let symbol = self.facts.last_symbol(&item.designator, at).filter(|_| ir::has_member(&item.designator));
@@ -27,7 +22,8 @@ impl<'a> Adapter<'_, 'a> {
 
     pub(super) fn name_component(&self, mapping: &mut Mapping, at: usize) {
         if self.has_descriptor(&mapping.item, at) {
-            rename(mapping, mapping.item.text().to_owned());
+            let object = std::mem::replace(&mut mapping.item.designator.text.text, NAME.to_owned());
+            mapping.steps.push(Step::Named { name: NAME.to_owned(), object });
         }
     }
 
@@ -46,30 +42,18 @@ impl<'a> Adapter<'_, 'a> {
         mappings.iter_mut().filter(|it| it.extra == Some(Extra::AlwaysIn)).for_each(|it| self.name_component(it, at));
     }
 
-    /// The entry of one element holds the whole of an array that a region has put on the device.
+    /// A call takes one more reference to what a passing region has put on the device, and none to the descriptor.
     pub(super) fn enter_without_descriptors(&self, transfer: &mut Transfer<'a>) {
-        let at = transfer.site.extent.start;
-        for mapping in transfer.mappings.iter_mut().filter(|it| it.steps.is_empty() && it.extra.is_none() && !it.always)
+        let (at, dispatch) = (transfer.site.extent.start, &mut transfer.dispatch);
+        let is_plain = |it: &Mapping| it.steps.is_empty() && it.extra.is_none() && !it.always;
+        for mapping in transfer.mappings.iter_mut().filter(|it| is_plain(it) && self.outlives_its_pointer(&it.item, at))
         {
-            let (item, name) = (&mapping.item, mapping.item.variable.name.clone());
-            let Some(symbol) = item.variable.symbol.as_ref().filter(|_| self.outlives_its_pointer(item, at)) else {
-                continue;
-            };
-            let Type::Array { dimensions, .. } = &symbol.ty else { continue };
-            let stated = item.designator.selectors.first().map_or(&[][..], ir::subscripts);
-            let first = |dimension: usize| match stated.get(dimension) {
-                Some(Subscript::Index(first) | Subscript::Range { first: Some(first), .. }) => first.text.clone(),
-                _ => format!("lbound({name}, {})", dimension + 1),
-            };
-            let element = format!("{name}({})", Vec::from_iter((0..dimensions.len()).map(first)).join(", "));
-            let is_filled = Step::If(Phrase::fill("size({}) > 0", &[&Phrase::source(item.text())]));
-            let is_section = item.is_whole() || stated.iter().any(|it| matches!(it, Subscript::Range { .. }));
-            let steps = [Step::asks("associated", &name)].into_iter().chain(is_section.then_some(is_filled));
-            mapping.steps = steps.chain([Step::Within(Box::new(mapping.clone()))]).collect();
-            mapping.motion = Motion::Allocate;
-            rename(mapping, element);
-            if transfer.dispatch.queue.take().is_some() {
-                transfer.dispatch.waits = Waits::All;
+            let condition = dispatch.condition.iter().map(|it| Step::If(Phrase::source(&it.text)));
+            let held = Step::Within(Box::new(mapping.clone()));
+            mapping.steps = condition.chain([Step::asks("associated", &mapping.item.variable.name), held]).collect();
+            mapping.extra = Some(Extra::Zero);
+            if dispatch.queue.take().is_some() {
+                dispatch.waits = Waits::All;
             }
         }
     }

@@ -9,9 +9,7 @@ use accomp_mappings::profile::Quirk;
 
 use crate::adapt::Adapter;
 use crate::base::diagnostic::Diagnostic;
-use crate::ir::{
-    self, Atomic, Attribute, Compute, Gangs, Levels, Loop, Node, PLENTY_OF_GANGS, Sharing, Site, Value, Waits,
-};
+use crate::ir::{self, Atomic, Attribute, Compute, Gangs, Levels, Loop, Node, PLENTY_OF_GANGS, Site, Value, Waits};
 
 impl<'a> Adapter<'_, 'a> {
     /// Leaves the combiners whose variables several gangs reduce. Each gang then has one copy, and one thread for it.
@@ -39,7 +37,6 @@ impl<'a> Adapter<'_, 'a> {
             if is_across_gangs && matches!(compute.gangs, Gangs::Many(_)) {
                 compute.mappings.retain(|it| it.item.variable != *variable);
                 compute.sharing.retain(|it| it.item.variable != *variable);
-                compute.sharing.push(Attribute::implied(variable, Sharing::Private));
                 compute.combiners.push(combiner);
             }
         }

@@ -1,5 +1,6 @@
 //! `parallel` and `serial`, and the loops and atomics inside them.
 
+use accomp_grammar::Span;
 use accomp_grammar::syntax::{ClauseKind, Leaf, Selector};
 use accomp_host::facts::Shape;
 use accomp_mappings::Motion;
@@ -9,6 +10,7 @@ use super::data::add_mapping;
 use super::dispatch::Frame;
 use crate::ir::{self, Atomic, Attribute, Compute, Extra, Gangs, Levels, Loop, Mapping, Node, Sharing, Site, Value};
 use crate::lower::clauses::{add_attribute, add_item, atomic_form, valued};
+use crate::syntax::changes::Anchor;
 use crate::syntax::lines::{NewClause, NewDirective, acc, add_clause, bare, code, elsewhere, fixed};
 
 impl<'a> Lowerer<'_, 'a> {
@@ -49,6 +51,7 @@ impl<'a> Lowerer<'_, 'a> {
                 other => self.nodes(std::slice::from_ref(other)),
             }
         }
+        compute.combined_loop().filter(|it| it.is_parallel()).into_iter().for_each(|it| self.order_limits(it));
         let end = self.end(&compute.site, &leaves, parallel_loop.is_none());
         self.changes.close(&compute.site, [partials.last, end, partials.after, frame.after].concat());
     }
@@ -115,9 +118,25 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn loop_construct(&mut self, node: &Loop<'a>) {
         let is_needed = node.is_parallel() || !node.sharing.is_empty();
         self.changes.open(&node.site, Vec::from_iter(is_needed.then(|| self.loop_directive(node).in_place())));
+        if is_needed {
+            self.order_limits(node);
+        }
         self.nodes(&node.body);
         // Not every compiler takes `end loop`.
         self.changes.close(&node.site, Vec::new());
+    }
+
+    /// OpenACC's loops compare their index by order, and never by `!=`.
+    fn order_limits(&mut self, node: &Loop<'a>) {
+        for found in node.nest.iter().filter_map(|it| it.as_loop()).filter(|_| !self.facts.language.is_fortran()) {
+            let Some(counter) = found.counter() else { continue };
+            let rest = Span::new(counter.first.span.end.min(found.header.end), found.header.end);
+            let mut places = rest.of(self.facts.source).match_indices("!=").map(|(at, _)| rest.start + at);
+            let Some(at) = places.find(|&at| !counter.limit.span.holds(at)) else { continue };
+            let falls = counter.step.as_ref().and_then(|it| self.facts.constant(it)).is_some_and(|it| it < 0);
+            let operator = if falls == (at < counter.limit.span.start) { ">" } else { "<" };
+            self.changes.push(Anchor::Expression(Span::new(at, at + 2)), vec![code(0, operator)]);
+        }
     }
 
     fn loop_directive(&self, node: &Loop<'a>) -> NewDirective {

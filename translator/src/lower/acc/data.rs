@@ -2,6 +2,7 @@
 
 use accomp_grammar::Language;
 use accomp_grammar::syntax::{ClauseKind, Leaf};
+use accomp_host::tree::symbols::{Storage, Symbol, Type};
 use foldhash::HashMap;
 
 use super::Lowerer;
@@ -25,8 +26,14 @@ pub fn add_update(clauses: &mut Vec<NewClause>, mapping: &Mapping) {
 /// The mappings in the groups that one directive can take: structures first, then their members, and so on. No group
 /// names an object twice, and one that has steps is alone in its group.
 pub fn generations<'m>(language: Language, mappings: impl IntoIterator<Item = &'m Mapping>) -> Vec<Vec<&'m Mapping>> {
+    // The members that C++ names without `this` lie in that object.
+    let path_of = |Mapping { item, .. }: &Mapping| {
+        let is_inside = |it: &Symbol| it.storage == Storage::Member && !matches!(it.ty, Type::Pointer(_));
+        let object = if item.variable.symbol.as_deref().is_some_and(is_inside) { "this." } else { "" };
+        object.to_owned() + &path(language, &item.designator)
+    };
     let mut named: Vec<(String, usize, &Mapping)> =
-        mappings.into_iter().zip(0..).map(|(it, place)| (path(language, &it.item.designator), place, it)).collect();
+        mappings.into_iter().zip(0..).map(|(it, place)| (path_of(it), place, it)).collect();
     named.sort_by_key(|(path, _, it)| (path.matches('.').count(), it.item.designator.selectors.len()));
     let (mut next, mut ranked) = (HashMap::<&str, usize>::default(), Vec::new());
     for (path, place, mapping) in &named {
@@ -161,6 +168,10 @@ impl<'a> Lowerer<'_, 'a> {
         let mut directives = self.directives(leaf, lists, &frame.clauses);
         if is_first && transfer.site.directive.is_some() {
             directives = first_in_place(directives);
+        }
+        for mapping in transfer.mappings.iter().filter(|it| it.extra == Some(Extra::Zero)) {
+            let call = format!("{}({})", self.case.apply("call accomp_create_zero"), mapping.item.text());
+            directives.extend(self.at_end_of(&mapping.steps, vec![code(0, call)]));
         }
         let lines = [frame.before, directives, frame.after].concat();
         match transfer.site.directive {

@@ -9,12 +9,13 @@ use accomp_mappings::{Code, Motion};
 use foldhash::HashSet;
 
 use super::Lowerer;
-use super::data::{add_update, entries, exits, generations, mapped, steps};
+use super::data::{add_update, generations, mapped, steps};
+use super::hanging::is_root;
 use crate::base::diagnostic::Diagnostic;
 use crate::ir::{Dispatch, Extra, Item, Mapping, Outlives, Queue, Site, Step, Value, Wait, Waits, has_member};
 use crate::lower::clauses::condition;
 use crate::syntax::changes::Anchor;
-use crate::syntax::lines::{Line, NewClause, acc, bare, block, brace, clause, code, elsewhere, omp};
+use crate::syntax::lines::{Line, NewClause, acc, bare, block, brace, clause, code, omp};
 
 #[derive(Default)]
 pub struct Frame {
@@ -73,10 +74,7 @@ impl<'a> Lowerer<'_, 'a> {
         let walked: HashSet<&Variable> = moved().filter(is_walked).map(|it| &it.item.variable).collect();
         let (apart, mut nested): (Vec<Mapping>, Vec<Mapping>) =
             moved().cloned().partition(|it| walked.contains(&it.item.variable));
-        let roots = apart
-            .iter()
-            .filter(|it| it.steps.is_empty() && it.extra.is_none() && it.item.designator.selectors.len() < 2);
-        let roots = roots.filter(|it| !has_member(&it.item.designator));
+        let roots = apart.iter().filter(|it| is_root(it));
         nested.extend(roots.map(|it| Mapping::new(it.item.clone(), Motion::Present)));
 
         let mut generations = generations(language, &nested);
@@ -97,7 +95,7 @@ impl<'a> Lowerer<'_, 'a> {
         let is_ordered = !self.queue_clauses(site, dispatch).is_empty();
         let at_once = Dispatch { queue: None, waits: Waits::default(), ..dispatch.clone() };
         let wait = Vec::from_iter(is_ordered.then(|| acc(&[Leaf::Wait], Vec::new()).line()));
-        let ways = self.entry_and_exit(&apart, &condition(dispatch.condition.as_ref()));
+        let ways = self.entry_and_exit(&apart, &condition(dispatch.condition.as_ref()), site.extent.start);
         let mut frame = self.frame_after(wait, ways, site, &at_once, mappings);
         for generation in generations {
             let start = acc(&[Leaf::Data], [mapped(generation.iter().copied()), frame.clauses.clone()].concat());
@@ -105,23 +103,6 @@ impl<'a> Lowerer<'_, 'a> {
             frame.before.extend(self.walk(steps(&generation), start));
         }
         (frame, own)
-    }
-
-    /// The directives that do what a construct's own clauses would.
-    fn entry_and_exit(&self, mappings: &[Mapping], dispatch: &[NewClause]) -> [Vec<Line>; 2] {
-        let halves = |copied: Motion, otherwise: Motion| {
-            let half = |it: &Mapping| {
-                let copies = it.motion == copied || it.motion == Motion::InOut;
-                Mapping { motion: if copies { copied } else { otherwise }, ..it.clone() }
-            };
-            Vec::from_iter(mappings.iter().filter(|it| it.allocates() || it.extra.is_some()).map(half))
-        };
-        let (entering, leaving) = (halves(Motion::In, Motion::Allocate), halves(Motion::Out, Motion::Release));
-        [
-            self.directives(Leaf::EnterData, entries(self.facts.language, &entering), dispatch),
-            self.directives(Leaf::ExitData, exits(self.facts.language, &leaving), dispatch),
-        ]
-        .map(elsewhere)
     }
 
     /// The update that makes the copies in one direction that `always` asks for. Few compilers have that modifier.

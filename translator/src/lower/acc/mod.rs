@@ -4,6 +4,7 @@ mod compute;
 mod data;
 mod declarations;
 mod dispatch;
+mod hanging;
 mod partials;
 mod walks;
 

@@ -1,4 +1,4 @@
-//! A reduction that OpenACC lacks. Each gang stores its own copy in an array, and the host combines those.
+//! A reduction that OpenACC lacks. Each gang declares a copy and stores it in an array, and the host combines those.
 
 use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_grammar::{Language, word_spans};
@@ -33,7 +33,7 @@ struct Names {
 
 impl Names {
     fn of(combiner: &Combiner) -> Self {
-        let name = |role: &str| format!("accomp_{role}_{}", combiner.variable.key.replace("::", "_"));
+        let name = |role: &str| format!("accomp_{role}_{}", combiner.variable.key);
         let total = if combiner.motion.is_some() { name("total") } else { combiner.variable.name.clone() };
         Self { start: name("start"), parts: name("parts"), total }
     }
@@ -58,6 +58,8 @@ impl<'a> Lowerer<'_, 'a> {
             (|words: &str| self.case.apply(words), acc(&[Leaf::Atomic], vec![bare(ClauseKind::Capture)]));
         let (part, close) = if self.is_fortran() {
             let (start, end) = block(self.case);
+            lines.first.push(start.clone());
+            lines.first.extend(all.iter().map(|(it, _)| code(0, format!("{} :: {}", it.ty, it.variable.name))));
             lines.before.extend([start, code(0, format!("{} :: {COUNT}, {PART}", keyword("integer")))]);
             for (combiner, Names { start, parts, total }) in &all {
                 let total = combiner.motion.map(|_| format!(", {total}")).unwrap_or_default();
@@ -93,12 +95,15 @@ impl<'a> Lowerer<'_, 'a> {
                 returns.extend(self.on_device(clauses(motion, ClauseKind::Copyin), format!("{name} = {total}")));
             }
             lines.before.extend(self.initialisation(combiner, names));
-            lines.first.push(self.statement(0, &format!("{name} = {start}")));
+            match self.is_fortran() {
+                true => lines.first.push(self.statement(0, &format!("{name} = {start}"))),
+                false => lines.first.push(self.statement(0, &format!("{} {name} = {start}", combiner.ty))),
+            }
             lines.last.push(self.statement(0, &format!("{own} = {name}")));
             lines.after.push(self.statement(1, &renamed(&combiner.statement, [("omp_out", total), ("omp_in", &own)])));
         }
-        lines.last.extend((!self.is_fortran()).then(|| code(0, "}")));
         let [end_loop, end_block] = close;
+        lines.last.push(end_block.clone());
         lines.after.extend([vec![end_loop], returns, vec![end_block]].concat());
         lines
     }

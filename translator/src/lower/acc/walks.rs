@@ -19,9 +19,12 @@ impl Lowerer<'_, '_> {
             self.add_condition(&mut directive.clauses, self.case.spell(test));
             steps = outer;
         }
+        self.at_end_of(steps, vec![directive.line()])
+    }
+
+    pub(super) fn at_end_of(&self, steps: &[Step], lines: Vec<Line>) -> Vec<Line> {
         let keyword = |words: &str| self.case.apply(words);
-        let condition = Vec::from_iter(directive.clauses.iter().filter(|it| it.kind == ClauseKind::If).cloned());
-        let (mut lines, mut indices) = (elsewhere(vec![directive.line()]), Vec::new());
+        let (mut lines, mut indices) = (elsewhere(lines), Vec::new());
         for step in steps.iter().rev() {
             let (start, end) = match step {
                 Step::If(test) if self.is_fortran() => {
@@ -32,7 +35,7 @@ impl Lowerer<'_, '_> {
                     (format!("{} ({name} => {object})", keyword("associate")), keyword("end associate"))
                 }
                 Step::Within(held) => {
-                    let start = acc(&[Leaf::Data], [mapped([&**held]), condition.clone()].concat());
+                    let start = acc(&[Leaf::Data], mapped([&**held]));
                     lines = elsewhere([vec![start.clone().line()], lines, vec![start.end().line()]].concat());
                     continue;
                 }

@@ -2,6 +2,7 @@
 
 use accomp_grammar::syntax::{Association, Clause, ClauseKind, Leaf};
 use accomp_host::analysis::is_live_after;
+use accomp_host::facts::Shape;
 use accomp_host::tree::{Stmt, StmtKind};
 use accomp_mappings::{Code, Motion};
 
@@ -12,7 +13,7 @@ use super::{Hold, Raised, Raiser, clauses, offset};
 use crate::base::diagnostic::Diagnostic;
 use crate::input::regions::Construct;
 use crate::ir::uses::{Use, uses};
-use crate::ir::{self, Attribute, Compute, Gangs, Node, PLENTY_OF_GANGS, Sharing, Site, Value};
+use crate::ir::{self, Attribute, Compute, Gangs, Mapping, Node, PLENTY_OF_GANGS, Sharing, Site, Value};
 
 /// Whether `inner` is all that there is in `outer`, but for braces.
 pub fn fills(outer: &[Stmt], inner: &[Stmt]) -> bool {
@@ -28,7 +29,9 @@ impl<'a> Raiser<'_, 'a> {
         compute.mappings = self.mappings(target, Motion::InOut)?;
         self.attach_rows(&mut compute.mappings, offset(target));
         compute.device_addresses = self.addresses(target, [ClauseKind::IsDevicePtr, ClauseKind::HasDeviceAddr]);
-        compute.device_addresses.retain(|item| self.hold_of(&item.variable) != Some(Hold::ForRegions));
+        let found = compute.device_addresses.extract_if(.., |it| self.hold_of(&it.variable) == Some(Hold::ForRegions));
+        let scalars = found.filter(|it| self.facts.shape(&it.variable) == Shape::Scalar);
+        compute.mappings.extend(scalars.map(|it| Mapping::new(it, Motion::Present)));
         compute.threads = [head, target].into_iter().find_map(|it| clauses::value(it, ClauseKind::ThreadLimit));
         let mut sharing = self.stated_for_region(head);
         if is_split {

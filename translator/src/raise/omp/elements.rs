@@ -1,7 +1,7 @@
 //! The structures that an item holds, one at a time.
 
 use accomp_grammar::syntax::{ClauseKind, Selector, Subscript};
-use accomp_grammar::{LogicalText, Model, Span, Text, parse};
+use accomp_grammar::{Language, LogicalText, Model, Span, Text, parse};
 use accomp_host::facts::Facts;
 use accomp_host::tree::symbols::Type;
 use accomp_mappings::Motion;
@@ -70,11 +70,6 @@ impl Element {
         Some(Self { prefix, ty: ty.clone(), steps, item: part.item.clone() })
     }
 
-    /// Whether its type is one of a template's parameters, or another whose definition is not known.
-    pub fn is_parameter(&self, facts: &Facts, at: usize) -> bool {
-        facts.members(&self.ty, at).is_none() && !matches!(&self.ty, Type::Named(key) if key.starts_with("std::"))
-    }
-
     pub fn member(&self, facts: &Facts, name: &str, motion: Motion) -> Option<Mapping> {
         self.written(facts, &format!("{}{name}", self.prefix), motion)
     }
@@ -87,4 +82,14 @@ impl Element {
         let designator = directive.clause(ClauseKind::Map)?.variables().next()?.clone();
         Some(Mapping { steps: self.steps.clone(), ..Mapping::new(Item { designator, ..self.item.clone() }, motion) })
     }
+}
+
+/// Whether the type of an item, or of its elements, is a template's parameter.
+pub fn has_open_type(facts: &Facts, item: &Item, at: usize) -> bool {
+    let Some(symbol) = facts.last_symbol(&item.designator, at) else { return false };
+    let mut ty = &symbol.ty;
+    while let Type::Array { element: inner, .. } | Type::Pointer(inner) = ty {
+        ty = inner;
+    }
+    facts.language == Language::Cpp && matches!(ty, Type::Unknown) && facts.is_type(&symbol.type_text, at)
 }

@@ -1,6 +1,7 @@
 //! What OpenMP's implicit maps make of data that is on the device in part, or not at all.
 
 use accomp_grammar::Span;
+use accomp_host::analysis::reads_earlier_value;
 use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::symbols::Type;
 use accomp_mappings::{Code, Motion};
@@ -32,7 +33,10 @@ fn settle_region(facts: &Facts, compute: &mut Compute, diagnostics: &mut Vec<Dia
             || compute.device_addresses.iter().any(|it| it.variable == *variable)
             || ir::attribute(&compute.sharing, variable).is_some();
         let shape = facts.shape(variable);
-        let is_followed = shape == Shape::Pointer && used.is_dereferenced && variable.key != "this";
+        let is_followed = shape == Shape::Pointer
+            && used.is_dereferenced
+            && variable.key != "this"
+            && reads_earlier_value(facts, compute.site.statements, variable, &[]);
         if is_stated || !(is_followed || shape == Shape::Array) {
             continue;
         }

@@ -6,7 +6,7 @@ use accomp_host::tree::symbols::{Symbol, Type};
 use accomp_mappings::{Code, Motion};
 
 use super::declared::{Declared, Mapper};
-use super::elements::Element;
+use super::elements::{Element, has_open_type};
 use super::{Raised, Raiser};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::phrase::Phrase;
@@ -55,6 +55,10 @@ impl Parts<'_, '_, '_> {
             if name.is_some() {
                 return Err(self.refusal("the mapper is for something other than a structure"));
             }
+            let has_mappers = || Declared::of(facts).mappers.iter().any(|it| it.scope.holds(at) && it.name.is_none());
+            if depth == 0 && has_open_type(facts, &part.item, at) && has_mappers() {
+                return Err(self.refusal(&format!("a mapper may be for the type of `{}`", part.item.text())));
+            }
             self.list.extend((!is_inside).then_some(part));
             return Ok(());
         };
@@ -63,9 +67,6 @@ impl Parts<'_, '_, '_> {
         match in_sight().find(|it| self.is_for(it, &element.ty)) {
             Some(mapper) => self.apply(mapper, &part, &element, is_inside, depth),
             None if name.is_some() => Err(self.refusal("this mapper was not found")),
-            None if element.is_parameter(facts, at) && in_sight().next().is_some() => {
-                Err(self.refusal(&format!("a mapper may be for the type of `{}`", part.item.text())))
-            }
             None => self.add_structure(part, &element, is_inside, &[], depth),
         }
     }

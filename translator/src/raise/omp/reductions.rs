@@ -49,7 +49,10 @@ impl<'a> Raiser<'_, 'a> {
         let name = facts.language.key(clause.modifiers.last().map_or("", |it| &it.name.text));
         let operator = Operator::from_spelling(&name, facts.language.is_fortran());
         let symbol = facts.last_symbol(&item.designator, at);
-        if operator.is_some() && symbol.as_ref().is_none_or(|it| !matches!(element(&it.ty), Type::Named(_))) {
+        let may_be_class = |it: &Symbol| {
+            matches!((element(&it.ty), facts.language), (Type::Named(_), _) | (Type::Unknown, Language::Cpp))
+        };
+        if operator.is_some() && !symbol.as_deref().is_some_and(may_be_class) {
             return Ok(None);
         }
         let refusal = |reason: &str| {
@@ -67,7 +70,7 @@ impl<'a> Raiser<'_, 'a> {
         let is_memberwise = operator == Some(Operator::Add) && named.iter().all(|it| is_plain_sum(it));
         let (statement, initializer) = match (&named[..], operator) {
             // The type may be a number's, as that of a template's parameter.
-            ([], Some(_)) if !is_known => return Ok(None),
+            (_, Some(_)) if !is_known && (named.is_empty() || !item.is_whole()) => return Ok(None),
             (_, Some(_)) if is_memberwise && (is_complex(&symbol) || !is_known) => ("omp_out += omp_in", None),
             ([], Some(Operator::Multiply)) if is_complex(&symbol) => ("omp_out *= omp_in", Some("omp_priv = 1")),
             ([only], _) if is_known => (only.combiner.as_str(), only.initializer.as_deref()),
@@ -78,6 +81,9 @@ impl<'a> Raiser<'_, 'a> {
             facts.members(&symbol.ty, at).unwrap_or_default().iter().any(|it| it.attributes.allocatable);
         if !item.is_whole() || matches!(facts.shape(variable), Shape::Array | Shape::Pointer) || has_allocatables {
             return Err(refusal("it is, or has, an array"));
+        }
+        if variable.name.contains("::") {
+            return Err(refusal("its name has a qualifier"));
         }
         let ty = match symbol.type_text.as_str() {
             "" | "auto" if facts.language == Language::Cpp => format!("decltype({})", variable.name),

@@ -102,7 +102,7 @@ impl<'a> Raiser<'_, 'a> {
             let is_behind = |touch: &Touch| own().any(|it| names(touch, it) && self.hangs_on_member(&it.item, at));
             let is_dummy = variable.symbol.as_ref().is_some_and(|it| matches!(it.storage, Storage::Parameter(_)));
             let is_needed = arrow
-                || (facts.language.is_fortran() && is_dummy)
+                || (facts.language.is_fortran() && (is_dummy || own().count() > 1))
                 || touches.iter().any(|touch| !touch.is_on_host && !own().any(|it| names(touch, it)));
             let writes = || touches.iter().filter(|it| it.is_write && !is_behind(it));
             let parent = if arrow { Item::behind(variable, "", "1") } else { Item::implied(variable) };

@@ -235,15 +235,17 @@ impl<'a> Raiser<'_, 'a> {
     fn map_object(&self, compute: &mut Compute<'a>, used: &[Use], offset: usize) {
         let object = self.facts.variable("this", offset);
         let is_needed = |it: &&Use| {
-            let is_named =
-                compute.mappings.iter().any(|mapping| mapping.item.variable == it.variable && mapping.item.is_whole());
             (is_member(&it.variable) || it.variable.key == "this")
-                && !is_named
-                && ir::attribute(&compute.sharing, &it.variable).is_none()
+                && ir::attribute(&compute.sharing, &it.variable).is_none_or(Attribute::is_reduction)
+        };
+        let is_object = |it: &Mapping| it.item.variable == object && !ir::has_member(&it.item.designator);
+        let is_returned = |found: &&Use| {
+            let mut own = compute.mappings.iter().filter(|it| it.item.variable == found.variable && it.item.is_whole());
+            found.variable.key == "this" || (found.may_be_written() && own.all(|it| it.motion.copies_out()))
         };
         let members: Vec<&Use> = used.iter().filter(is_needed).collect();
-        if !self.facts.language.is_fortran() && !members.is_empty() && !compute.maps(&object) {
-            let is_written = members.iter().any(|it| it.may_be_written() || it.variable.key == "this");
+        if !self.facts.language.is_fortran() && !members.is_empty() && !compute.mappings.iter().any(is_object) {
+            let is_written = members.iter().any(is_returned);
             compute.mappings.push(Mapping::copy(Item::behind(&object, "", "1"), is_written));
         }
     }
