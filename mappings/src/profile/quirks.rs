@@ -40,6 +40,8 @@ pub enum Quirk {
     RowsNotAttached,
     MemberHoldsParent,
     DescriptorStays,
+    AbsentOptional,
+    OptionalNotMapped,
     MappedTypeLeaks,
     AssumedShapeAddress,
     MemberOnTarget,

@@ -33,6 +33,7 @@ pub struct Compute<'a> {
     /// The originals of those copies that may be on the device too, with other values than the host's.
     pub stale_originals: Vec<Item>,
     pub stand_ins: Vec<StandIn>,
+    pub optionals: Vec<Optional>,
     pub combiners: Vec<Combiner>,
     pub accumulators: Vec<Accumulator>,
     /// Its launch and its gangs each get a directive of their own.
@@ -88,6 +89,20 @@ pub struct StandIn {
     /// It starts with the host's value of the variable.
     pub starts_set: bool,
     /// The variable gets its last value.
+    pub is_returned: bool,
+}
+
+/// An optional argument about which the host asks before a region.
+#[derive(Clone, Debug)]
+pub struct Optional {
+    pub variable: Variable,
+    /// The region's own calls of `present`.
+    pub questions: Vec<Span>,
+    /// The name of the answer.
+    pub flag: String,
+    /// If a local stands in for the argument, the name of another that passes its value on.
+    pub outer: Option<String>,
+    /// The argument gets the last value of that local.
     pub is_returned: bool,
 }
 

@@ -112,6 +112,7 @@ impl Dump<'_> {
             sharing,
             stale_originals,
             stand_ins,
+            optionals,
             combiners,
             accumulators,
             has_own_target,
@@ -128,6 +129,7 @@ impl Dump<'_> {
             .flag("expects its data present", *expects_present);
         self.list("map", mappings.iter().map(mapping)).list("addresses", device_addresses.iter().map(item));
         self.list("combiners", combiners.iter().map(|it| format!("{}: {}", it.variable.name, it.statement)));
+        self.list("optionals", optionals.iter().map(|it| &it.variable.name));
         self.list("stand-ins", stand_ins.iter().map(|it| &it.variable.name));
         self.list("accumulators", accumulators.iter().map(|it| item(&it.part)))
             .flag("has its own target", *has_own_target);

@@ -13,6 +13,7 @@ mod device;
 mod device_view;
 mod elementwise;
 mod local_names;
+mod optionals;
 mod pieces;
 mod presence;
 mod private_sections;
@@ -87,10 +88,11 @@ impl<'a> Lowerer<'_, 'a> {
     /// Lowers a compute region with `lower`, inside the host code that it needs.
     fn region(&mut self, compute: &Compute<'a>, lower: impl FnOnce(&mut Self)) {
         let (before, after) = stand_ins::around(self.facts, self.case, compute);
+        let (asking, answered) = self.optionals(compute);
         let (naming, unnaming) = self.local_names(compute);
-        self.changes.push(Anchor::Before(compute.site.extent), [before, naming].concat());
+        self.changes.push(Anchor::Before(compute.site.extent), [asking, before, naming].concat());
         self.with_declared_addresses(&compute.site, |it| it.restoring_indices(&compute.site, lower));
-        self.changes.push(Anchor::After(compute.site.extent), [unnaming, after].concat());
+        self.changes.push(Anchor::After(compute.site.extent), [unnaming, after, answered].concat());
     }
 
     fn is_fortran(&self) -> bool {

@@ -28,7 +28,11 @@ impl<'a> Adapter<'_, 'a> {
     pub(super) fn guard_missing(&self, site: &Site<'a>, dispatch: &Dispatch, mappings: &mut [Mapping], enters: bool) {
         let is_doubtful =
             |it: &&mut Mapping| !it.item.is_whole() || (enters && self.is_absent_without_descriptor(site, &it.item));
-        for mapping in mappings.iter_mut().filter(|it| it.item.clause.is_some()).filter(is_doubtful) {
+        for mapping in mappings
+            .iter_mut()
+            .filter(|it| it.item.clause.is_some() && !it.item.text().contains("merge("))
+            .filter(is_doubtful)
+        {
             if self.facts.language.is_fortran() {
                 mapping.form.tests = self.tests(site, dispatch, &mapping.item, enters && mapping.allocates());
             } else if enters {
@@ -40,7 +44,7 @@ impl<'a> Adapter<'_, 'a> {
     /// flang sees that a whole argument is absent only by its descriptor. A kernel would map it even with no clause.
     fn is_absent_without_descriptor(&self, site: &Site<'a>, item: &Item) -> bool {
         let is_kernel = site.directive.is_some_and(|it| it.syntax.has(Leaf::Parallel) || it.syntax.has(Leaf::Serial));
-        self.has_quirk(Quirk::DescriptorStays)
+        self.has_quirk(Quirk::AbsentOptional)
             && !is_kernel
             && item
                 .variable
@@ -108,12 +112,12 @@ impl<'a> Adapter<'_, 'a> {
     }
 }
 
-fn squeezed(text: &str) -> String {
+pub fn squeezed(text: &str) -> String {
     text.to_ascii_lowercase().replace(char::is_whitespace, "")
 }
 
 /// Whether the code at `span` runs only if `test` holds, by an `if` that spells it.
-fn is_under(facts: &Facts, span: Span, test: &str) -> bool {
+pub fn is_under(facts: &Facts, span: Span, test: &str) -> bool {
     let unwrapped = |text: &str| squeezed(text).trim_matches(['(', ')']).to_owned();
     let branches = Place::statements_around(facts, span).into_iter().flat_map(|statement| match &statement.kind {
         StmtKind::If(branches) => branches.as_slice(),

@@ -6,11 +6,13 @@
 mod kernels;
 mod kinds;
 mod missing;
+mod optionals;
 mod paths;
 mod routes;
 mod storage;
 
 use accomp_host::analysis::jumps_out;
+use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
 
 use crate::adapt::Adapter;
@@ -23,6 +25,11 @@ impl<'a> Adapter<'_, 'a> {
     pub(super) fn route_objects(&mut self, nodes: &mut [Node<'a>], held: &mut Vec<Item>) {
         let has_descriptors = self.facts.language.is_fortran() && self.options.memory == Memory::Separate;
         for node in nodes {
+            if let Node::Compute(compute) = node
+                && self.has_quirk(Quirk::AbsentOptional)
+            {
+                self.pass_optionals(compute);
+            }
             match node {
                 Node::Data(region) => {
                     let outside = held.len();
