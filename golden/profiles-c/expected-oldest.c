@@ -49,7 +49,7 @@ double loops(double *a, double *b, int *bins, int n) {
 }
 
 void *data(double *a, struct field *s, int n) {
-#pragma omp target enter data map(to:s[0:1], s->q[0:n])
+#pragma acc enter data copyin(s[0:1], s->q[0:n])
 #pragma omp target update from(a[0:n]) nowait depend(inout:accomp_queue(1))
 #pragma omp target update to(a[0:n])
 #pragma omp task depend(inout:accomp_queue(1)) if(0)

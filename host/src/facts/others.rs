@@ -1,6 +1,7 @@
 //! The facts of another file, and what its directives do to a module's variables.
 
 use std::any::Any;
+use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -92,12 +93,21 @@ fn mapped_keys(facts: &Facts) -> HashSet<String> {
         let last = allocations[..allocations.partition_point(|it| it.end <= offset)].last();
         last.is_some_and(|last| !text.has_code(last.end..offset))
     };
+    let assignments = LazyCell::new(|| text.assignments());
+    let follows_assignment = |offset: usize, key: &str| {
+        let last = assignments[..assignments.partition_point(|it| it.end <= offset)].last();
+        let assigns = |code: &str| code.split_once('=').is_some_and(|(target, _)| target.trim() == key);
+        last.is_some_and(|last| assigns(&last.code) && !text.has_code(last.end..offset))
+    };
     let in_all_arms = |model| facts.scan().directives_in_all_arms(facts.source, facts.index().0.defines(), model);
     let mut keys = HashSet::default();
     for raw in [Model::Acc, Model::Omp].into_iter().flat_map(in_all_arms) {
         let Ok(directive) = accomp_grammar::parse(&raw.text, raw.model, facts.language) else { continue };
-        let is_mirror =
-            |it: &Clause| it.has_modifier("always") && (it.has_modifier("alloc") || follows_allocation(raw.span.start));
+        let is_mirror = |it: &Clause| {
+            let is_assigned = |name: &str| follows_assignment(raw.span.start, &name.to_ascii_lowercase());
+            it.has_modifier("always")
+                && (follows_allocation(raw.span.start) || it.variables().all(|it| is_assigned(&it.base.text)))
+        };
         let clauses = directive.clauses.iter().filter(|it| gives_storage(&directive, it) && !is_mirror(it));
         let variables = clauses.flat_map(Clause::variables).map(|it| facts.variable(&it.base.text, raw.span.start));
         keys.extend(variables.filter(|it| facts.resident(it).is_some()).filter_map(|it| facts.declared_key(&it)));

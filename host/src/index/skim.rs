@@ -73,6 +73,11 @@ impl Skimmed {
         self.statements_with(&["allocate", "move_alloc"])
     }
 
+    /// Each statement with an `=`, in order.
+    pub fn assignments(&self) -> Vec<Statement> {
+        self.statements_with(&["="])
+    }
+
     fn statements_with(&self, words: &[&str]) -> Vec<Statement> {
         let mut found: Vec<Statement> = Vec::new();
         for line in self.lines_with(words) {

@@ -80,7 +80,8 @@ fn the_choice_of_a_device_is_still_made_after_a_round_trip() {
         assert!(scratch.read(name).contains("!$ "));
         scratch.accomp(&format!("translate --to acc {name}")).exits(0).never_says("depends on OpenMP");
         let back = scratch.read(name);
-        assert!(back.contains("acc_set_device_num") && back.contains("use openacc") && !back.contains("!$ "), "{back}");
+        assert!(back.contains("accomp_set_default_device") && !back.contains("!$ "), "{back}");
+        assert!(!back.contains("use openacc"), "the build without a flag has no such module: {back}");
     }
 }
 
