@@ -8,7 +8,7 @@ use accomp_grammar::Language;
 use foldhash::HashMap;
 
 use super::files::{File, Place};
-use super::{Facts, Memo, Origin, Variable};
+use super::{Facts, Memo, Origin, Table, Variable};
 use crate::index::stem;
 use crate::tree::Procedure;
 use crate::tree::symbols::{Import, Scope, ScopeKind, Storage, Symbol, Type, unqualified};
@@ -19,7 +19,7 @@ pub struct Identity {
     pub key: String,
     /// The innermost class, namespace or module.
     owner: String,
-    /// Only C++ tells overloads by them.
+    /// They tell overloads apart. C has them too, since one header may be read in both languages.
     parameters: Vec<String>,
 }
 
@@ -115,7 +115,7 @@ impl Facts<'_> {
             let stars = if matches!(parameter.ty, Type::Pointer(_)) { "*" } else { "" };
             unqualified(&parameter.type_text).replace(' ', "") + stars
         };
-        let parameters = symbol.parameters().filter(|_| self.language == Language::Cpp).unwrap_or_default();
+        let parameters = symbol.parameters().filter(|_| !self.language.is_fortran()).unwrap_or_default();
         Identity { key: unqualified(&name).to_owned(), owner, parameters: parameters.iter().map(spell).collect() }
     }
 
@@ -126,6 +126,9 @@ impl Facts<'_> {
 
     /// Those of some namesakes that declare the same procedure, even if they spell its types in other ways.
     fn same_as(&self, symbol: &Arc<Symbol>, namesakes: Vec<Arc<Symbol>>) -> Vec<Arc<Symbol>> {
+        if self.language == Language::C {
+            return namesakes;
+        }
         let identity = self.identity(symbol);
         let types = |it: &Arc<Symbol>| {
             let all = it.parameters().unwrap_or_default().iter();
@@ -248,6 +251,18 @@ impl Facts<'_> {
         self.files_in_sight(None)
             .into_iter()
             .any(|file| self.with_marks(file, |marks| marks.routines.contains_key(key)))
+    }
+
+    /// The declaration of a global that the most files see. A constant is wanted where it has its value.
+    pub fn widest_declaration(&self, variable: &Variable) -> Option<Arc<Symbol>> {
+        let symbol = variable.symbol.clone()?;
+        let is_shared =
+            |it: &Origin| it.place == File::OWN.top() && !self.language.is_fortran() && !symbol.attributes.constant;
+        let in_header = self.origin(&symbol).filter(is_shared).and_then(|own| {
+            let mut headers = self.unit_files().iter().skip(1);
+            self.symbols(&headers.find_map(|it| self.files.declaration(it.top(), Table::Symbols, &own.key))?).pop()
+        });
+        in_header.or(Some(symbol))
     }
 
     /// The global of the file at hand that another file knows by this identity.

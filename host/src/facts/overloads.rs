@@ -83,10 +83,7 @@ impl Facts<'_> {
         let is_known = |ty: &Type| !matches!(ty, Named(key) if !key.starts_with("std::") && !self.is_record(ty));
         match (parameter, argument) {
             (Unknown, _) | (_, Unknown) => Fit::Perhaps,
-            (Named(one), Named(other)) if one == other => Fit::Surely,
-            (Named(one), Named(_)) if self.bases(argument).iter().any(|it| matches!(it, Named(key) if key == one)) => {
-                Fit::Surely
-            }
+            (Named(key), Named(_)) if self.is_named(argument, key) || self.extends(argument, key) => Fit::Surely,
             _ if !is_known(parameter) || !is_known(argument) => Fit::Perhaps,
             (Array { element: one, .. } | Pointer(one), Array { element: other, .. } | Pointer(other)) => {
                 self.fit(one, other)
@@ -96,6 +93,15 @@ impl Facts<'_> {
             _ if self.language.is_fortran() => Fit::Unlikely,
             _ => Fit::Perhaps,
         }
+    }
+
+    /// One type has several keys, with and without its namespace or as a `use` renames it.
+    fn is_named(&self, ty: &Type, key: &str) -> bool {
+        matches!(ty, Type::Named(own) if own == key || self.record(own).is_some_and(|it| Some(it) == self.record(key)))
+    }
+
+    fn extends(&self, ty: &Type, key: &str) -> bool {
+        self.bases(ty).iter().any(|base| self.is_named(base, key))
     }
 
     /// The specifics of a Fortran generic. Several modules may each add some, which `from_all_modules` searches for.
@@ -154,8 +160,9 @@ impl Facts<'_> {
             });
         }
         all.sort_by(|one, other| one.0.cmp(&other.0));
-        let extends_it =
-            |other: &Type| self.bases(other).iter().any(|it| matches!(it, Type::Named(base) if base == key));
-        all.into_iter().map(|(name, place)| self.resolve(&Type::Named(name), place)).filter(extends_it).collect()
+        all.into_iter()
+            .map(|(name, place)| self.resolve(&Type::Named(name), place))
+            .filter(|it| self.extends(it, key))
+            .collect()
     }
 }

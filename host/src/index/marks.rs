@@ -87,6 +87,21 @@ impl Marks {
                 reader.read(&directive, raw.model, raw.position());
             }
         }
+        // A caller is written once for all builds, so it leaves room for the loops of any.
+        let all = if view.scan.conditionals.is_empty() || from == Model::Omp {
+            Vec::new()
+        } else {
+            view.scan.directives_in_all_arms(view.source, &[], from)
+        };
+        for raw in
+            all.iter().filter(|raw| raw.placement == Placement::Code && !view.configuration.is_active(raw.span.start))
+        {
+            if reader.may_add(raw.text.as_str(), raw.position())
+                && parse(&raw.text, from, language).is_ok_and(|it| is_parallel_loop(&it, from, from))
+            {
+                reader.marks.with_parallel_loops.extend(reader.procedure_around(raw.span.start));
+            }
+        }
         // A pure procedure can hold no parallel loop in OpenMP.
         for symbol in program.scopes.iter().flat_map(|scope| scope.symbols.values().flatten()) {
             if matches!(&symbol.class, Class::Procedure(it) if language.is_fortran() && (it.is_pure || it.is_elemental))

@@ -79,6 +79,7 @@ pub fn is_library(facts: &Facts, name: &str) -> bool {
 pub fn is_c_library(name: &str) -> bool {
     let name = name.trim_start_matches("::").trim_start_matches("std::");
     is_c_maths(name)
+        || name.strip_suffix("_C").is_some_and(|ty| has(C_LIMIT_PREFIXES, ty))
         || has(C_LIBRARY, name)
         || ["__builtin_", "__atomic_", "__sync_"].iter().any(|it| name.starts_with(it))
 }

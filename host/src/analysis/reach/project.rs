@@ -56,7 +56,7 @@ fn leads_to<'a>(
         for procedure in procedures.drain(..).filter(|it| seen.insert(it.span) && !holds_region(facts, it)) {
             pending.push(&procedure.body.statements);
             for global in globals(facts, procedure) {
-                found.extend(global.symbol.as_ref().and_then(|it| facts.located(it)));
+                found.extend(facts.widest_declaration(&global).and_then(|it| facts.located(&it)));
                 keys.extend(facts.declared_key(&global));
             }
         }

@@ -21,8 +21,8 @@ struct Head<'t> {
     /// The names before parentheses, of which one is the function's.
     functions: Vec<&'t str>,
     has_initialisers: bool,
-    is_constant: bool,
-    variable: Option<&'t str>,
+    /// The names that stand where a declarator's does.
+    variables: Vec<&'t str>,
     has_value: bool,
     is_marked: bool,
 }
@@ -39,6 +39,8 @@ pub fn sketch(source: &str, language: Language) -> Sketch<'_> {
     }
 
     let (mut head, mut ranges, mut at) = (Head::default(), 0_usize, 0);
+    // For each open brace, whether it holds members.
+    let mut classes: Vec<bool> = Vec::new();
     while let Some(token) = tokens.get(at) {
         let name = at.checked_sub(1).map(|it| &tokens[it]).filter(|it| it.is_name).map(|it| it.text);
         let mut next = at + 1;
@@ -55,19 +57,17 @@ pub fn sketch(source: &str, language: Language) -> Sketch<'_> {
                 }
                 _ => {}
             },
-            "const" | "constexpr" => head.is_constant = true,
             "operator" => head.functions.push(OPERATOR),
-            "=" | "[" => {
-                (head.variable, head.has_value) = (head.variable.or(name), head.has_value || token.text == "=")
+            "=" | "[" | "," => {
+                head.variables.extend(name);
+                head.has_value |= token.text == "=";
             }
             ":" => head.has_initialisers = !head.functions.is_empty(),
             "(" => {
                 head.functions.extend(name.filter(|_| !head.has_initialisers));
                 next = after_group(&tokens, at);
             }
-            "{" if head.functions.is_empty() && head.variable.is_some() && name.is_none() => {
-                next = after_group(&tokens, at)
-            }
+            "{" if head.functions.is_empty() && head.has_value && name.is_none() => next = after_group(&tokens, at),
             "{" | "}" | ";" => {
                 let is_function = token.text == "{" && !head.functions.is_empty();
                 if is_function {
@@ -78,12 +78,21 @@ pub fn sketch(source: &str, language: Language) -> Sketch<'_> {
                     }
                 }
                 let done = std::mem::take(&mut head);
+                match token.text {
+                    "{" if !is_function => {
+                        classes.push(!tokens[first..at].iter().any(|it| matches!(it.text, "namespace" | "extern")))
+                    }
+                    "}" => drop(classes.pop()),
+                    _ => {}
+                }
                 if done.is_marked || ranges > 0 {
                     sketch.device.push(part(first..next));
                 } else if is_function {
                     sketch.pieces.extend(done.functions.iter().map(|it| ((*it).to_owned(), part(first..next))));
-                } else if let Some(name) = done.variable.filter(|_| done.is_constant && done.has_value) {
-                    sketch.pieces.push((name.to_owned(), part(at..next)));
+                } else if token.text == ";" && classes.iter().all(|it| !it) {
+                    let names = done.variables.into_iter().chain(name);
+                    let place = Part { range: token.start..token.start, is_fortran_code: false };
+                    sketch.pieces.extend(names.map(|it| (it.to_owned(), place.clone())));
                 }
             }
             _ => {}

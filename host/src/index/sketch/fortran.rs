@@ -7,7 +7,7 @@ use accomp_grammar::{Language, word_spans};
 use super::{OPERATOR, Part, Sketch};
 use crate::index::skim::{Skimmed, names};
 
-const WORDS: &[&str] = &["module", "subroutine", "function", "interface", "=>", "final", "$acc", "$omp"];
+const WORDS: &[&str] = &["module", "subroutine", "function", "interface", "=>", "final", "define", "$acc", "$omp"];
 
 /// The procedure whose lines are being read.
 struct Open<'t> {
@@ -55,6 +55,7 @@ pub fn sketch(text: &Skimmed, language: Language) -> Sketch<'_> {
                 }
             }
             _ if directive.is_some() => {}
+            ["define", name, ..] if line.starts_with('#') => sketch.pieces.push(((*name).to_owned(), list(range))),
             ["end", "interface", ..] | ["endinterface", ..] => {
                 if let Some((Some(name), start)) = interfaces.pop() {
                     sketch.pieces.push((name, list(start..range.start)));

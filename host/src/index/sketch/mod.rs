@@ -18,7 +18,7 @@ const OPERATOR: &str = "operator";
 
 pub struct Sketch<'t> {
     text: &'t str,
-    /// Unmarked procedures, and whatever else leads from one name to others: macros, generics, bindings.
+    /// Unmarked procedures, globals, and whatever else leads from one name to others: macros, generics, bindings.
     pieces: Vec<(String, Part)>,
     /// Regions, marked procedures, and the directives that name procedures.
     device: Vec<Part>,
@@ -81,8 +81,8 @@ impl<'t> Sketch<'t> {
                 needs.starts.extend((!self.text[part.range.start..].starts_with('#')).then_some(part.range.start));
                 pending.extend(self.names(part));
             }
-            // An overload may have its namesakes in other files.
-            if is_cpp || parts.is_empty() {
+            // An overload may have its namesakes in other files, and a global its other declarations.
+            if is_cpp || parts.iter().all(|it| it.range.is_empty()) {
                 needs.names.insert(name.to_owned());
             }
         }

@@ -69,7 +69,8 @@ fn translate_file(input: Input, options: Options, index: &Index, is_asked_about:
         || may_need_headers(input)
         || stage::may_have_ompss(input.bytes)
         || usage::may_concern(input.bytes, from)
-        || may_hide_device_code(input, from, index);
+        || may_hide_device_code(input, from, index)
+        || index.may_be_reached(input.path, input.language);
     if !is_concerned {
         return Translation::default();
     }
@@ -153,7 +154,11 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
     let has_both = matches!(extent, Extent::File { was_kept: true, .. });
     let twins = Twins::find(file, !options.keeps_source, has_both);
     let builds =
-        if allocates || file.own_spans().next().is_some() { builds::read(file, allocates)? } else { Vec::new() };
+        if allocates || file.own_spans().next().is_some() || file.index.may_be_reached(file.path, file.language) {
+            builds::read(file, allocates)?
+        } else {
+            Vec::new()
+        };
     let facts: Vec<Facts> = builds.iter().map(|build| build.facts(file)).collect();
     let stand_in = StandIn::default();
     let mut regions = Vec::new();

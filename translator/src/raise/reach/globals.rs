@@ -1,6 +1,9 @@
 //! The globals that device procedures use. No clause of a region can bring them there.
 
-use accomp_grammar::syntax::ClauseKind;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use accomp_grammar::syntax::{Clause, ClauseKind};
 use accomp_grammar::{Language, Model, Span, Text};
 use accomp_host::analysis::reach::globals;
 use accomp_host::analysis::{Effects, Mode, Part};
@@ -24,17 +27,16 @@ impl<'a> Reach<'_, 'a> {
             let effects = Effects::of(facts, &procedure.body.statements);
             let span = effects.accesses_of(&variable).next().map_or(procedure.name.span, |it| it.span);
             let is_own = has_own_definition(facts, &variable, symbol);
-            match facts.located(symbol) {
+            let home = facts.widest_declaration(&variable).and_then(|it| facts.located(&it));
+            let is_linked = || self.to == Model::Omp && can_be_linked(facts, &variable);
+            match home {
                 _ if is_own && (symbol.attributes.constant || keeps_first_value(facts, &variable, symbol)) => {
                     self.declare(&variable, symbol, false);
                 }
-                Some(Definition::Elsewhere(home)) if symbol.attributes.constant => {
+                Some(Definition::Elsewhere(home)) if symbol.attributes.constant || is_linked() => {
                     self.rely_on(&home, &Text { text: variable.name.clone(), span });
                 }
-                // `link` leaves it to the program's directives when the device has a copy.
-                _ if is_own && self.to == Model::Omp && can_be_linked(facts, &variable) => {
-                    self.declare(&variable, symbol, true);
-                }
+                Some(Definition::Here(_)) if is_linked() => self.declare(&variable, symbol, true),
                 _ => {
                     let directive = if self.to == Model::Omp { "declare create" } else { "declare target" };
                     let (name, user) = (&variable.name, &procedure.name.text);
@@ -50,12 +52,11 @@ impl<'a> Reach<'_, 'a> {
 
     /// Any other is refused where it is used.
     pub(super) fn global_for_others(&mut self, variable: &Variable) {
-        if let Some(symbol) = &variable.symbol
-            && symbol.attributes.constant
-            && has_own_definition(self.facts, variable, symbol)
-            && !self.needs_nothing(variable, symbol)
-        {
+        let Some(symbol) = variable.symbol.as_ref().filter(|it| !self.needs_nothing(variable, it)) else { return };
+        if symbol.attributes.constant && has_own_definition(self.facts, variable, symbol) {
             self.declare(variable, symbol, false);
+        } else if self.to == Model::Omp && can_be_linked(self.facts, variable) {
+            self.declare(variable, symbol, true);
         }
     }
 
@@ -120,18 +121,54 @@ fn keeps_first_value(facts: &Facts, variable: &Variable, symbol: &Symbol) -> boo
 
 fn is_only_here(facts: &Facts, variable: &Variable) -> bool {
     let (index, path) = facts.index();
-    let is_static = variable.symbol.as_ref().is_some_and(|it| it.declaration.of(facts.source).starts_with("static"));
+    let is_static = variable
+        .symbol
+        .as_ref()
+        .is_some_and(|it| facts.is_own(it) && it.declaration.of(facts.source).starts_with("static"));
     is_static && !super::is_header(facts)
         || index.files_that_mention(facts.language.is_fortran(), &variable.key, path).is_empty()
 }
 
-/// Whether only this file's directives map it. Neither flang nor gfortran handles `link`.
+/// For each global that a file's directives give device storage, the files whose declarations of it they see.
+#[derive(Default)]
+struct Mapped(BTreeMap<String, BTreeSet<PathBuf>>);
+
+impl Mapped {
+    fn read(&mut self, facts: &Facts) {
+        use ClauseKind::{Copy, Copyin, Copyout, Create, Map};
+        for directive in Landmarks::of(facts).within(Span::new(0, facts.source.len())) {
+            let clauses =
+                directive.syntax.clauses.iter().filter(|it| matches!(it.kind, Copy | Copyin | Copyout | Create | Map));
+            let named =
+                clauses.flat_map(Clause::variables).map(|it| facts.variable(&it.base.text, directive.position().start));
+            for variable in named.filter(|it| facts.is_global(it)) {
+                self.0.entry(variable.key.clone()).or_default().extend(home_of(facts, &variable));
+            }
+        }
+    }
+}
+
+fn home_of(facts: &Facts, variable: &Variable) -> Option<PathBuf> {
+    match facts.located(&facts.widest_declaration(variable)?)? {
+        Definition::Here(_) => Some(facts.index().1.to_owned()),
+        Definition::Elsewhere(home) => Some(home.path),
+    }
+}
+
+/// `link` leaves it to the program's directives when the device has a copy. Some have to map it, and all of those have
+/// to see the declaration that gets the `link`. Neither flang nor gfortran handles it.
 fn can_be_linked(facts: &Facts, variable: &Variable) -> bool {
-    use ClauseKind::{Copy, Copyin, Copyout, Create};
-    !facts.language.is_fortran()
-        && facts.shape(variable) != Shape::Pointer
-        && names(facts, &variable.key).any(|kind| matches!(kind, Copy | Copyin | Copyout | Create))
-        && is_only_here(facts, variable)
+    let is_constant = variable.symbol.as_ref().is_none_or(|it| it.attributes.constant);
+    if facts.language.is_fortran() || is_constant || facts.shape(variable) == Shape::Pointer {
+        return false;
+    }
+    let (index, path) = facts.index();
+    let mut files =
+        if is_only_here(facts, variable) { Vec::new() } else { index.files_that_mention(false, &variable.key, path) };
+    files.push((path, facts.language));
+    let seen = |(path, language)| facts.digest_of(path, language, Mapped::read).0.get(&variable.key).cloned();
+    let homes = BTreeSet::from_iter(files.into_iter().filter_map(seen).flatten());
+    homes.len() == 1 && homes.first() == home_of(facts, variable).as_ref()
 }
 
 /// The clauses of this file that name a variable.

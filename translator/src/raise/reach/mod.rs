@@ -185,6 +185,12 @@ impl<'r, 'a> Reach<'r, 'a> {
             let message = format!("device code calls `{name}`, which has no counterpart in OpenACC");
             let help = "OpenACC hides its gangs and threads; divide the work with a loop over an index";
             Some(Diagnostic::new(Code::NoCounterpart, call.name.span, message).with_help(help))
+        } else if call.is_virtual && self.to == Model::Acc {
+            let message = format!("device code calls the virtual function `{name}`, which OpenACC does not support");
+            Some(
+                risk(message)
+                    .with_help("name the class in the call, or call it on an object and not through a pointer"),
+            )
         } else if call.resolution == Resolution::NotFound && self.is_optional(call, statements) {
             let message = format!("under this `#if`, device code calls `{name}`, which has no mark and was not found");
             Some(Diagnostic::new(Code::HostOnlyCall, call.name.span, message))
@@ -194,12 +200,6 @@ impl<'r, 'a> Reach<'r, 'a> {
                 "add the folder that has it with `-I`, or mark its declaration with `{mark}` if a library has it"
             );
             Some(risk(format!("device code calls `{name}`, whose definition was not found")).with_help(help))
-        } else if call.is_virtual && self.to == Model::Acc {
-            let message = format!("device code calls the virtual function `{name}`, which OpenACC does not support");
-            Some(
-                risk(message)
-                    .with_help("name the class in the call, or call it on an object and not through a pointer"),
-            )
         } else {
             None
         }
