@@ -129,9 +129,10 @@ impl Index<'_> {
         let ((role, key), paths) = (main_program(is_fortran), self.sources.files());
         let programs = self.files_by_key(is_fortran, role).get(key).map_or(&[][..], Vec::as_slice);
         let is_home = |place: usize| normalised(&paths[place]).as_os_str() == home.as_os_str();
-        let is_apart = |place: usize| programs.binary_search(&place).is_ok() && programs.iter().any(|&it| is_home(it));
+        let has_program = self.sources.summary(&home).is_some_and(|it| it.keys(role).any(|it| it == key));
+        let is_apart = |place: usize| has_program && programs.binary_search(&place).is_ok();
         let others =
-            places.iter().filter(|&&it| !is_home(it) && !is_apart(it) && !(self.traces.is_support_file)(&paths[it]));
+            places.iter().filter(|&&it| !is_apart(it) && !is_home(it) && !(self.traces.is_support_file)(&paths[it]));
         others.filter_map(|&it| Some((paths[it].as_path(), directory.summaries[it].as_ref()?.language?))).collect()
     }
 

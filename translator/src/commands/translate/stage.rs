@@ -163,7 +163,7 @@ pub fn review(file: &File, regions: &mut [Region]) {
     regions.iter_mut().for_each(|region| region.accept_risks(|risk| file.fences.allows(risk.code, risk.span)));
     leave_to_the_device_build(regions);
     spare_mappers(file, regions);
-    spare_requirements(regions);
+    keep_requirement(regions);
 }
 
 /// A mapper stays while code that is not translated here may need it.
@@ -177,10 +177,16 @@ fn spare_mappers(file: &File, regions: &mut [Region]) {
 }
 
 /// A refused region still needs the memory that the file asks for.
-fn spare_requirements(regions: &mut [Region]) {
-    if regions.iter().any(Region::has_error) {
-        let is_one = |region: &&mut Region| matches!(region.directives[..], [it] if it.syntax.clause(ClauseKind::UnifiedSharedMemory).is_some());
-        regions.iter_mut().filter(is_one).for_each(|region| region.changes = Changes::default());
+fn keep_requirement(regions: &mut [Region]) {
+    let has_refusal = regions.iter().any(Region::has_error);
+    for region in regions.iter_mut().filter(|region| has_refusal && !region.has_error()) {
+        if let [directive] = region.directives[..]
+            && let Some(clause) = directive.syntax.clause(ClauseKind::UnifiedSharedMemory)
+            && region.diagnostics.iter().any(|it| it.code == Code::RepeatedTransfer)
+        {
+            let message = "this stays for as long as a region of the file is refused";
+            region.diagnostics = vec![Diagnostic::new(Code::UnifiedMemory, clause.span, message)];
+        }
     }
 }
 
