@@ -8,7 +8,7 @@ use accomp_host::tree::Control;
 use accomp_mappings::profile::Quirk;
 
 use crate::adapt::Adapter;
-use crate::ir::{self, Compute, Gangs, Loop, Value};
+use crate::ir::{self, Attribute, Compute, Gangs, Loop, Value};
 
 /// A size has to be stated for the device too. These fill a large GPU.
 const TEAMS: &str = "1024";
@@ -20,7 +20,10 @@ impl<'a> Adapter<'_, 'a> {
         let (facts, is_fortran) = (self.facts, self.facts.language.is_fortran());
         let may_be_false = |it: &Value| !matches!(&*facts.language.key(&it.text), "1" | "true" | ".true.");
         let Some(condition) = compute.dispatch.condition.clone().filter(may_be_false) else { return };
-        if compute.is_serial() || !depends_on_order(facts, compute) {
+        // The compiler with this quirk may also hang where several teams reduce on the host.
+        let may_hang =
+            self.has_quirk(Quirk::ThreadLimitLostOnHost) && compute.sharing.iter().any(Attribute::is_reduction);
+        if compute.is_serial() || !(may_hang || depends_on_order(facts, compute)) {
             return;
         }
         let size = |stated: Option<Value>, usual: &str| {

@@ -22,10 +22,12 @@ enum Free {
 
 impl<'a> Adapter<'_, 'a> {
     pub(super) fn schedule_region(&mut self, compute: &mut Compute<'a>, has_sized_lanes: bool) {
-        // A loop sets its index, and one directive cannot also ask for the value outside.
+        // A loop sets its index, and one directive cannot also ask for the value outside, or map it in Fortran.
         let indices = compute.combined_loop().filter(|it| it.is_parallel()).map(|it| ir::indices(self.facts, &it.nest));
         let is_index = |it: &Attribute| indices.as_ref().is_some_and(|all| all.contains(&it.item.variable));
         compute.sharing.retain(|it| it.sharing != Sharing::Firstprivate || !is_index(it));
+        let maps_index = indices.iter().flatten().any(|index| compute.maps(index));
+        compute.has_own_target |= maps_index && self.facts.language.is_fortran();
         self.keep_last_values_on_one_team(compute);
         let has_teams = matches!(compute.gangs, Gangs::Many(_));
         if !has_teams && let Some(span) = compute.threads.take().and_then(|threads| threads.clause) {
@@ -212,11 +214,12 @@ impl<'a> Planner<'_, 'a> {
         if node.levels.within_gang() {
             return true;
         }
-        let effects = Effects::of(self.facts, region.statements);
+        let (effects, indices) = (Effects::of(self.facts, region.statements), ir::indices(self.facts, &node.nest));
         let mut scratch: Vec<&Variable> = effects
             .accesses_in(node.site.extent)
             .filter(|access| access.mode != Mode::Read && ir::is_own_data(access, owner))
             .map(|access| &access.variable)
+            .filter(|variable| !indices.contains(variable))
             .filter(|variable| is_gangs_own(variable) && ir::attribute(sharing, variable).is_none())
             .collect();
         scratch.sort();

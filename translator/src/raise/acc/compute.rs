@@ -1,5 +1,6 @@
 //! `parallel`, `serial` and `kernels`: what they state, and how many gangs run.
 
+mod gang_order;
 mod implied_loops;
 
 use accomp_grammar::syntax::{ClauseKind, Leaf};
@@ -45,7 +46,7 @@ impl<'a> Raiser<'_, 'a> {
         }
         let mut stated = self.stated_in(construct);
         if !is_serial {
-            implied_loops::complete(self.facts, compute.site, &clauses, &mut stated);
+            implied_loops::complete(self.facts, &mut compute, &clauses, &mut stated);
         }
         let mut inference = self.inference(PARALLEL, &clauses, &stated);
         compute.body = match &stated[..] {
@@ -68,6 +69,7 @@ impl<'a> Raiser<'_, 'a> {
             self.settle_gangs(&mut compute);
         }
         self.inference(PARALLEL, &clauses, &stated).resolve_variables(&mut compute);
+        self.diagnostics.extend(gang_order::check_gang_order(self.facts, &compute));
         Ok(compute)
     }
 

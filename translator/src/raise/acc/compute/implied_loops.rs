@@ -6,17 +6,30 @@ use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::{Control, Stmt};
 
 use crate::infer::stated::{self, Claim, Remarks, Stated, StatedLoop};
-use crate::ir::{Loop, Site};
+use crate::ir::{Compute, Loop, Site, Value};
 use crate::raise::acc::clauses::{Clauses, expressions};
 use crate::raise::items::items;
 
-/// Completes what is stated inside the `parallel` construct at `region`.
-pub fn complete<'a>(facts: &Facts<'a>, region: Site<'a>, clauses: &Clauses, stated: &mut Vec<Stated<'a>>) {
+/// Completes what is stated inside a `parallel` construct.
+pub fn complete<'a>(facts: &Facts<'a>, compute: &mut Compute<'a>, clauses: &Clauses, stated: &mut Vec<Stated<'a>>) {
+    let region = compute.site;
     let is_one = |kind| clauses.get(kind).is_some_and(|it| expressions(it).all(|size| size.text.trim() == "1"));
     let copying = clauses.all(ClauseKind::Private).chain(clauses.all(ClauseKind::Firstprivate));
     let copied: Vec<Variable> = copying.flat_map(|it| items(facts, it, clauses.offset)).map(|it| it.variable).collect();
     if is_one(ClauseKind::NumGangs) {
+        let claim = stated.first().and_then(Stated::as_loop).and_then(|it| it.claim);
         order_lone_threads(facts, stated, &copied, [ClauseKind::NumWorkers, ClauseKind::VectorLength].map(is_one));
+        // Where the loop is all that there is to share out, one thread orders it, and it keeps its directive.
+        if let [Stated::Loop(only)] = &mut stated[..]
+            && only.claim != claim
+            && only.node.site.is_combined_with(&region)
+            && only.inside.is_empty()
+            && Effects::of(facts, region.statements).calls.is_empty()
+        {
+            only.claim = claim;
+            let clause = compute.threads.as_ref().and_then(|it| it.clause);
+            (compute.workers, compute.threads) = (None, Some(Value { text: "1".to_owned(), span: None, clause }));
+        }
     }
     if facts.language.is_fortran() {
         let is_gangs_own = |it: &Variable| copied.contains(it) || it.is_declared_in(region.extent);

@@ -1,0 +1,96 @@
+//! Gang loops of one region that count on each other. No gang waits for another, so a loop can rely only on what the
+//! same gang wrote, which takes the same iterations and the same subscripts.
+
+use accomp_grammar::{is_in_word, words};
+use accomp_host::analysis::{Constants, Element, Footprint, Mode};
+use accomp_host::facts::{Facts, Variable};
+use accomp_host::tree::Expr;
+use accomp_mappings::Code;
+use foldhash::HashMap;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::ir::{self, Compute, Gangs, Loop};
+
+/// How many of the latest writes of a variable each read is compared with.
+const COMPARED_WRITES: usize = 8;
+
+/// Warns where a gang loop surely reads what other gangs write in an earlier one.
+pub fn check_gang_order(facts: &Facts, compute: &Compute) -> Option<Diagnostic> {
+    let mut loops = ir::outer_parallel_loops(&compute.body);
+    loops.retain(|it| it.levels.gang);
+    let has_several = matches!(&compute.gangs, Gangs::Many(count) if count.as_ref().is_none_or(|it| it.text != "1"));
+    if loops.len() < 2 || !has_several {
+        return None;
+    }
+    let statements = compute.site.statements;
+    let footprint = Footprint::of(facts, statements, statements, Constants::Folded);
+    let mut written: HashMap<&Variable, Vec<(&Loop, &Element)>> = HashMap::default();
+    for element in footprint.elements.iter().filter(|it| it.is_certain && !it.has_member && it.is_flat) {
+        let (variable, span) = (&element.access.variable, element.access.span);
+        let later = &loops[loops.partition_point(|it| it.site.extent.end <= span.start)..];
+        let Some(&node) = later.first().filter(|it| it.site.extent.contains(span)) else { continue };
+        if element.access.mode == Mode::Write {
+            written.entry(variable).or_default().push((node, element));
+            continue;
+        }
+        let mut writes = written.get(variable).into_iter().flatten().rev().take(COMPARED_WRITES);
+        let Some(&(writer, write)) = writes.find(|(_, write)| overlap(facts, &footprint, write, element)) else {
+            continue;
+        };
+        if !std::ptr::eq(writer, node)
+            && !is_same_gang(facts, (writer, write), (node, element))
+            && !has_copies(compute, variable)
+        {
+            let message =
+                format!("this reads elements of `{}` that other gangs write in an earlier loop", variable.name);
+            return Some(Diagnostic::new(Code::UnorderedGangs, span, message));
+        }
+    }
+    None
+}
+
+fn has_copies(compute: &Compute, variable: &Variable) -> bool {
+    let loops = ir::all_loops(&compute.body).into_iter().map(|it| &it.sharing);
+    variable.is_declared_in(compute.site.extent)
+        || loops.chain([&compute.sharing]).any(|sharing| ir::attribute(sharing, variable).is_some())
+}
+
+/// Whether two accesses meet in some element, given that sizes are not tiny.
+fn overlap(facts: &Facts, footprint: &Footprint, a: &Element, b: &Element) -> bool {
+    let may_interleave = [a, b].iter().any(|it| it.access.span.of(facts.source).contains('*'));
+    let mut pairs = a.subscripts.iter().zip(&b.subscripts).map(|(a, b)| {
+        let ((low, high), (other_low, other_high)) = (footprint.extent(a.as_ref()?)?, footprint.extent(b.as_ref()?)?);
+        let gaps = [other_low.minus(&high)?.constant(), low.minus(&other_high)?.constant()];
+        let shift = low.minus(&other_low)?.constant()?;
+        Some(gaps.iter().all(|gap| gap.is_none_or(|gap| gap <= 0)) && (shift == 0 || !may_interleave))
+    });
+    !a.subscripts.is_empty() && a.subscripts.len() == b.subscripts.len() && pairs.all(|meet| meet == Some(true))
+}
+
+fn is_same_gang(facts: &Facts, (one, a): (&Loop, &Element), (other, b): (&Loop, &Element)) -> bool {
+    // Chunks go to the gangs in turn, however many there are.
+    let has_chunks = one.chunk.is_some() && other.chunk.is_some() && one.nest.len() == 1;
+    let bounds = |node: &Loop| -> Vec<String> {
+        let all = node.nest.iter().flat_map(|it| it.own_expressions()).take(if has_chunks { 1 } else { usize::MAX });
+        let text = |it: &Expr| facts.language.key(it.span.of(facts.source)).split_whitespace().collect();
+        all.map(|it| facts.constant(it).map_or_else(|| text(it), |value| value.to_string())).collect()
+    };
+    let (places, other_places) = (gang_subscripts(facts, one, a), gang_subscripts(facts, other, b));
+    // A subscript that is computed earlier may be anything.
+    let is_hidden = places.is_empty() || other_places.is_empty();
+    one.nest.len() == other.nest.len() && bounds(one) == bounds(other) && (is_hidden || places == other_places)
+}
+
+/// Each subscript that is a sum of one of the loop's indices and numbers: its position, and its text with the depth
+/// of that index for its name.
+fn gang_subscripts(facts: &Facts, node: &Loop, element: &Element) -> Vec<(usize, String)> {
+    let indices = ir::indices(facts, &node.nest);
+    let text: String = facts.language.key(element.access.span.of(facts.source)).split_whitespace().collect();
+    let subscripts = text.split(['(', ')', '[', ']', ',']).filter(|it| !it.is_empty()).enumerate();
+    let placed = subscripts.filter_map(|(position, subscript)| {
+        let depth = indices.iter().position(|index| words(subscript).any(|word| word == index.key))?;
+        let rest = subscript.replacen(&indices[depth].key, &format!("#{depth}"), 1);
+        rest.chars().all(|it| it.is_ascii_digit() || !is_in_word(it)).then_some((position, rest))
+    });
+    placed.collect()
+}
