@@ -41,6 +41,7 @@ pub enum Code {
     UnstatedReduction,
     UnstatedPrivate,
     CarriedScalar,
+    UnorderedGangs,
     PrivateOuterIndex,
     UnknownDeclaration,
     UnreadCode,

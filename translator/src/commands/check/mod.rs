@@ -37,7 +37,8 @@ use crate::raise::Evidence;
 use mentions::Mentions;
 
 /// What raising reports that is the source's fault, and not a matter of translation.
-const FAULTS: [Code; 5] = [
+const FAULTS: [Code; 6] = [
+    Code::UnorderedGangs,
     Code::PrivateOuterIndex,
     Code::MisplacedDirective,
     Code::MalformedDirective,
