@@ -40,8 +40,6 @@ pub enum Quirk {
     RowsNotAttached,
     MemberHoldsParent,
     DescriptorStays,
-    AbsentOptional,
-    OptionalNotMapped,
     MappedTypeLeaks,
     AssumedShapeAddress,
     MemberOnTarget,
@@ -55,6 +53,9 @@ pub enum Quirk {
     UpdateWithGaps,
     UpdateSpoilsComponent,
     LocalDescriptorStays,
+    AbsentOptional,
+    OptionalNotMapped,
+    StaticMemberNotMappable,
 }
 
 impl TryFrom<String> for Quirk {

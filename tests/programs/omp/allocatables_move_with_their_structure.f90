@@ -1,4 +1,5 @@
 ! OpenMP maps allocatable components at any depth, in arrays too, and passes over those that have no storage.
+! not-kept: the translation has code of its own, and the file has no preprocessor
 module m
   implicit none
   type leaf

@@ -1,4 +1,6 @@
 ! A module's own reduction, and reductions of an array.
+! not-kept: the translation has code of its own, and the file has no preprocessor
+! one-way: a `block` with declarations stands between the region and its loop
 module extremes
   implicit none
   type best

@@ -1,5 +1,5 @@
 ! Transformations, metadirectives, `linear` and conditions leave the results and the parallel loops as they are.
-! parallel-loops: 5
+! parallel-loops: 4
 program main
   implicit none
   integer :: a(8, 8), b(64), i, j, n

@@ -59,6 +59,14 @@ impl<'a> Compute<'a> {
         loops(&self.body).next().filter(|first| first.site.is_combined_with(&self.site))
     }
 
+    /// Keeps a compiler from adding threads to the gang loops, unless another loop has some.
+    pub fn give_one_thread(&mut self) {
+        if all_loops(&self.body).iter().all(|it| !it.levels.within_gang()) {
+            let clause = self.threads.as_ref().and_then(|it| it.clause);
+            self.threads = Some(Value { text: "1".to_owned(), span: None, clause });
+        }
+    }
+
     /// Whether one thread runs all of it.
     pub fn is_serial(&self) -> bool {
         matches!(self.gangs, Gangs::One) && outer_parallel_loops(&self.body).is_empty()

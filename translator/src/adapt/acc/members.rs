@@ -84,6 +84,23 @@ impl<'a> Adapter<'_, 'a> {
         }
     }
 
+    pub(super) fn check_static_members(&mut self, mappings: &[Mapping], site: &Site<'a>) {
+        let (facts, at) = (self.facts, site.extent.start);
+        let found = mappings.iter().find_map(|Mapping { item, .. }| {
+            let symbol = facts.last_symbol(&item.designator, at)?;
+            let is_pointer = matches!(symbol.ty, Type::Pointer(_)) && item.is_whole();
+            let members = facts.members(&symbol.ty, at).filter(|_| !is_pointer)?;
+            Some((item, members.into_iter().find(|it| it.storage == Storage::Static)?))
+        });
+        if let Some((item, member)) = found {
+            let message =
+                format!("the compiler cannot map `{}`, whose member `{}` is static", item.text(), member.name.text);
+            let error = Diagnostic::new(Code::NotSupported, site.focus(), message)
+                .with_help("declare that member outside the class, or copy what the region needs to locals");
+            self.diagnostics.push(error.caused_by(Quirk::StaticMemberNotMappable));
+        }
+    }
+
     /// Updates a section with gaps piece by piece.
     pub(super) fn update_by_pieces(&self, mappings: &mut Vec<Mapping>, at: usize) {
         let language = self.facts.language;

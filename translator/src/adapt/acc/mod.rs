@@ -4,6 +4,7 @@ mod descriptors;
 mod members;
 mod reductions;
 
+use accomp_grammar::Language;
 use accomp_grammar::syntax::Subscript;
 use accomp_host::analysis::{Effects, Mode};
 use accomp_host::facts::Facts;
@@ -100,6 +101,9 @@ impl<'a> Adapter<'_, 'a> {
             Node::Exit(Transfer { site, mappings, .. }) => (&*site, mappings, false),
             _ => return,
         };
+        if is_entry && self.has_quirk(Quirk::StaticMemberNotMappable) && self.facts.language == Language::Cpp {
+            self.check_static_members(mappings, site);
+        }
         if is_entry && self.has_quirk(Quirk::MemberNeedsParent) {
             self.check_parents(mappings, site);
         }

@@ -43,6 +43,7 @@ impl<'a> Adapter<'_, 'a> {
         if compute.combiners.is_empty() {
             return;
         }
+        compute.give_one_thread();
         // The host combines the parts, so it waits for them, and has to know how many there may be.
         if compute.dispatch.queue.take().is_some() {
             compute.dispatch.waits = Waits::All;

@@ -177,7 +177,7 @@ impl<'a> Nester<'_, 'a> {
         let is_block = matches!(first.kind, StmtKind::Block(_))
             && words(text.lines().last().unwrap_or_default()).take(2).any(|it| it.ends_with("block"));
         let is_alike = |it: &Directive| it.association() == Association::Block && closes(it, construct.syntax());
-        let is_awaited = self.open.iter().any(|open| {
+        let awaiting = self.open.iter().filter(|open| {
             let shares_body = open.construct.place.is_some_and(|it| std::ptr::eq(it.body, place.body));
             open.needs_end && shares_body && is_alike(open.construct.syntax())
         });
@@ -187,7 +187,8 @@ impl<'a> Nester<'_, 'a> {
                 *depth += if it.syntax.is_end { -1 } else { 1 };
                 Some(*depth)
             });
-        is_block && (is_awaited || depths.all(|depth: isize| depth >= 0))
+        let awaited = awaiting.count();
+        is_block && depths.all(|depth: isize| depth >= 0 || depth.unsigned_abs() <= awaited)
     }
 
     /// Between a directive and its statement, only what governs that statement too may stand.

@@ -59,7 +59,10 @@ impl<'a> Raiser<'_, 'a> {
         let limit = [head, target].into_iter().find_map(|it| it.syntax().clause(ClauseKind::ThreadLimit));
         device.has_one_thread = limit.is_some_and(|it| device.raiser.is_one(it));
         compute.body = device.head(head)?;
-        let Device { region, gangs_condition, .. } = device;
+        let Device { region, keeps_order, gangs_condition, .. } = device;
+        if keeps_order && called == Level::Seq {
+            compute.give_one_thread();
+        }
         compute.sharing = region.sharing;
         if is_split && head.syntax().association() == Association::Block {
             compute.body.insert(0, Node::Nothing(self.site(head)));

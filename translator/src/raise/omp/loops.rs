@@ -47,13 +47,16 @@ pub struct Device<'d, 'r, 'a> {
     pub may_have_one_team: bool,
     /// `thread_limit` is one.
     pub has_one_thread: bool,
+    /// A gang has to run its iterations of some gang loop in order.
+    pub keeps_order: bool,
     /// Unless this holds, only one gang may run.
     pub gangs_condition: Option<Value>,
 }
 
 impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
     pub fn new(raiser: &'d mut Raiser<'r, 'a>, region: Scope<'a>, teams: Teams, mapped: Vec<Variable>) -> Self {
-        let (loops, team, parallel, may_have_one_team, has_one_thread, gangs_condition) = Default::default();
+        let (loops, team, parallel, may_have_one_team, has_one_thread, keeps_order, gangs_condition) =
+            Default::default();
         Self {
             raiser,
             teams,
@@ -64,6 +67,7 @@ impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
             parallel,
             may_have_one_team,
             has_one_thread,
+            keeps_order,
             gangs_condition,
         }
     }
@@ -205,11 +209,14 @@ impl<'d, 'r, 'a> Device<'d, 'r, 'a> {
             true => Some(Obstacle::Reason("each team runs all of it, and OpenACC would share it out")),
             false => self.obstacle(construct, node, shares_teams),
         };
+        // Even one gang would be told that the iterations are independent.
+        let gang_only = Levels { gang: shares_teams && self.teams != Teams::One, ..gang_only };
+        self.keeps_order |= obstacle.is_some() && (gang_only.gang || is_spread);
         match obstacle {
             Some(Obstacle::Condition(condition)) => {
                 self.warn_of_order(construct, "OpenACC cannot make its threads depend on a condition");
                 self.gangs_condition = self.gangs_condition.take().or(is_spread.then_some(condition));
-                return Levels { gang: shares_teams || is_spread, ..gang_only };
+                return Levels { gang: gang_only.gang || is_spread, ..gang_only };
             }
             Some(Obstacle::Reason(reason)) => {
                 self.warn_of_order(construct, reason);
