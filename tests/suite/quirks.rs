@@ -99,6 +99,8 @@ fn run_reproducers(family: Family) {
         // flang takes neither the profile `gcc` nor the variant.
         let needs_gcc = |row: &Row| row.profile.is_some() || row.name == Quirk::NoDeclareVariant;
         rows.retain(|it| it.frontend() == frontend && it.is_for(family) && !(family == Family::Llvm && needs_gcc(it)));
+        // No translation of these runs on the device, which is why they are refused.
+        rows.retain(|it| family != Family::GnuAcc || !it.workaround.contains("refused"));
         if rows.is_empty() {
             continue;
         }

@@ -1,4 +1,5 @@
 // Members are mapped without their structure, and an update leaves an attached pointer as it is.
+// not-linked: the GPU's C library lacks what the host's `assert` calls
 // one-way: rows are attached apart from their entries
 #include <assert.h>
 #include <stdlib.h>
