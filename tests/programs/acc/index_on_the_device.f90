@@ -1,4 +1,5 @@
 ! A data clause or `firstprivate` may name a loop's index, and a reduction may stay on the host.
+! beyond-gcc: GCC takes no clause on an index
 program main
   implicit none
   integer :: a(16), i, total

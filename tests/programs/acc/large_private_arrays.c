@@ -1,5 +1,6 @@
 // A private array may be larger than a thread's stack.
 // beyond-gcc: GCC has no section in `private`
+// one-way: a cast to `__typeof__` is not read
 #include <stdlib.h>
 static double fixed[2000][2000];
 

@@ -1,6 +1,5 @@
 // Complex numbers, classes and data members can be reduced.
 // beyond-gcc: GCC reduces only scalars
-// one-way: its translation declares a reduction
 #include <complex>
 
 struct Tally {

@@ -1,5 +1,4 @@
 // What one iteration leaves in a scalar reaches the code after the loop, and so does an index in `kernels`.
-// one-way: its translation has `lastprivate`
 // parallel-loops: 3
 int main(void) {
   int out[4], a[64], found = -1, twice = 0, last = 0, position = -1, k = 0;
