@@ -24,6 +24,8 @@ module accomp_support
   public :: accomp_slot, accomp_create_zero
   public :: accomp_counted_copyin, accomp_counted_create, accomp_counted_copyout, accomp_counted_delete
   public :: accomp_counted_copyout_finalize, accomp_counted_delete_finalize
+  public :: accomp_counted_copyin_async, accomp_counted_create_async, accomp_counted_copyout_async
+  public :: accomp_counted_delete_async, accomp_counted_copyout_finalize_async, accomp_counted_delete_finalize_async
 
   integer, parameter, public :: openacc_version = 202211
   integer, parameter, public :: acc_device_kind = kind(0), acc_handle_kind = kind(0)
@@ -695,6 +697,54 @@ contains
     class(*), target, optional :: data_arg(..)
     class(*), intent(in), optional :: bytes
     call leave_counted(delete, .true., data_arg, bytes)
+  end subroutine
+
+  subroutine accomp_counted_copyin_async(data_arg, bytes, async_arg)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes, async_arg
+    call acc_wait_all()
+    if (present(async_arg)) call accomp_counted_copyin(data_arg, bytes)
+    if (.not. present(async_arg)) call accomp_counted_copyin(data_arg)
+  end subroutine
+
+  subroutine accomp_counted_create_async(data_arg, bytes, async_arg)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes, async_arg
+    call acc_wait_all()
+    if (present(async_arg)) call accomp_counted_create(data_arg, bytes)
+    if (.not. present(async_arg)) call accomp_counted_create(data_arg)
+  end subroutine
+
+  subroutine accomp_counted_copyout_async(data_arg, bytes, async_arg)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes, async_arg
+    call acc_wait_all()
+    if (present(async_arg)) call accomp_counted_copyout(data_arg, bytes)
+    if (.not. present(async_arg)) call accomp_counted_copyout(data_arg)
+  end subroutine
+
+  subroutine accomp_counted_delete_async(data_arg, bytes, async_arg)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes, async_arg
+    call acc_wait_all()
+    if (present(async_arg)) call accomp_counted_delete(data_arg, bytes)
+    if (.not. present(async_arg)) call accomp_counted_delete(data_arg)
+  end subroutine
+
+  subroutine accomp_counted_copyout_finalize_async(data_arg, bytes, async_arg)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes, async_arg
+    call acc_wait_all()
+    if (present(async_arg)) call accomp_counted_copyout_finalize(data_arg, bytes)
+    if (.not. present(async_arg)) call accomp_counted_copyout_finalize(data_arg)
+  end subroutine
+
+  subroutine accomp_counted_delete_finalize_async(data_arg, bytes, async_arg)
+    class(*), target, optional :: data_arg(..)
+    class(*), intent(in), optional :: bytes, async_arg
+    call acc_wait_all()
+    if (present(async_arg)) call accomp_counted_delete_finalize(data_arg, bytes)
+    if (.not. present(async_arg)) call accomp_counted_delete_finalize(data_arg)
   end subroutine
 
   ! `create(zero: ...)`: only a new device copy is cleared.

@@ -37,7 +37,7 @@ pub struct Transfer {
     pub is_countable: bool,
 }
 
-/// The routines that have a counted form. Their other spellings and their queued forms start as one of them does.
+/// The routines that have a counted form, as their queued forms do.
 const COUNTABLE: [(&str, Action); 6] = [
     ("acc_copyout_finalize", Action::Finalize),
     ("acc_delete_finalize", Action::Finalize),
@@ -51,7 +51,7 @@ const COUNTABLE: [(&str, Action); 6] = [
 const OTHER_ENTRIES: [&str; 4] = ["acc_pcopyin", "acc_pcreate", "acc_present_or_", "acc_map_data"];
 
 pub fn has_counted_form(routine: &str) -> bool {
-    COUNTABLE.iter().any(|(name, _)| *name == routine)
+    COUNTABLE.iter().any(|(name, _)| *name == routine.trim_end_matches("_async"))
 }
 
 /// In source order.
