@@ -1,11 +1,11 @@
 //! `declare target` and `requires`.
 
 use accomp_grammar::syntax::{Clause, ClauseKind, Leaf};
-use accomp_grammar::{Language, Span, Text};
+use accomp_grammar::{Defines, Language, Model, Possibilities, Span, Text};
 use accomp_host::facts::prototypes::{Declaration, Declarations, is_one_function};
 use accomp_host::facts::{Definition, Facts};
-use accomp_host::tree::ProcedureKind;
 use accomp_host::tree::symbols::{Class, Scope, ScopeKind};
+use accomp_host::tree::{Procedure, ProcedureKind};
 use accomp_mappings::Code;
 use foldhash::HashSet;
 
@@ -13,6 +13,8 @@ use super::procedures::definitions;
 use super::residents::follows_its_maps;
 use super::{Raised, Raiser, clauses, no_counterpart, offset};
 use crate::base::diagnostic::Diagnostic;
+use crate::input::builds::arms;
+use crate::input::landmarks::Landmarks;
 use crate::input::regions::Construct;
 use crate::ir::{DeviceProcedure, Item, Node, Residence, Resident};
 use crate::raise::items::items;
@@ -78,8 +80,26 @@ impl<'a> Raiser<'_, 'a> {
             let message = "`declare target` has no list, and is not inside a procedure";
             return Err(Diagnostic::new(Code::MisplacedDirective, construct.directive.focus(), message));
         };
-        residence.procedures.push(self.marked(&procedure.name, None));
+        let is_moved = procedure.kind == ProcedureKind::Function && self.may_be_called_unmarked(procedure, construct);
+        residence.procedures.push(self.marked(&procedure.name, is_moved.then_some(procedure.span)));
         Ok(())
+    }
+
+    /// Whether some build has a region of this file and the procedure, but not its directive. One mark then serves all.
+    fn may_be_called_unmarked(&self, procedure: &Procedure, construct: &Construct<'a>) -> bool {
+        let (facts, scan) = (self.facts, self.facts.scan());
+        let Some(own) = scan.arm_at(offset(construct)).filter(|&it| Some(it) != scan.arm_at(procedure.span.start))
+        else {
+            return false;
+        };
+        let defines = Defines { preferred: facts.index().0.defines().to_vec(), guard: Some(Model::Omp.guard()) };
+        let (mut possible, landmarks) = (Possibilities::new(scan, &defines), Landmarks::of(facts));
+        let mut regions =
+            landmarks.within(Span::new(0, facts.source.len())).iter().filter(|it| it.syntax.has(Leaf::Target));
+        regions.any(|region| {
+            let with_region = |arm| Vec::from_iter(scan.arm_at(region.position().start).into_iter().chain([arm]));
+            arms(scan, own.conditional).any(|arm| arm != own && possible.can_coexist(&with_region(arm)))
+        })
     }
 
     fn declare_list(&mut self, list: &Clause, construct: &Construct<'a>, residence: &mut Residence<'a>) {

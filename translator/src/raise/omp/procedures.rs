@@ -118,6 +118,19 @@ impl Procedures {
                 node.level = node.level.max(Level::of(construct));
             }
         }
+        // One mark serves all builds, so the loops of the other builds count too.
+        let has_arms = !facts.scan().conditionals.is_empty() && !self.on_device.is_empty();
+        let in_all_arms = || facts.scan().directives_in_all_arms(facts.source, facts.index().0.defines(), Model::Omp);
+        for raw in
+            has_arms.then(in_all_arms).into_iter().flatten().filter(|it| facts.scan().arm_at(it.span.start).is_some())
+        {
+            let node = facts.procedure_at(raw.span.start).and_then(|it| self.on_device.get_mut(&it.span.start));
+            if let Some(node) = node {
+                let syntax = Located::parse(raw, facts.language).syntax;
+                let is_loop = [Leaf::For, Leaf::Simd, Leaf::Loop].into_iter().any(|leaf| syntax.has(leaf));
+                node.level = node.level.max(if is_loop { Level::Vector } else { Level::Seq });
+            }
+        }
         let mut callers: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for (&caller, node) in &self.on_device {
             node.callees.iter().for_each(|&callee| callers.entry(callee).or_default().push(caller));

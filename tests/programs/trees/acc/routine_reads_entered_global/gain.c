@@ -1,0 +1,3 @@
+#include "gain.h"
+double gain, unused;
+double scaled(double x) { return gain * x; }

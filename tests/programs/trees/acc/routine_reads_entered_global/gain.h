@@ -1,0 +1,3 @@
+extern double gain, unused;
+#pragma acc routine seq
+double scaled(double x);
