@@ -38,6 +38,7 @@ pub enum Quirk {
     ThreadLimitLostOnHost,
     RowsMisplaced,
     RowsNotAttached,
+    FirstprivateFromDevice,
     MemberHoldsParent,
     DescriptorStays,
     MappedTypeLeaks,

@@ -8,7 +8,7 @@ use accomp_mappings::profile::Quirk;
 use super::Adapter;
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::holdings::may_differ;
-use crate::ir::{Compute, Item, Outlives, StandIn};
+use crate::ir::{Compute, Item, Outlives, Sharing, StandIn};
 
 impl<'a> Adapter<'_, 'a> {
     /// On a separate `teams`, `firstprivate` copies what the device holds. So do the copies of a C section.
@@ -33,6 +33,18 @@ impl<'a> Adapter<'_, 'a> {
                 let error = Diagnostic::new(Code::DeviceOriginal, item.designator.text.span, message);
                 self.diagnostics.push(error.caused_by(quirk.filter(|_| is_fortran)));
             }
+        }
+    }
+
+    pub(super) fn start_from_host_in_acc(&self, compute: &mut Compute<'a>) {
+        let copied = compute.sharing.iter().filter(|it| it.sharing == Sharing::Firstprivate).map(|it| &it.item);
+        let is_stale = |item: &&Item| {
+            self.has_quirk(Quirk::FirstprivateFromDevice)
+                && self.facts.shape(&item.variable) == Shape::Scalar
+                && may_differ(self.facts, item, compute.site.extent.start)
+        };
+        for item in Vec::from_iter(copied.filter(is_stale).cloned()) {
+            stand_in(compute, &item);
         }
     }
 }

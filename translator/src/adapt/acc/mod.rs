@@ -38,6 +38,7 @@ impl<'a> Adapter<'_, 'a> {
                 Node::Data(region) => self.fit_to_acc(&mut region.body),
                 Node::DeviceView(view) => self.fit_to_acc(&mut view.body),
                 Node::Compute(compute) => {
+                    self.start_from_host_in_acc(compute);
                     self.reduce_by_parts(compute);
                     if self.has_quirk(Quirk::NoArrayReduction) {
                         self.reduce_arrays_in_place(compute);

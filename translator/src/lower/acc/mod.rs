@@ -11,7 +11,7 @@ mod walks;
 use accomp_grammar::syntax::Leaf;
 use accomp_host::facts::Facts;
 
-use super::Context;
+use super::{Context, stand_ins};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::Options;
 use crate::input::fragments::held_by_includers;
@@ -53,7 +53,12 @@ impl<'a> Lowerer<'_, 'a> {
                 Node::Exit(transfer) => self.exit_data(transfer),
                 Node::Update(transfer) => self.update(transfer),
                 Node::DeviceView(view) => self.device_view(view),
-                Node::Compute(compute) => self.compute(compute),
+                Node::Compute(compute) => {
+                    let (before, after) = stand_ins::around(self.facts, self.case, compute);
+                    self.changes.push(Anchor::Before(compute.site.extent), before);
+                    self.compute(compute);
+                    self.changes.push(Anchor::After(compute.site.extent), after);
+                }
                 Node::Loop(inner) => self.loop_construct(inner),
                 Node::Atomic(atomic) => self.atomic(atomic),
                 Node::Wait(wait) => self.wait(wait),
