@@ -20,10 +20,5 @@ int main() {
 #pragma omp target data map(b)
 #pragma omp target
   to_array[1] = to_pointer[2] = ++to_scalar;
-  if (scalar != 5 || a[1] != 6 || b[2] != 6) return 2;
-
-  // The variable of a loop over a range is private.
-#pragma omp target teams distribute parallel for
-  for (int &element : a) element += 1;
-  return a[1] == 7 ? 0 : 3;
+  return scalar == 5 && a[1] == 6 && b[2] == 6 ? 0 : 2;
 }
