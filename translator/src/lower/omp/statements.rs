@@ -42,6 +42,7 @@ pub fn lower<'a>(context: Context<'_, 'a>) -> Vec<Outcome<'a>> {
         };
         procedure.body.statements.iter().for_each(|statement| statement.walk(&mut add));
     }
+    outcomes.iter_mut().for_each(|(changes, _)| allocations::move_by_calls(context, changes));
     outcomes
 }
 

@@ -9,6 +9,7 @@ use accomp_host::analysis::{Effects, jumps_out};
 use accomp_host::facts::Facts;
 use accomp_host::tree::ProcedureKind;
 use accomp_host::tree::symbols::{Class, Storage};
+use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
 use super::kinds::{Object, has_same_names, is_dynamic, is_inside};
@@ -93,7 +94,8 @@ impl<'a> Adapter<'_, 'a> {
                 form.route = object.calls();
                 form.renews_bounds = self.may_have_stale_bounds(site, item);
             } else if moves && self.has_quirk(Quirk::DescriptorStays) && self.facts.resident(&item.variable).is_none() {
-                form.route = Route::OwnRegion;
+                // Calls skip what is only said to be present.
+                form.route = if matches!(mapping.motion, Motion::Present) { Route::Calls } else { Route::OwnRegion };
             }
             form.is_renamed = moves && (form.route != Route::Clause || !jumps_out(site.statements).is_empty());
         }

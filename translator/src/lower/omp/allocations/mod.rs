@@ -2,6 +2,7 @@
 
 mod assignments;
 mod conditional;
+mod structures;
 
 use std::slice::from_ref;
 
@@ -25,6 +26,7 @@ use crate::syntax::case::Case;
 use crate::syntax::changes::Changes;
 use crate::syntax::lines::{Line, clause, fixed, omp};
 pub use conditional::in_conditional_lines;
+pub use structures::move_by_calls;
 
 struct ModuleChoices(Vec<Span>);
 
@@ -135,7 +137,13 @@ impl<'m, 'a> Mirror<'m, 'a> {
         if let Some(&(body, position)) = path_to(&self.procedure.body, self.statement).last() {
             let gap = gap(body, position + usize::from(leaf == Leaf::TargetEnterData));
             let done = moved_in(self.facts, gap, leaf);
-            variables.retain(|variable| !done.contains(&variable.key));
+            let (before, after) =
+                (body.statements.iter().take(position).rev(), body.statements.iter().skip(position + 1));
+            let has_call = |variable: &Variable| match leaf {
+                Leaf::TargetEnterData => structures::is_moved_by(self.facts, after.clone(), variable),
+                _ => structures::is_moved_by(self.facts, before.clone(), variable),
+            };
+            variables.retain(|variable| !done.contains(&variable.key) && !has_call(variable));
         }
         let causes = variables.iter().filter_map(|it| self.facts.declared(it)?.offset).map(Span::at);
         // Builds may differ in the module that they use, and the directive then goes under a copy of that `#if`.
