@@ -152,6 +152,14 @@ impl Facts<'_> {
         symbols
     }
 
+    /// Whether the arms of another file's `#if` declare the variable in different ways.
+    pub fn is_contested(&self, variable: &Variable) -> bool {
+        let is_in = |origin: &Origin| {
+            self.files.outline(origin.place.file).is_some_and(|it| it.contested.contains_key(&origin.key))
+        };
+        variable.origin.as_ref().is_some_and(is_in)
+    }
+
     /// Whether `name` is that of a type.
     pub fn is_type(&self, name: &str, offset: usize) -> bool {
         self.lookup(Table::Types, &self.language.key(name), self.place_at(offset), offset).is_some()

@@ -10,7 +10,7 @@ program p
   s(2)%q = 0
   !$acc data copyin(s)
   s(2)%q = 3
-  !$acc data copyin(s(2)%q)
+  !$acc data copyin(always: s(2)%q)
   !$acc serial copyout(total) present(s)
   total = s(2)%q(4)
   !$acc end serial

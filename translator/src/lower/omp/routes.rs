@@ -38,8 +38,12 @@ impl<'a> Lowerer<'_, 'a> {
                 self.associated(&names, lines)
             }
         };
-        let tests = guard.map(|it| &it.text).into_iter().chain(&form.tests);
-        tests.rev().fold(lines, |lines, test| self.only_if(test, lines))
+        let in_case = |test: &String| match test.split_once('(') {
+            Some((inquiry, rest)) => format!("{}({rest}", self.case.apply(inquiry)),
+            None => test.clone(),
+        };
+        let tests = guard.map(|it| it.text.clone()).into_iter().chain(form.tests.iter().map(in_case));
+        tests.rev().fold(lines, |lines, test| self.only_if(&test, lines))
     }
 
     /// Mapping a member attaches it. The calls take a reference that outlasts the map, and holds nothing of the parent.

@@ -126,7 +126,10 @@ impl<'a> Adapter<'_, 'a> {
                 .selectors
                 .split_last()
                 .is_some_and(|it| it.1.iter().any(|it| !ir::subscripts(it).is_empty()));
-            is_target_fragile && (object.has_polymorphic_root() || (object.is_remote() && is_in_element))
+            is_target_fragile
+                && (object.has_polymorphic_root()
+                    || object.has_dynamic_parent()
+                    || (object.is_remote() && is_in_element))
         };
         let is_awkward = paths.iter().any(|it| needs_region(&it.item) || named.has_section(facts, &it.item.designator));
         let is_left_implicit = is_present

@@ -17,6 +17,7 @@ use super::paths::each_expression;
 use super::storage::{self, Change, Event, is_null, path_of};
 use crate::adapt::Adapter;
 use crate::infer::layout::type_after;
+use crate::input::landmarks::Landmarks;
 use crate::input::regions::Place;
 use crate::ir::{self, Dispatch, Item, Mapping, Site};
 
@@ -72,10 +73,7 @@ impl<'a> Adapter<'_, 'a> {
                 tests.push((inquiry, array));
             }
         }
-        let has_capitals = site.focus().of(facts.source).contains(char::is_uppercase);
-        let spell = |(inquiry, object): (&str, String)| {
-            format!("{}({object})", if has_capitals { inquiry.to_uppercase() } else { inquiry.to_owned() })
-        };
+        let spell = |(inquiry, object): (&str, String)| format!("{inquiry}({object})");
         tests.into_iter().map(spell).filter(|test| !is_under(facts, site.extent, test)).collect()
     }
 
@@ -184,7 +182,7 @@ fn may_be_null(facts: &Facts, pointer: &Item, place: Span, calls: usize) -> bool
 /// What one procedure shows of its pointers.
 #[derive(Default)]
 struct NullTests {
-    /// Each test that chooses whether a pointer is used, with the code that depends on it.
+    /// Each test in device code, or that chooses whether a pointer is used, with the code that depends on it.
     choices: Vec<(String, Span)>,
     /// The pointers that it follows under no condition.
     followed: HashSet<String>,
@@ -224,9 +222,11 @@ impl NullTests {
             }
         });
         follows.sort_by_key(|it| it.1.start);
+        let landmarks = Landmarks::of(facts);
         guards.retain(|(path, guarded)| {
             let later = &follows[follows.partition_point(|it| it.1.start < guarded.start)..];
-            later.iter().take_while(|it| it.1.start < guarded.end).any(|it| it.0 == *path)
+            landmarks.is_device_code(guarded.start)
+                || later.iter().take_while(|it| it.1.start < guarded.end).any(|it| it.0 == *path)
         });
         found.choices.extend(guards);
         found

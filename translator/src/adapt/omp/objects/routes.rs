@@ -8,7 +8,7 @@ use accomp_grammar::{Span, word_spans};
 use accomp_host::analysis::{Effects, jumps_out};
 use accomp_host::facts::Facts;
 use accomp_host::tree::ProcedureKind;
-use accomp_host::tree::symbols::{Class, Storage};
+use accomp_host::tree::symbols::{Class, Storage, Symbol};
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
@@ -140,7 +140,7 @@ impl<'a> Adapter<'_, 'a> {
         events.iter().any(|it| it.change == Change::Moved && is_later(it.span))
             || match symbol.storage {
                 _ if is_own && procedure.kind == ProcedureKind::Program && !is_alias => false,
-                Storage::Static if !is_own => symbol.attributes.pointer || is_in_move_alloc(facts, &symbol.name.text),
+                Storage::Static if !is_own => can_move(facts, item, symbol),
                 Storage::Static => false,
                 _ => !is_named_in(facts, Span::new(here.end, procedure.inside.end), Leaf::ExitData, item),
             }
@@ -157,7 +157,7 @@ impl<'a> Adapter<'_, 'a> {
             let is_static = item.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Static);
             (is_static && !item.variable.is_declared_in(own)) || (object.is_member() && self.passes_parent(site, item))
         };
-        let can_move = || object.is_pointer() || object.last().is_some_and(|it| is_in_move_alloc(facts, &it.name.text));
+        let can_move = || object.last().is_some_and(|it| can_move(facts, item, it));
         events.iter().any(|it| it.change == Change::Moved && runs(it.span)) || (has_calls && is_shared() && can_move())
     }
 
@@ -216,6 +216,12 @@ impl<'a> Adapter<'_, 'a> {
                 || is_named_in(facts, earlier, Leaf::ExitData, item)
                 || (!is_parent_new && leaves_somewhere()))
     }
+}
+
+/// Whether other procedures may give the item other storage. A pointer that is allocatable in some builds stays put.
+fn can_move(facts: &Facts, item: &Item, symbol: &Symbol) -> bool {
+    let is_allocatable_too = !ir::has_member(&item.designator) && facts.is_contested(&item.variable);
+    (symbol.attributes.pointer && !is_allocatable_too) || is_in_move_alloc(facts, &symbol.name.text)
 }
 
 /// The words in a file's device code.

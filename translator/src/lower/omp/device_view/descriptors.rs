@@ -70,6 +70,9 @@ impl<'a> Lowerer<'_, 'a> {
             // The name that a member gets has a descriptor only if its elements may lie apart.
             return symbol.attributes.pointer;
         }
+        if facts.is_contested(&item.variable) {
+            return true;
+        }
         if !symbol.attributes.allocatable {
             let is_own = item.variable.declared_at.is_some();
             let is_contiguous =
