@@ -134,7 +134,7 @@ void collisions(void) {
 #pragma acc loop gang
     for (int i = 0; i < 64; i++) to[i] = between[i];
 #pragma acc loop gang
-    for (int i = 0; i < 63; i++) to[i] += between[i + 1]; // recurrence
+    for (int i = 0; i < 63; i++) to[i] += between[i + 1]; // unordered-gangs
   }
 #pragma acc kernels copy(to)
 #pragma loop independent // missing-sentinel

@@ -252,17 +252,6 @@ impl<'f> Footprint<'f> {
         shifted.collect::<Option<Vec<_>>>().filter(|it| is_far_enough && *it != element.subscripts)
     }
 
-    /// The subscripts of an element in the first iteration of the loop over `index` that it is in.
-    pub fn at_first_iteration(&self, element: &Element, index: &Variable) -> Option<Vec<Polynomial>> {
-        let mut atoms = element.subscripts.iter().flatten().flat_map(Polynomial::atoms);
-        let (atom, run) = atoms.find_map(|atom| match atom {
-            Atom::Index { number, .. } => self.loops.get(number).filter(|it| it.index == *index).map(|it| (atom, it)),
-            _ => None,
-        })?;
-        let first = &run.extent.as_ref().filter(|_| run.step == Some(1))?.0;
-        element.subscripts.iter().map(|it| it.as_ref()?.with(atom, first)).collect()
-    }
-
     /// `[first:length]`, for all that is touched behind a C pointer.
     pub fn section(&self, pointer: &Variable) -> Option<(String, String)> {
         let (low, high) = self.hull(pointer, <[_]>::first)?;

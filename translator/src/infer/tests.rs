@@ -49,7 +49,6 @@ fn a_loop_gets_its_copies_its_reduction_and_its_transfers() {
     levels: gang
     copies: lastprivate +t, reduction(add) +sum
 UnstatedReduction
-MissingRange
 ";
     check("a.c", SUM_OF_SQUARES, ASSERTED, expected);
 }
@@ -61,7 +60,6 @@ fn pointers_that_may_overlap_keep_an_unproved_loop_in_order() {
   gangs: one
   map: inout +t, inout +sum, in +a[0:n], inout +b[0:n]
 Dependence
-MissingRange
 ";
     check("a.c", SUM_OF_SQUARES, PROVED, expected);
 }

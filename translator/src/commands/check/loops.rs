@@ -18,7 +18,7 @@ use crate::ir::uses::{InnerCopies, Use, uses};
 use crate::ir::{self, Compute, Gangs, Loop};
 
 /// How many iterations apart the two ends of a recurrence are looked for.
-pub const REACH: i64 = 4;
+const REACH: i64 = 4;
 
 /// For each variable that some statements use whole, whether the first thing that they do is surely to read it.
 struct ReadFirst(HashMap<Variable, bool>);

@@ -187,7 +187,6 @@ impl<'a> Checker<'_, 'a> {
             findings.extend(self.shallow_copies(compute, holders));
         }
         findings.extend(self.races(compute));
-        findings.extend(self.reads_of_other_gangs(compute));
         findings.extend(self.host_only_calls(compute.site.statements));
         findings.extend(self.lack_of_teams(compute));
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use accomp_grammar::Span;
+use accomp_grammar::{Span, words};
 use accomp_host::facts::{Facts, Shape};
 use accomp_host::tree::symbols::{Class, Symbol, Type, unqualified};
 use accomp_host::tree::{Expr, ExprKind, Jump, Stmt, StmtKind, Unary};
@@ -128,11 +128,11 @@ impl Reader<'_, '_> {
             Some(_) => false,
         };
         if may_copy_address && (is_reference || !is_number(facts, value)) {
-            self.initialise(&self.objects(target), value);
+            self.initialise(&self.objects(target), type_of(facts, target).as_ref(), value);
         }
     }
 
-    fn initialise(&mut self, targets: &[Object], value: &Expr) {
+    fn initialise(&mut self, targets: &[Object], ty: Option<&Type>, value: &Expr) {
         let ExprKind::Other(parts) = &value.kind else {
             self.meet_base(value);
             let sources = self.objects(value);
@@ -141,7 +141,15 @@ impl Reader<'_, '_> {
         };
         // It may be a `new`.
         self.link(targets, &[result_of(value)]);
-        // The list may fill an array or a structure.
+        // The tree leaves out the braces around a lone `.name = value`.
+        let text = value.span.of(self.facts.source);
+        let parts = if text.starts_with('.') { std::slice::from_ref(value) } else { parts };
+        let is_list = text.starts_with(['{', '.']) && matches!(ty, Some(Type::Named(_)));
+        let members = ty.filter(|_| is_list).and_then(|ty| self.facts.members(ty, value.span.start));
+        if let Some(members) = members.filter(|all| all.len() >= parts.len()) {
+            return self.initialise_members(targets, &members, parts);
+        }
+        // The list may fill an array, or be the arguments of a constructor.
         let members = targets.iter().map(|it| it.clone().with_member(ANY_MEMBER));
         let targets = Vec::from_iter(targets.iter().cloned().chain(members));
         let mut pending = Vec::from_iter(parts);
@@ -150,6 +158,24 @@ impl Reader<'_, '_> {
                 ExprKind::Other(inner) => pending.extend(inner),
                 _ if is_number(self.facts, part) => {}
                 _ => self.link(&targets, &self.objects(part)),
+            }
+        }
+    }
+
+    fn initialise_members(&mut self, targets: &[Object], members: &[Arc<Symbol>], parts: &[Expr]) {
+        let (source, mut next) = (self.facts.source, 0);
+        for part in parts {
+            let (position, value) = match (part.span.of(source).strip_prefix('.'), &part.kind) {
+                (Some(text), ExprKind::Other(inner)) if let [value] = &inner[..] => {
+                    (members.iter().position(|it| words(text).next() == Some(&it.name.text)), value)
+                }
+                _ => (Some(next), part),
+            };
+            let Some((position, member)) = position.and_then(|it| Some((it, members.get(it)?))) else { continue };
+            next = position + 1;
+            if self.facts.shape_of(member) != Shape::Scalar {
+                let targets = Vec::from_iter(targets.iter().map(|it| it.clone().with_member(&member.name.text)));
+                self.initialise(&targets, Some(&member.ty), value);
             }
         }
     }
