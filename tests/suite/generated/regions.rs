@@ -2,7 +2,7 @@
 
 use super::dice::Dice;
 use super::loops::Iterations;
-use super::model::{Clause, Dialect, Directive, INDICES, Name, Stmt};
+use super::model::{Clause, Dialect, Directive, Expr, INDICES, Name, Stmt};
 use super::scope::{Access, Accumulation, Place, Scope, View};
 use super::uses::Uses;
 use super::variables::{SCALARS, TOTAL, Variable};
@@ -135,14 +135,15 @@ impl Scope<'_> {
             }
             let mut inside = self.clone();
             inside.views.extend_from_slice(own);
-            body.extend(dice.maybe(100, || inside.gang_loop(clauses)));
+            body.extend(dice.maybe(100, || inside.gang_loop(self.condition(), clauses)));
         }
         body
     }
 
-    fn gang_loop(&mut self, clauses: &mut Vec<Clause>) -> Stmt {
+    /// Every gang tests the `condition`, so it reads nothing that the loop writes.
+    fn gang_loop(&mut self, condition: Expr, clauses: &mut Vec<Clause>) -> Stmt {
         match self.dice.pick([0, 0, 0, 0, 0, 1, 2, 3]) {
-            1 => Stmt::If(self.condition(), vec![self.nest()], vec![]),
+            1 => Stmt::If(condition, vec![self.nest()], vec![]),
             2 => {
                 let (header, directive) = (self.header(INDICES[0]), self.keep_order());
                 self.enter(std::slice::from_ref(&header), Iterations::Unstated, false);
