@@ -43,6 +43,7 @@ use dice::Dice;
 use model::{Case, Dialect};
 
 const SEEDS: Range<u64> = 0..25;
+const CASES_IN_A_BATCH: usize = 100;
 /// The share of cases that may be refused.
 const REFUSED_PERCENT: usize = 2;
 
@@ -66,9 +67,7 @@ fn run_all(frontend: Frontend, to: Model) {
         Err(reason) => return skip(&format!("generated programs, {title}"), &reason),
     };
     let seeds: Vec<u64> = seeds().collect();
-    // flang slows down more than its input grows.
-    let batch = if frontend == Frontend::Fortran && to == Model::Omp { 25 } else { 100 };
-    let found: Vec<_> = seeds.par_chunks(batch).flat_map(|seeds| findings(&bench, seeds)).collect();
+    let found: Vec<_> = seeds.par_chunks(CASES_IN_A_BATCH).flat_map(|seeds| findings(&bench, seeds)).collect();
     let (refused, wrong): (Vec<_>, Vec<_>) = found.iter().partition(|(_, it)| matches!(it.fault, Fault::Refused(_)));
     report::counts(&title, seeds.len(), &wrong, &refused);
 
