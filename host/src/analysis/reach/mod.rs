@@ -47,6 +47,12 @@ impl Invocation {
         if let Resolution::Defined(all) = &self.resolution { all } else { &[] }
     }
 
+    /// Whether it is under an `#if` that the statements around it are not, and so may serve builds without a device.
+    pub fn is_conditional(&self, facts: &Facts, around: &[Stmt]) -> bool {
+        let arm = facts.scan().arm_at(self.name.span.start).zip(around.first());
+        arm.is_some_and(|(arm, first)| !facts.scan().arms_around(first.span.start).any(|it| it == arm))
+    }
+
     pub fn foreign_definitions(&self) -> impl Iterator<Item = &Foreign> {
         self.definitions().iter().filter_map(|it| if let Definition::Elsewhere(it) = it { Some(it) } else { None })
     }

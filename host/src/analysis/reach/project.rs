@@ -63,7 +63,9 @@ fn leads_to<'a>(
         let Some(statements) = pending.pop() else { break };
         for call in calls(facts, statements).iter() {
             procedures.extend(call.own_definitions().filter_map(|start| facts.procedure_at(start)));
-            found.extend(call.definitions().iter().cloned());
+            // A build that cannot link this call is no reason to put a whole library on the device.
+            let is_wanted = |it: &&Foreign| it.is_included || !call.is_conditional(facts, statements);
+            found.extend(call.foreign_definitions().filter(is_wanted).cloned().map(Definition::Elsewhere));
         }
     }
     let node = |it| if let Definition::Elsewhere(it) = it { Some((it.path, it.identity)) } else { None };

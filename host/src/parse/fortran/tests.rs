@@ -342,7 +342,10 @@ fn types_and_imports() {
     else {
         panic!("two imports")
     };
-    assert_eq!(format!("{} {renames:?} {}", module.text, name.text), r#"N [("a", "a"), ("b", "c")] h.inc"#);
+    assert_eq!(
+        format!("{} {renames:?} {}", module.text, name.text),
+        r#"N [("a", "a"), ("b", "c"), ("operator(+)", "operator(+)")] h.inc"#
+    );
     let Some(TypeDefinition::Record { members, bases }) = scope.types.get("t") else { panic!("a record") };
     assert_eq!(join(members, " | ", |it| symbol(it)), "Real(3) 'real' Member | Unknown '' p(?)");
     assert_eq!(bases, &["base"]);

@@ -159,7 +159,7 @@ impl<'r, 'a> Reach<'r, 'a> {
             for definition in call.definitions() {
                 match definition {
                     Definition::Here(start) => facts.procedure_at(*start).into_iter().for_each(|it| self.reach(it)),
-                    Definition::Elsewhere(foreign) if is_first => self.leave_file(call, foreign, owner),
+                    Definition::Elsewhere(foreign) if is_first => self.leave_file(call, foreign, statements, owner),
                     Definition::Elsewhere(_) => {}
                 }
             }
@@ -211,13 +211,16 @@ impl<'r, 'a> Reach<'r, 'a> {
         let (scan, offset) = (self.facts.scan(), call.name.span.start);
         let defines =
             Defines { preferred: self.facts.index().0.defines().to_vec(), guard: Some(self.to.other().guard()) };
-        statements.first().is_some_and(|first| scan.arm_at(first.span.start) != scan.arm_at(offset))
-            && !Configuration::plain(scan, &defines).is_active(offset)
+        call.is_conditional(self.facts, statements) && !Configuration::plain(scan, &defines).is_active(offset)
     }
 
     /// The other file marks the definition when it is translated. This one may need to see a mark too.
-    fn leave_file(&mut self, call: &Invocation, callee: &Foreign, caller: Option<&'a Procedure>) {
+    fn leave_file(&mut self, call: &Invocation, callee: &Foreign, around: &[Stmt], caller: Option<&'a Procedure>) {
         let facts = self.facts;
+        if !callee.is_marked && !callee.is_included && call.is_conditional(facts, around) {
+            let message = format!("under this `#if`, device code calls `{}`, which has no mark", call.name.text);
+            return self.diagnostics.push(Diagnostic::new(Code::HostOnlyCall, call.name.span, message));
+        }
         if self.to == Model::Acc && !callee.is_included {
             self.marks.extend(marks::of_declaration(facts, call, caller));
         }
