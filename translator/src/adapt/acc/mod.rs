@@ -14,6 +14,9 @@ use accomp_mappings::{Code, Motion};
 use super::{Adapter, mappings_of};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::Options;
+use crate::infer::holdings::presence;
+use crate::ir::Mapping;
+use crate::ir::uses::{Use, uses};
 use crate::ir::{
     self, Attribute, Compute, DataRegion, DeviceControl, Elementwise, Extra, Item, Loop, Node, ScopedData, Sharing,
     Transfer,
@@ -39,6 +42,7 @@ impl<'a> Adapter<'_, 'a> {
                 Node::DeviceView(view) => self.fit_to_acc(&mut view.body),
                 Node::Compute(compute) => {
                     self.start_from_host_in_acc(compute);
+                    self.name_optionals(compute);
                     self.reduce_by_parts(compute);
                     if self.has_quirk(Quirk::NoArrayReduction) {
                         self.reduce_arrays_in_place(compute);
@@ -131,6 +135,24 @@ impl<'a> Adapter<'_, 'a> {
             let error =
                 Diagnostic::new(Code::NotSupported, compute.site.focus(), message).with_help("give it a constant size");
             self.diagnostics.push(error.caused_by(Quirk::NoPrivateAllocatable));
+        }
+    }
+
+    /// A scalar keeps its copy if the region assigns it, or if the device may hold another value.
+    fn name_optionals(&self, compute: &mut Compute<'a>) {
+        if !self.has_quirk(Quirk::OptionalNotMapped) {
+            return;
+        }
+        let is_optional = |it: &Use| it.variable.symbol.as_ref().is_some_and(|it| it.attributes.optional);
+        for found in uses(self.facts, compute.site.statements, &compute.body).into_iter().filter(is_optional) {
+            let item = Item::implied(&found.variable);
+            let is_held = || presence(self.facts, &item.designator, compute.site.extent.start).is_found();
+            let keeps_copy = ir::attribute(&compute.sharing, &found.variable)
+                .is_some_and(|it| it.item.clause.is_some() || found.may_be_written() || is_held());
+            if !keeps_copy && !compute.listed().any(|it| it.variable == found.variable) {
+                compute.sharing.retain(|it| it.item.variable != found.variable);
+                compute.mappings.push(Mapping::copy(item, found.may_be_written()));
+            }
         }
     }
 
