@@ -173,10 +173,22 @@ fn may_be_null(facts: &Facts, pointer: &Item, place: Span, calls: usize) -> bool
     let Some(procedure) = facts.procedure_at(place.start) else { return false };
     let path = ir::path(facts.language, &pointer.designator);
     let tests = facts.summary(&procedure.body.statements, || NullTests::of(facts, &procedure.body.statements));
+    let is_global = pointer.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Static);
     let is_followed = tests.followed.contains(&path);
     tests.choices.iter().any(|(tested, guarded)| *tested == path && !guarded.contains(place))
         || may_lack_storage(facts, pointer, place, None)
+        || (is_global && facts.summary(&[], || TestedNames::of(facts)).0.contains(&path))
         || (!is_followed && pointer.is_whole() && is_passed_null(facts, procedure, pointer, calls))
+}
+
+/// The pointers whose tests choose what any procedure of the file does.
+struct TestedNames(HashSet<String>);
+
+impl TestedNames {
+    fn of(facts: &Facts) -> Self {
+        let tests = facts.program.procedures.iter().map(|it| NullTests::of(facts, &it.body.statements));
+        Self(tests.flat_map(|it| it.choices).map(|(path, _)| path).collect())
+    }
 }
 
 /// What one procedure shows of its pointers.
