@@ -77,6 +77,11 @@ impl Facts<'_> {
         Some(members.all.iter().filter(|member| matches!(member.class, Class::Variable)).cloned().collect())
     }
 
+    /// Whether a type has member functions, or in Fortran bound or final procedures.
+    pub fn has_procedures(&self, ty: &Type, offset: usize) -> bool {
+        self.all_members(ty, offset).is_some_and(|members| members.all.iter().any(|it| it.signature().is_some()))
+    }
+
     /// The data member, or the overloads of the member function, with this name. `ty` may be an array or a pointer.
     pub fn members_named(&self, ty: &Type, name: &str, offset: usize) -> Vec<Arc<Symbol>> {
         let members = self.all_members(ty, offset);

@@ -1,5 +1,5 @@
 ! Bound procedures enter, use, update and remove a polymorphic object, whose pointer members trade their targets.
-! beyond-gcc: GCC 12 rejects an object beside its members
+! one-way: the routines of OpenACC take no object with bound procedures
 module m
   implicit none
   type :: solver

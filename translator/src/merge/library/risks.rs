@@ -1,4 +1,5 @@
-//! The calls of OpenACC's library that the support file cannot answer as that library would.
+//! The calls of OpenACC's library that the support file cannot answer as that library would, and those that only
+//! the support file accepts.
 
 use accomp_grammar::syntax::Leaf;
 use accomp_grammar::{Model, Span};
@@ -47,6 +48,18 @@ pub fn of(facts: &Facts, call: &Call, is_named: impl Fn(&str) -> bool) -> Option
         _ => return None,
     };
     Some(Diagnostic::new(Code::RuntimeAssumption, call.span, message).with_help(help))
+}
+
+/// OpenACC's Fortran routines take data as `type(*)`, which an object with bound or final procedures cannot be.
+pub fn of_object(facts: &Facts, call: &Call) -> Option<Diagnostic> {
+    let object = call.arguments.first().filter(|_| call.key.starts_with("acc_"))?.object.as_ref()?;
+    let is_own = facts.program.procedures.iter().any(|it| it.name.text.eq_ignore_ascii_case(&call.key));
+    if is_own || !facts.has_procedures(&facts.last_symbol(object, call.span.start)?.ty, call.span.start) {
+        return None;
+    }
+    let message =
+        format!("OpenACC's `{}` cannot take `{}`, whose type has bound procedures", call.key, object.text.text);
+    Some(Diagnostic::new(Code::RuntimeAssumption, call.span, message).with_help("move it with a directive"))
 }
 
 /// Whether a compute construct of the file writes the variable.

@@ -16,7 +16,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::edit::Edit;
 use crate::infer::calls;
 use crate::infer::entries::{self, Outcome};
-use crate::input::guards::ACC_VERSION;
+use crate::input::guards::{ACC_VERSION, HOST_MACRO};
 use crate::runtime::audience::Audience;
 use crate::runtime::calls::Rule;
 use crate::runtime::imports::{Need, asks_for_openmp_alone};
@@ -72,6 +72,10 @@ impl<'a> Editor<'a> {
         }
         if self.source.to() == Side::Omp {
             self.check_calls(words, supported);
+        } else if self.source.is_fortran() && !words.is_empty() {
+            for (_, facts) in self.source.builds().filter(|(build, _)| !build.is_host_only) {
+                self.uses.diagnostics.extend(calls::all(facts).iter().filter_map(|it| risks::of_object(facts, it)));
+            }
         }
         // A rule with `unless` comes second, as what it fears may have been part of another call.
         for &(index, word) in &open {
@@ -214,9 +218,24 @@ impl<'a> Editor<'a> {
     /// Gives `_OPENACC` in code the value that it has in the conditions of `#if`.
     pub fn version_macro(&mut self) {
         let source = self.source;
-        let mentions = source.tokens.list.iter().filter(|token| token.text == Model::Acc.guard());
-        for token in mentions.filter(|token| !self.replaced.overlap(token.span) && !self.refused.overlap(token.span)) {
-            self.uses.edits.push(self.lengths.rename(token.span, ACC_VERSION.to_owned()));
+        let (tokens, guard) = (&source.tokens, Model::Acc.guard());
+        let either = format!("defined({guard}) || (defined(_OPENMP) && !defined({HOST_MACRO}))");
+        for (index, token) in tokens.list.iter().enumerate().filter(|(_, token)| token.text == guard) {
+            if self.replaced.overlap(token.span) || self.refused.overlap(token.span) {
+                continue;
+            }
+            let test = match [tokens.before(index.wrapping_sub(1)), tokens.before(index)] {
+                ["defined", "("] => tokens.span(index - 2..index + 2),
+                [_, "defined"] => tokens.span(index - 1..index + 1),
+                _ => {
+                    self.uses.edits.push(self.lengths.rename(token.span, ACC_VERSION.to_owned()));
+                    continue;
+                }
+            };
+            // A test in a macro's body comes to hold in both models, so that the way back needs no edit.
+            if !source.file.source[test.start..].starts_with(&either) {
+                self.uses.edits.push(Edit { span: test, text: format!("({either})") });
+            }
         }
     }
 
