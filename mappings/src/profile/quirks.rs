@@ -57,6 +57,8 @@ pub enum Quirk {
     AbsentOptional,
     OptionalNotMapped,
     StaticMemberNotMappable,
+    AtomicNamesVariable,
+    DeclaredSectionMisplaced,
 }
 
 impl TryFrom<String> for Quirk {

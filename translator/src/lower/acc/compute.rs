@@ -10,6 +10,7 @@ use super::data::add_mapping;
 use super::dispatch::Frame;
 use crate::ir::{self, Atomic, Attribute, Compute, Extra, Gangs, Levels, Loop, Mapping, Node, Sharing, Site, Value};
 use crate::lower::clauses::{add_attribute, add_item, atomic_form, valued};
+use crate::lower::{Context, atomics};
 use crate::syntax::changes::Anchor;
 use crate::syntax::lines::{NewClause, NewDirective, acc, add_clause, bare, code, elsewhere, fixed};
 
@@ -148,8 +149,12 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     pub(super) fn atomic(&mut self, atomic: &Atomic<'a>) {
-        self.changes.open(&atomic.site, vec![acc(&[Leaf::Atomic], atomic_form(atomic)).in_place()]);
-        self.changes.close(&atomic.site, self.end(&atomic.site, &[Leaf::Atomic], atomic.site.statements.len() > 1));
+        let context = Context { facts: self.facts, case: self.case, options: self.options };
+        let [before, after] = atomics::name_operands(context, atomic, &mut self.changes);
+        let start = vec![acc(&[Leaf::Atomic], atomic_form(atomic)).in_place()];
+        let end = self.end(&atomic.site, &[Leaf::Atomic], atomic.site.statements.len() > 1);
+        self.changes.open(&atomic.site, [before, start].concat());
+        self.changes.close(&atomic.site, [end, after].concat());
     }
 }
 

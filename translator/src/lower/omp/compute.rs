@@ -15,6 +15,7 @@ use super::concurrent::concurrent;
 use crate::base::diagnostic::Diagnostic;
 use crate::ir::{self, Atomic, Attribute, Compute, Elementwise, Gangs, Levels, Loop, Mapping, Node, Sharing, Site};
 use crate::lower::clauses::{add_attribute, add_item, atomic_form, condition, valued};
+use crate::lower::{Context, atomics};
 use crate::syntax::changes::Change;
 use crate::syntax::lines::{Line, NewClause, NewDirective, clause, code, fixed, indented, omp};
 
@@ -314,9 +315,11 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     pub(super) fn atomic(&mut self, atomic: &Atomic<'a>, directly_in_teams: bool) {
-        let mut start = vec![omp(&[Leaf::Atomic], atomic_form(atomic)).in_place()];
-        let mut end: Vec<Line> =
-            self.end(&atomic.site, &[Leaf::Atomic], atomic.site.statements.len() > 1).into_iter().collect();
+        let context = Context { facts: self.facts, case: self.case, options: self.options };
+        let [before, after] = atomics::name_operands(context, atomic, &mut self.changes);
+        let mut start = [before, vec![omp(&[Leaf::Atomic], atomic_form(atomic)).in_place()]].concat();
+        let own_end = self.end(&atomic.site, &[Leaf::Atomic], atomic.site.statements.len() > 1);
+        let mut end = Vec::from_iter(own_end.into_iter().chain(after));
         // Only `distribute` and `parallel` may stand directly in `teams`.
         if directly_in_teams {
             start.insert(0, one_thread().line());

@@ -1,5 +1,6 @@
 //! What lies on the way from a Fortran variable to one of its parts.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use accomp_grammar::syntax::Designator;
@@ -30,7 +31,11 @@ impl Object {
             last = last.and_then(|parent| facts.members_named(&parent.ty, name, offset).into_iter().next());
             members.push(last.clone());
         }
-        let is_deep = last.is_some_and(|it| is_polymorphic(&it) || may_have_allocatables(facts, &it.ty, offset, 0));
+        let is_deep = last.is_some_and(|it| {
+            is_polymorphic(&it)
+                || may_have_allocatables(facts, &it.ty, offset, 0)
+                || leads_to_allocatables(facts, &it.ty, offset, &mut HashSet::new())
+        });
         Self { root, members, is_deep, is_shifted: has_shifted_member(facts, item, offset) }
     }
 
@@ -117,6 +122,18 @@ fn may_have_allocatables(facts: &Facts, ty: &Type, offset: usize, depth: usize) 
         it.attributes.allocatable || (!it.attributes.pointer && may_have_allocatables(facts, &it.ty, offset, depth + 1))
     };
     is_derived(ty) && (depth > MAX_NESTING || facts.members(ty, offset).is_none_or(|members| members.iter().any(has)))
+}
+
+/// flang also follows pointer components to the allocatables behind them. `seen` has the keys of the types so far.
+fn leads_to_allocatables(facts: &Facts, ty: &Type, offset: usize, seen: &mut HashSet<String>) -> bool {
+    match ty {
+        Type::Array { element, .. } => leads_to_allocatables(facts, element, offset, seen),
+        Type::Named(key) if seen.insert(key.clone()) => {
+            let members = facts.members(ty, offset).unwrap_or_default();
+            members.iter().any(|it| it.attributes.allocatable || leads_to_allocatables(facts, &it.ty, offset, seen))
+        }
+        _ => false,
+    }
 }
 
 /// Whether the names in `inner` start with all those in `outer`, and go on.

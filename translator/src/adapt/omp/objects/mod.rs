@@ -7,6 +7,7 @@ mod kernels;
 mod kinds;
 mod missing;
 mod optionals;
+mod parents;
 mod paths;
 mod routes;
 mod storage;
@@ -42,6 +43,9 @@ impl<'a> Adapter<'_, 'a> {
                     held.extend(items);
                     self.route_objects(&mut region.body, held);
                     held.truncate(outside);
+                    if !self.facts.language.is_fortran() && self.options.memory == Memory::Separate {
+                        self.hold_parents(region, held);
+                    }
                 }
                 Node::DeviceView(view) => self.route_objects(&mut view.body, held),
                 Node::Compute(compute) | Node::Elementwise(Elementwise { compute, .. }) => {

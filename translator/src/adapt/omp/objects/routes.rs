@@ -6,9 +6,9 @@
 use accomp_grammar::syntax::{Designator, Leaf, Selector, Subscript};
 use accomp_grammar::{Span, word_spans};
 use accomp_host::analysis::{Effects, jumps_out};
-use accomp_host::facts::Facts;
+use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::ProcedureKind;
-use accomp_host::tree::symbols::{Class, Storage, Symbol};
+use accomp_host::tree::symbols::{Class, Dimension, Storage, Symbol, Type};
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
@@ -54,7 +54,14 @@ impl<'a> Adapter<'_, 'a> {
             let object = Object::of(self.facts, &mapping.item, site.extent.start);
             // The device's descriptor would come back too, and so would the whole of a parent that has one.
             let takes_more = object.is_remote() || (object.is_behind_descriptor() && mapping.motion.copies_out());
-            if object.is_deep {
+            let is_misplaced = || {
+                self.has_quirk(Quirk::DeclaredSectionMisplaced)
+                    && !object.is_dynamic()
+                    && !object.is_behind_descriptor()
+                    && may_start_inside(&mapping.item, &object)
+                    && is_declared(self.facts, &mapping.item.variable, site.extent.start)
+            };
+            if object.is_deep || is_misplaced() {
                 mapping.form.route = Route::Calls;
             } else if takes_more && self.has_quirk(Quirk::MemberHoldsParent) {
                 let selectors = &mapping.item.designator.selectors;
@@ -215,6 +222,33 @@ impl<'a> Adapter<'_, 'a> {
             && (has(Change::Freed)
                 || is_named_in(facts, earlier, Leaf::ExitData, item)
                 || (!is_parent_new && leaves_somewhere()))
+    }
+}
+
+/// Whether the item is a section or an element that may not start where its array does.
+fn may_start_inside(item: &Item, object: &Object) -> bool {
+    let starts_at_one = |at: usize| match object.last().map(|it| &it.ty) {
+        Some(Type::Array { dimensions, .. }) => {
+            matches!(dimensions.get(at), Some(Dimension::Explicit { first: None, .. }))
+        }
+        _ => false,
+    };
+    let mut subscripts = item.designator.selectors.last().into_iter().flat_map(ir::subscripts).enumerate();
+    subscripts.any(|(at, subscript)| match subscript {
+        Subscript::Range { first: None, .. } => false,
+        Subscript::Range { first: Some(first), .. } | Subscript::Index(first) => {
+            first.text != "1" || !starts_at_one(at)
+        }
+    })
+}
+
+/// Whether the variable is declared for the device, or is an `associate` name for one that is.
+fn is_declared(facts: &Facts, variable: &Variable, offset: usize) -> bool {
+    match variable.symbol.as_ref().map(|it| &it.class) {
+        Some(Class::Alias(selector)) if selector.span.start < offset => selector
+            .base_name()
+            .is_some_and(|name| is_declared(facts, &facts.variable(name, selector.span.start), selector.span.start)),
+        _ => facts.resident(variable).is_some(),
     }
 }
 

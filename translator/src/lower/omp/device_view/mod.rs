@@ -97,12 +97,6 @@ impl<'a> Lowerer<'_, 'a> {
 
     /// `wanted`, or a longer name if the code in `span` has that word.
     pub(super) fn unused_name(&self, wanted: &str, span: Span) -> String {
-        let language = self.facts.language;
-        let code = language.key(span.of(self.facts.source));
-        let mut name = wanted.to_owned();
-        while code.contains(language.key(&name).as_ref()) || self.facts.is_macro(&name, span.start) {
-            name.push('_');
-        }
-        name
+        crate::lower::unused_name(self.facts, wanted, span)
     }
 }

@@ -1,0 +1,69 @@
+//! C structures that a kernel needs whole, while a data region around it holds only members that lie inside them.
+//!
+//! A map cannot extend what is present, so the region has to hold the whole structure.
+
+use accomp_grammar::syntax::Selector;
+use accomp_host::analysis::Effects;
+use accomp_host::facts::Facts;
+use accomp_host::tree::symbols::{Storage, Type};
+use accomp_mappings::Code;
+
+use crate::adapt::Adapter;
+use crate::base::diagnostic::Diagnostic;
+use crate::infer::holdings::presence;
+use crate::infer::layout::type_after;
+use crate::input::landmarks::Landmarks;
+use crate::ir::{self, DataRegion, Item, Mapping, Node};
+
+impl<'a> Adapter<'_, 'a> {
+    /// `held` is what the regions around this one map.
+    pub(super) fn hold_parents(&mut self, region: &mut DataRegion<'a>, held: &[Item]) {
+        let (facts, site) = (self.facts, region.site);
+        let is_part =
+            |it: &&Mapping| it.extra.is_none() && it.allocates() && is_embedded(facts, &it.item, site.extent.start);
+        for part in Vec::from_iter(region.mappings.iter().filter(is_part).map(|it| it.item.clone())) {
+            let is_whole = |it: &Item| it.variable == part.variable && !ir::has_member(&it.designator);
+            let Some(whole) = implied(&region.body, &is_whole) else { continue };
+            if held.iter().chain(region.mappings.iter().map(|it| &it.item)).any(is_whole)
+                || !presence(facts, &whole.item.designator, site.extent.start).holds.is_empty()
+            {
+                continue;
+            }
+            // The whole is copied at both ends of the region, so the host must leave it alone in between.
+            let (effects, landmarks) = (Effects::of(facts, site.statements), Landmarks::of(facts));
+            let is_local = part.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Local);
+            let mut uses = effects.accesses_of(&part.variable).map(|it| it.span);
+            let mut calls = effects.calls.iter().map(|it| it.span).filter(|_| !is_local);
+            if uses.all(|it| landmarks.is_device_code(it.start)) && calls.all(|it| landmarks.is_device_code(it.start)) {
+                region.mappings.push(whole.clone());
+                continue;
+            }
+            let (name, text) = (&part.variable.name, part.text());
+            let message =
+                format!("this region holds `{text}` without the rest of `{name}`, which a kernel in it needs");
+            let error = Diagnostic::new(Code::NoCounterpart, site.focus(), message);
+            self.diagnostics.push(error.with_help(format!("name `{}` in a data clause here", whole.item.text())));
+            return;
+        }
+    }
+}
+
+/// Whether the item is a member that lies in the structure's own bytes.
+fn is_embedded(facts: &Facts, item: &Item, offset: usize) -> bool {
+    let designator = &item.designator;
+    let is_followed =
+        |count: usize| matches!(type_after(facts, designator, count, offset), None | Some(Type::Pointer(_)));
+    matches!(designator.selectors.first(), Some(Selector::Member { .. }))
+        && !(1..designator.selectors.len()).any(is_followed)
+}
+
+/// A kernel's mapping of a wanted item that no clause of the source names.
+fn implied<'n>(nodes: &'n [Node], is_wanted: &impl Fn(&Item) -> bool) -> Option<&'n Mapping> {
+    nodes.iter().find_map(|node| match node {
+        Node::Compute(compute) => {
+            compute.mappings.iter().find(|it| it.item.clause.is_none() && it.allocates() && is_wanted(&it.item))
+        }
+        Node::Data(region) => implied(&region.body, is_wanted),
+        _ => None,
+    })
+}
