@@ -21,7 +21,7 @@ void f(int n, double *a) {
 const MISSPELT: &str = "void f(double *a) {\n#pragma acc update /*😀*/ devcie(a[0:1])\n}\n";
 const REFUSED: &str = "\
 struct { int sum; } s; void f(int n) {
-#pragma acc parallel loop reduction(+:s.sum)
+#pragma acc parallel loop private(s.sum)
   for (int i = 0; i < n; i++) s.sum += i;
 }
 ";
@@ -207,7 +207,7 @@ fn the_nearest_settings_count_and_are_read_again_at_a_save() {
 
 #[test]
 fn a_module_whose_summary_is_kept_is_read_again_once_it_changes() {
-    let user = "subroutine s()\nuse m\n!$acc parallel loop\ndo i = 1, 9\nt = i\na(i) = t\nend do\nend\n";
+    let user = "subroutine s()\nuse m\n!$acc enter data copyin(a)\nend\n";
     let module = |name| format!("module {name}\nreal :: a(9)\nend module\n");
     let mut editor = Editor::start(&[("accomp.toml", "to = 'omp'\n"), ("m.f90", &module("x"))]);
     // Only a file that has not changed for two seconds is remembered.

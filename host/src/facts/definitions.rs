@@ -253,6 +253,13 @@ impl Facts<'_> {
             .any(|file| self.with_marks(file, |marks| marks.routines.contains_key(key)))
     }
 
+    /// Whether a directive in sight gives a variable of this name a copy on the device.
+    pub fn is_declared_in_sight(&self, key: &str) -> bool {
+        self.files_in_sight(None)
+            .into_iter()
+            .any(|file| self.with_marks(file, |marks| marks.residents.contains_key(key)))
+    }
+
     /// The declaration of a global that the most files see. A constant is wanted where it has its value.
     pub fn widest_declaration(&self, variable: &Variable) -> Option<Arc<Symbol>> {
         let symbol = variable.symbol.clone()?;

@@ -32,9 +32,11 @@ fn trace(clause: &Clause, construct: &Construct) -> Trace {
             && (construct.directive.raw.model == Model::Acc || !syntax.has(Leaf::Parallel) || syntax.has(Leaf::Target));
     match clause.kind {
         Device | Self_ if syntax.has(Leaf::Update) => Trace::Variables,
-        // An exit has no effect on what nothing has entered or attached.
-        Copyout | Delete | Detach if syntax.has(Leaf::ExitData) => Trace::Form,
-        Copy | Copyin | Copyout | Create | Delete | Host | Map | From | UseDevice | Attach | Detach => Trace::Variables,
+        // An exit has no effect on what nothing has entered.
+        Copyout | Delete if syntax.has(Leaf::ExitData) => Trace::Form,
+        // A map of a pointer's target does both.
+        Attach | Detach => Trace::Form,
+        Copy | Copyin | Copyout | Create | Delete | Host | Map | From | UseDevice => Trace::Variables,
         To if syntax.has(Leaf::TargetUpdate) => Trace::Variables,
         If if is_on_device_construct && clause.modifiers.is_empty() => Trace::Value,
         Device => Trace::Value,

@@ -112,7 +112,8 @@ fn resolve(facts: &Facts, Call { name, mut candidates, via }: Call) -> Invocatio
             definitions.push(definition);
         }
     }
-    let is_marked = |name: &str| facts.callee(name, offset).routine.is_some();
+    // A Fortran array whose declaration is not found looks like a function.
+    let is_marked = |name: &str| facts.callee(name, offset).routine.is_some() || facts.is_declared_in_sight(&key);
     let resolution = match &via {
         _ if !definitions.is_empty() => Resolution::Defined(definitions),
         _ if is_indirect => Resolution::Indirect,

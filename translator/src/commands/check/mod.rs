@@ -24,8 +24,10 @@ use accomp_mappings::Code;
 use foldhash::HashMap;
 
 use crate::base::diagnostic::{self, Diagnostic, Fix};
+use crate::base::options::Options;
 use crate::base::options::{Memory, SourceOptions};
 use crate::base::translation::{Input, Translation};
+use crate::commands::translate::plain::Plain;
 use crate::input::builds;
 use crate::input::document::{self, Document};
 use crate::input::file::File;
@@ -61,10 +63,14 @@ pub fn check(input: Input, memory: Memory, index: &Index) -> Translation {
     let document = Document::new(input, stripped.text.clone());
     let mut diagnostics = Vec::new();
     for model in [Model::Acc, Model::Omp] {
-        let file = document.file(model, index);
-        let may_offload = model == Model::Acc || source::may_mention(input.bytes, "target");
-        if may_offload && file.own_spans().next().is_some() {
+        if model == Model::Omp && !source::may_mention(input.bytes, "target") {
+            continue;
+        }
+        let plain = Plain::of(&document, Options::new(model.other(), input.language), index);
+        let file = plain.document().file(model, index);
+        if file.own_spans().next().is_some() {
             let mut found = check_model(&file, memory).unwrap_or_else(|error| vec![error]);
+            plain.trace_diagnostics(&mut found);
             if stripped.from == Some(model.other()) && !found.is_empty() {
                 // A tuned directive is whole only with the generated lines that go with it.
                 let again = check_model(&whole.file(model, index), memory).unwrap_or_else(|error| vec![error]);

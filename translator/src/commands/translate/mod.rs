@@ -4,7 +4,7 @@ mod concurrent;
 mod definitions;
 pub mod headers;
 pub mod pipeline;
-mod plain;
+pub mod plain;
 pub mod stage;
 mod unread;
 

@@ -100,9 +100,26 @@ impl<'d, 'a> Plain<'d, 'a> {
 
     /// Makes a translation of the plain text point into the source.
     pub fn trace(&self, translation: &mut Translation) {
-        let origin = |span: Span| Span::new(self.origin(span.start, false), self.origin(span.end, !span.is_empty()));
-        translation.diagnostics.iter_mut().for_each(|it| it.span = origin(it.span));
-        translation.verdicts.iter_mut().for_each(|it| it.span = origin(it.span));
+        self.trace_diagnostics(&mut translation.diagnostics);
+        translation.verdicts.iter_mut().for_each(|it| it.span = self.source_span(it.span));
+    }
+
+    /// A fix goes if it would edit text that the source does not have.
+    pub fn trace_diagnostics(&self, diagnostics: &mut [Diagnostic]) {
+        let length = self.document().text.len().saturating_sub(self.lent.concat().len());
+        let is_made_up = |edit: &Edit| {
+            edit.span.end > length
+                || self.changes.iter().any(|it| it.new.start <= edit.span.end && edit.span.start <= it.new.end)
+        };
+        for diagnostic in diagnostics {
+            diagnostic.fix.take_if(|fix| fix.edits.iter().any(is_made_up));
+            let edits = diagnostic.fix.iter_mut().flat_map(|fix| &mut fix.edits).map(|edit| &mut edit.span);
+            edits.chain([&mut diagnostic.span]).for_each(|span| *span = self.source_span(*span));
+        }
+    }
+
+    fn source_span(&self, span: Span) -> Span {
+        Span::new(self.origin(span.start, false), self.origin(span.end, !span.is_empty()))
     }
 
     fn origin(&self, offset: usize, is_end: bool) -> usize {

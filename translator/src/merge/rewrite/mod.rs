@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use accomp_grammar::Span;
 use accomp_grammar::scan::Placement;
 use accomp_grammar::syntax::Leaf;
+use accomp_host::text::comments::{comments, without};
 use accomp_mappings::{Code, Severity};
 
 use crate::base::diagnostic::Diagnostic;
@@ -20,6 +21,7 @@ use crate::input::regions::Located;
 use crate::merge::host_threads::{self, GuardedDirectives};
 use crate::print::Printer;
 use crate::runtime::usage::{Usage, WrittenName};
+use crate::syntax::case::Case;
 use crate::syntax::changes::{Anchor, Change, Changes};
 use crate::syntax::lines::{Line, code};
 
@@ -169,7 +171,10 @@ fn edits(
     }
 
     let (mut edits, mut names, mut from_macros) = (Vec::new(), Vec::new(), Vec::new());
+    let is_in_capitals = printer.case() == Case::Upper && has_only_capitals(file);
     for mut change in declarations(file, printer, regions).into_iter().chain(changes) {
+        let code = change.lines.iter_mut().filter(|it| is_in_capitals && !matches!(it, Line::Preprocessor(_)));
+        code.flat_map(Line::texts_mut).for_each(|text| text.make_ascii_uppercase());
         let mut written = usage.map(|usage| usage.respell(&mut change)).unwrap_or_default();
         if macros::is_from_macro(&change) {
             from_macros.push(change);
@@ -197,6 +202,12 @@ fn edits(
         failures.push(Failure { place: pair[1].span, error });
     }
     if failures.is_empty() { Ok((edits, names)) } else { Err(failures) }
+}
+
+/// In such Fortran, generated names are in capitals too. A macro's name could be in small letters.
+fn has_only_capitals(file: &File) -> bool {
+    let code = || without(file.source, comments(file.source, file.language, file.scan));
+    file.language.is_fortran() && file.scan.preprocessor.is_empty() && !code().contains(char::is_lowercase)
 }
 
 fn print(printer: &Printer, Change { anchor, lines }: &Change, failures: &mut Vec<Failure>) -> Vec<Edit> {

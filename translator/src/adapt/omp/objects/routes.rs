@@ -3,8 +3,8 @@
 //! A call moves an item's own bytes and nothing else. It leaves no descriptor behind, so the item may leave under any
 //! name, and a kernel always sees the host's current pointer.
 
-use accomp_grammar::syntax::{Designator, Leaf, Selector, Subscript};
-use accomp_grammar::{Span, word_spans};
+use accomp_grammar::syntax::{Leaf, Selector, Subscript};
+use accomp_grammar::{Model, Span, word_spans, words};
 use accomp_host::analysis::{Effects, jumps_out};
 use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::ProcedureKind;
@@ -210,12 +210,8 @@ impl<'a> Adapter<'_, 'a> {
         let is_parent_new =
             [Leaf::EnterData, Leaf::Data].into_iter().any(|it| is_named_in(facts, earlier, it, &parent));
         let leaves_somewhere = || {
-            let name = |item: &Designator| ir::members(item).last().map(str::to_ascii_lowercase);
-            let landmarks = Landmarks::of(facts);
-            let exits =
-                landmarks.within(Span::new(0, facts.source.len())).iter().filter(|it| it.syntax.has(Leaf::ExitData));
-            let mut left = exits.flat_map(|it| &it.syntax.clauses).flat_map(|it| it.variables());
-            left.any(|it| name(it) == name(&item.designator))
+            let name = ir::members(&item.designator).last().unwrap_or_default();
+            facts.summary(&[], || WordsOfExits::of(facts)).0.contains(&name.to_ascii_lowercase())
         };
         let is_renewed = has(Change::Moved) || has(Change::Given);
         is_renewed
@@ -256,6 +252,18 @@ fn is_declared(facts: &Facts, variable: &Variable, offset: usize) -> bool {
 fn can_move(facts: &Facts, item: &Item, symbol: &Symbol) -> bool {
     let is_allocatable_too = !ir::has_member(&item.designator) && facts.is_contested(&item.variable);
     (symbol.attributes.pointer && !is_allocatable_too) || is_in_move_alloc(facts, &symbol.name.text)
+}
+
+/// The words of a file's `exit data` directives. Those of all `#if` arms count, so that its builds agree.
+struct WordsOfExits(std::collections::HashSet<String>);
+
+impl WordsOfExits {
+    fn of(facts: &Facts) -> Self {
+        let all = facts.scan().directives_in_all_arms(facts.source, facts.index().0.defines(), Model::Acc);
+        let texts = Vec::from_iter(all.into_iter().map(|it| it.text.as_str().to_ascii_lowercase()));
+        let exits = texts.iter().filter(|it| it.trim_start().starts_with("exit"));
+        Self(exits.flat_map(|it| words(it)).map(str::to_owned).collect())
+    }
 }
 
 /// The words in a file's device code.
