@@ -7,9 +7,11 @@
 //! | GNU | shared | races, a missing `distribute` |
 //! | GNU, OpenACC | separate | wrong data clauses, a missing `wait` |
 
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 use std::{fmt, fs};
 
@@ -78,6 +80,8 @@ pub struct Device {
     link: Vec<String>,
     /// Holds the device's compiled parts.
     parts: PathBuf,
+    /// By the text of a support module, the folder in which it is compiled.
+    modules: Mutex<HashMap<String, Arc<OnceLock<Option<PathBuf>>>>>,
 }
 
 pub enum Failure {
@@ -109,7 +113,8 @@ impl Device {
     fn new(family: Family, frontend: Frontend) -> Result<Self, String> {
         let parts = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("device-{family:?}-{frontend:?}"));
         fs::create_dir_all(&parts).unwrap();
-        let mut device = Self { family, frontend, compiler: family.find(frontend)?, link: vec![], parts };
+        let (compiler, modules) = (family.find(frontend)?, Mutex::default());
+        let mut device = Self { family, frontend, compiler, link: vec![], parts, modules };
         device.link = device.link_flags()?;
         let unfit = |failure| format!("{} cannot offload here: {failure}", device.compiler.path.display());
         device.probe().map_err(unfit)?;
@@ -140,7 +145,14 @@ impl Device {
     pub fn build(&self, folder: &Scratch, objects: &[PathBuf]) -> Result<Command, Failure> {
         let texts: Vec<String> = folder.names().iter().map(|name| folder.read(name).to_lowercase()).collect();
         let mut command = folder.command(&self.compiler.path);
-        command.args(["-w", "-I."]).args(self.offload_flags()).args(sources::in_order(folder)).args(objects);
+        command.args(["-w", "-I."]).args(self.offload_flags());
+        for name in sources::in_order(folder) {
+            match self.compiled_module(folder, &name) {
+                Some(home) => command.arg("-I").arg(&home).arg(home.join("module.o")),
+                None => command.arg(name),
+            };
+        }
+        command.args(objects);
         let outcome = run(command.args(&self.link).args(["-lm", "-latomic", "-o", "program"]));
         if !outcome.succeeded() {
             return Err(Failure::NoCompile(outcome.stderr));
@@ -160,6 +172,22 @@ impl Device {
         let has_overlap = texts.iter().any(|text| text.contains("nowait") || Mark::Unguarded.is_in(text));
         program.env("OMP_TOOL", if has_overlap { "disabled" } else { "enabled" });
         Ok(program)
+    }
+
+    /// Compiles a Fortran support module once, since it takes longer than most programs.
+    fn compiled_module(&self, folder: &Scratch, name: &str) -> Option<PathBuf> {
+        let text = (name.starts_with("accomp_") && name.ends_with("90")).then(|| folder.read(name))?;
+        let compiled = self.modules.lock().unwrap().entry(text.clone()).or_default().clone();
+        let home =
+            self.parts.join(format!("module-{:x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(&text)));
+        let compile = || {
+            fs::create_dir_all(&home).unwrap();
+            fs::write(home.join(name), &text).unwrap();
+            let mut command = Command::new(&self.compiler.path);
+            command.current_dir(&home).args(self.offload_flags().iter().filter(|it| it.starts_with('-')));
+            run(command.args(["-w", "-c", name, "-o", "module.o"])).succeeded().then(|| home.clone())
+        };
+        compiled.get_or_init(compile).clone()
     }
 
     fn offload_flags(&self) -> Vec<String> {

@@ -161,8 +161,8 @@ impl Specification {
                 record.has_bindings = true;
             } else if rest.is("private") {
                 record.is_private = true;
-            } else if !(record.has_bindings && bindings::read(declarer.entities, statement, rest))
-                && !declarer.declaration(rest)
+            } else if !((record.has_bindings && bindings::read(declarer.entities, statement, rest))
+                || declarer.declaration(rest))
                 && let Some(names) = names
             {
                 declarer.unreadable(rest, names);

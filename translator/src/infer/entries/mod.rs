@@ -161,7 +161,7 @@ fn counts(facts: &Facts) -> Rc<Counts> {
         let has_entries = || any(|it| !it.entered.is_empty()) || is_mixed();
         match shares.iter().find_map(|it| it.obstacle.as_ref()) {
             _ if any(|it| it.is_counted) => Counts::Kept,
-            _ if !any(|it| it.has_doubtful_exit) && !(any(|it| it.shuts_down_early) && has_entries()) => {
+            _ if !(any(|it| it.has_doubtful_exit) || (any(|it| it.shuts_down_early) && has_entries())) => {
                 Counts::Unneeded
             }
             Some(text) => Counts::Impossible(format!("the entries of `{text}` cannot be counted")),

@@ -112,8 +112,11 @@ impl Presence {
     }
 }
 
+/// Some objects, and the place at which they are asked about.
+type Question = (Vec<Object>, usize);
+
 #[derive(Default)]
-struct Answers(RefCell<HashMap<(Vec<Object>, usize), Rc<Presence>>>);
+struct Answers(RefCell<HashMap<Question, Rc<Presence>>>);
 
 /// What may hold a designator's data just before the directive or statement at `offset`. Subscripts are ignored, and a
 /// C pointer stands for what it points to. It may read other files, so ask only when the answer matters.

@@ -94,10 +94,8 @@ impl<'a> Raiser<'_, 'a> {
         let has = |text: &str, word: &str| accomp_grammar::words(text).any(|it| it == word);
         let may_throw = |it: &Stmt| ["throw", "new"].iter().any(|word| has(it.span.of(facts.source), word));
         let is_caught = || has(facts.source, "catch") || !index.files_that_mention(false, "catch", home).is_empty();
-        if facts.language != Language::Cpp
-            || !(rest.iter().any(may_throw) || !effects(facts, rest).calls.is_empty())
-            || !is_caught()
-        {
+        let may_end_early = || rest.iter().any(may_throw) || !effects(facts, rest).calls.is_empty();
+        if facts.language != Language::Cpp || !may_end_early() || !is_caught() {
             return false;
         }
         // No jump may pass the declaration of an object.

@@ -31,7 +31,7 @@ impl<'a> Raiser<'_, 'a> {
             matches!(it, Subscript::Range { first: Some(first), .. } if facts.integer(first).is_some_and(|it| it > 1))
         });
         let is_likely = is_declared || starts_inside || !facts.language.is_fortran();
-        if !is_certain && !(is_likely && self.can_return_more(mapping, construct)) {
+        if !(is_certain || (is_likely && self.can_return_more(mapping, construct))) {
             return Ok(());
         }
         let mut block = mapping.item.clone();

@@ -101,7 +101,7 @@ impl<'a> Adapter<'_, 'a> {
             let own = compute.mappings.iter_mut().filter(|it| is_own(it));
             return own.for_each(|it| it.form.route = object_of(&it.item).calls());
         }
-        compute.mappings.retain(|it| !(has_shifted && is_own(it) && !is_root(it) && !object_of(&it.item).is_dynamic()));
+        compute.mappings.retain(|it| !has_shifted || !is_own(it) || is_root(it) || object_of(&it.item).is_dynamic());
         let names_members = compute.mappings.iter().any(|it| is_own(it) && !is_root(it));
         let mut around = held.iter().filter(|it| it.variable == *variable).peekable();
         let is_present = facts.resident(variable).is_some()
