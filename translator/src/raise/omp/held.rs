@@ -50,7 +50,7 @@ fn settle_region(facts: &Facts, compute: &mut Compute, diagnostics: &mut Vec<Dia
             map(facts, compute, section);
         } else if is_followed || is_assumed_size(variable) {
             absent.extend(found.is_absent_on_some_path.then(|| variable.clone()));
-        } else if found.sections().next().is_some() && !use_held_part(facts, compute, variable, &found) {
+        } else if is_held_in_part(variable, &found) && !use_held_part(facts, compute, variable, &found) {
             let message =
                 format!("only a part of `{}` may be on the device, and OpenACC has to be told which", variable.name);
             let error = Diagnostic::new(Code::MissingRange, compute.site.focus(), message);
@@ -68,6 +68,13 @@ fn range_for_all_builds(facts: &Facts, compute: &Compute, pointer: &Variable) ->
         IsShared(lines.into_iter().any(|(_, span)| span.of(facts.source).contains("unified_shared_memory")))
     });
     is_shared.0.then(|| touched(facts, compute.site.statements, pointer)).flatten()
+}
+
+/// A row behind a table of pointers is no part of that table.
+fn is_held_in_part(array: &Variable, found: &Presence) -> bool {
+    let holds_pointers = |ty: &Type| matches!(ty, Type::Array { element, .. } if matches!(**element, Type::Pointer(_)));
+    let is_table = array.symbol.as_ref().is_some_and(|it| holds_pointers(&it.ty));
+    found.sections().any(|it| !is_table || it.designator.selectors.len() == 1)
 }
 
 /// OpenMP is content with the part of an array that is present, where OpenACC would ask for all of it.
