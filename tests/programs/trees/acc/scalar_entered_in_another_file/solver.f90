@@ -1,4 +1,5 @@
 ! `kernels` reads the device's values of scalars that another file has put there.
+! beyond-gcc: its test device takes every module variable to be present
 module solver
   implicit none
   type stepper
