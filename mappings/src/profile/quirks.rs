@@ -59,6 +59,15 @@ pub enum Quirk {
     StaticMemberNotMappable,
     AtomicNamesVariable,
     DeclaredSectionMisplaced,
+    MemberOnData,
+    MemberSectionAttached,
+    StructureMiscounted,
+    DeclaredScalarCopied,
+    NoLinkInRoutine,
+    NoPrivateMember,
+    NoRangeLoop,
+    NoPolymorphicEntry,
+    AtomicOnAllocatable,
 }
 
 impl TryFrom<String> for Quirk {

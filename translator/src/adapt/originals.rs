@@ -58,7 +58,7 @@ fn is_plain_data(item: &Item) -> bool {
 }
 
 /// Nothing holds a new variable.
-fn stand_in(compute: &mut Compute, item: &Item) {
+pub(super) fn stand_in(compute: &mut Compute, item: &Item) {
     if compute.stand_ins.iter().all(|it| it.variable != item.variable) {
         compute.stand_ins.push(StandIn { variable: item.variable.clone(), starts_set: true, is_returned: false });
         compute.dispatch.outlives = Some(Outlives::Data);

@@ -41,6 +41,8 @@ pub enum Route {
     Clause,
     /// A data region of its own, around the construct.
     OwnRegion,
+    /// An entry before the construct, and an exit after it.
+    AroundRegion,
     /// The support file's routines, which move only the item's own bytes.
     Calls,
     /// Those routines, and a passing map that attaches the item to its pointer.

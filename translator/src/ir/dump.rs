@@ -224,7 +224,7 @@ fn mapping(
     let parts = parts.chain(route).chain(form.tests.iter().map(|test| format!("if:{test}")));
     let step = |step: &Step| match step {
         Step::If(test) => format!("if:{test}"),
-        Step::Named { object, .. } => format!("for:{object}"),
+        Step::Named { object, .. } | Step::Declared(object) => format!("for:{object}"),
         Step::Within(held) => format!("within:{}", held.item.text()),
         Step::Each { index, .. } => format!("each:{index}"),
     };

@@ -14,6 +14,8 @@ pub enum Step {
     Each { index: String, range: Subscript, array: String, dimension: usize },
     /// The item's text is a name that Fortran's `associate` gives to this.
     Named { name: String, object: String },
+    /// The item's text uses a C local that this declares.
+    Declared(String),
     /// A data region holds this while the rest happens.
     Within(Box<Mapping>),
 }

@@ -1,14 +1,18 @@
 //! Names for the operands of a Fortran `atomic`, where a compiler takes any part of the target's variable for the target.
 
+use std::sync::Arc;
+
 use accomp_grammar::Span;
 use accomp_grammar::syntax::ClauseKind;
 use accomp_host::facts::Facts;
+use accomp_host::tree::symbols::Symbol;
 use accomp_host::tree::{Expr, ExprKind, Stmt};
 use accomp_mappings::profile::Quirk;
 
 use super::{Context, unused_name};
 use crate::ir::Atomic;
 use crate::syntax::beside::one_line;
+use crate::syntax::case::Case;
 use crate::syntax::changes::{Anchor, Changes};
 use crate::syntax::lines::{Line, code};
 
@@ -33,11 +37,58 @@ pub fn name_operands<'a>(context: Context<'_, 'a>, atomic: &Atomic<'a>, changes:
         associations.push(format!("{name} => {}", one_line(facts, operand)));
         changes.push(Anchor::Expression(operand), vec![code(0, name)]);
     }
+    associate(case, &associations)
+}
+
+/// The same for the allocatable scalars that the statements assign or read as a whole.
+pub fn name_allocatables<'a>(
+    context: Context<'_, 'a>,
+    atomic: &Atomic<'a>,
+    changes: &mut Changes<'a>,
+) -> [Vec<Line>; 2] {
+    let (Context { facts, case, options }, site) = (context, &atomic.site);
+    let is_needed = facts.language.is_fortran()
+        && options.capabilities.has_quirk(Quirk::AtomicOnAllocatable)
+        && site.statements.iter().all(|it| it.label.is_none());
+    let statements = site.statements.iter().filter(|_| is_needed);
+    let mut pending = Vec::from_iter(statements.filter_map(assignment).flat_map(<[&Expr; 2]>::from));
+    let mut named = pending.clone();
+    named.retain(|it| symbol_of(facts, it).is_some_and(|it| it.attributes.allocatable));
+    let name = |place: usize| unused_name(facts, &case.apply(&format!("scalar{}", place + 1)), site.extent);
+    let mut associations = Vec::new();
+    while let Some(expression) = pending.pop() {
+        match named.iter().position(|it| is_same(facts, it, expression)) {
+            Some(place) => {
+                changes.push(Anchor::Expression(expression.span), vec![code(0, name(place))]);
+                associations.push(format!("{} => {}", name(place), one_line(facts, named[place].span)));
+            }
+            None => pending.extend(expression.operands()),
+        }
+    }
+    associations.sort();
+    associations.dedup();
+    associate(case, &associations)
+}
+
+fn associate(case: Case, associations: &[String]) -> [Vec<Line>; 2] {
     if associations.is_empty() {
         return Default::default();
     }
     let start = format!("{} ({})", case.apply("associate"), associations.join(", "));
     [start, case.apply("end associate")].map(|it| vec![code(0, it)])
+}
+
+/// The variable or the component that an expression names as a whole.
+fn symbol_of(facts: &Facts, expression: &Expr) -> Option<Arc<Symbol>> {
+    let at = expression.span.start;
+    match &expression.kind {
+        ExprKind::Name(name) => facts.variable(name, at).symbol.clone(),
+        ExprKind::Member { base, name, .. } => {
+            let base = if let ExprKind::Call { callee, .. } = &base.kind { callee } else { base };
+            facts.members_named(&symbol_of(facts, base)?.ty, name, at).into_iter().next()
+        }
+        _ => None,
+    }
 }
 
 /// Its target and its value.

@@ -12,7 +12,6 @@ use foldhash::HashSet;
 
 use crate::adapt::Adapter;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::phrase::Phrase;
 use crate::infer::holdings::presence;
 use crate::infer::layout::splits;
 use crate::input::landmarks::Landmarks;
@@ -39,49 +38,38 @@ impl<'a> Adapter<'_, 'a> {
         }
     }
 
-    /// A C section that the code shows may be empty is moved only if it is not. Only members need that in a map.
-    pub(super) fn guard_sections(&self, mappings: &mut [Mapping], at: usize, is_update: bool) {
-        let is_open = |it: &&mut Mapping| it.steps.is_empty() && it.extra.is_none();
-        for Mapping { item, steps, .. } in mappings.iter_mut().filter(is_open) {
-            let last = item.designator.selectors.last().map(ir::subscripts);
-            let Some([Subscript::Range { second: Some(length), .. }]) = last else { continue };
-            let is_reset = || {
-                let names = Emptied::of(self.facts, at);
-                words(item.text()).any(|word| names.0.contains(word))
-            };
-            if (is_update || ir::has_member(&item.designator))
-                && self.facts.integer(length).is_none()
-                && (length.text.contains('?') || is_reset())
-            {
-                steps.push(Step::If(Phrase::source(format!("{} > 0", ir::operand(&length.text)))));
+    /// Whether the file allocates a component with a lower bound.
+    pub(super) fn has_own_start(&self, item: &Item) -> bool {
+        Components::of(self.facts).with_bounds.contains(&path(self.facts.language, &item.designator))
+    }
+
+    /// A member behind a C pointer needs its structure on the device.
+    pub(super) fn check_parents(&mut self, mappings: &[Mapping], site: &Site<'a>) {
+        for Mapping { item, .. } in mappings.iter().filter(|it| it.item.variable.key != "this") {
+            let needs_parent = matches!(
+                item.designator.selectors[..],
+                [Selector::Member { arrow: true, .. }, Selector::Subscripts(_), ..]
+            );
+            if needs_parent && self.refuse_without_parent(item, mappings, site) {
+                return;
             }
         }
     }
 
-    /// A member of a Fortran dummy argument, or one behind a C pointer, needs its structure on the device.
-    pub(super) fn check_parents(&mut self, mappings: &[Mapping], site: &Site<'a>) {
-        let facts = self.facts;
-        for Mapping { item, .. } in mappings.iter().filter(|it| it.item.variable.key != "this") {
-            let is_dummy = item.variable.symbol.as_ref().is_some_and(|it| matches!(it.storage, Storage::Parameter(_)));
-            let needs_parent = match item.designator.selectors[..] {
-                [Selector::Member { arrow: true, .. }, Selector::Subscripts(_), ..] => true,
-                [Selector::Member { .. }, ..] => facts.language.is_fortran() && is_dummy && item.clause.is_none(),
-                _ => false,
-            };
-            let parent = Item::implied(&item.variable);
-            if !needs_parent
-                || mappings.iter().any(|it| it.item.variable == item.variable && !ir::has_member(&it.item.designator))
-            {
-                continue;
-            }
-            let found = presence(facts, &parent.designator, site.extent.start);
-            if !found.is_found() && found.doubt.is_none() {
-                let message = format!("the compiler cannot reach `{}` unless its structure is mapped", item.text());
-                let error = Diagnostic::new(Code::NotSupported, site.focus(), message)
-                    .with_help(format!("map the structure `{}` before its members", parent.text()));
-                return self.diagnostics.push(error.caused_by(Quirk::MemberNeedsParent));
-            }
+    /// Whether the item's structure is seen to be absent, which is an error.
+    pub(super) fn refuse_without_parent(&mut self, item: &Item, mappings: &[Mapping], site: &Site<'a>) -> bool {
+        let parent = Item::implied(&item.variable);
+        if mappings.iter().any(|it| it.item.variable == item.variable && !ir::has_member(&it.item.designator)) {
+            return false;
         }
+        let found = presence(self.facts, &parent.designator, site.extent.start);
+        let is_absent = !found.is_found() && found.doubt.is_none();
+        if is_absent {
+            let message = format!("the compiler cannot reach `{}` unless its structure is mapped", item.text());
+            let help = format!("map the structure `{}` before its members", parent.text());
+            self.refuse(Quirk::MemberNeedsParent, site, message, help);
+        }
+        is_absent
     }
 
     pub(super) fn check_static_members(&mut self, mappings: &[Mapping], site: &Site<'a>) {
@@ -176,32 +164,13 @@ pub fn each_expression<'s>(statement: &'s Stmt, visit: &mut impl FnMut(&'s Expr)
     });
 }
 
-/// The pointers that a C function may set to null.
-struct Emptied(HashSet<String>);
-
-impl Emptied {
-    fn of(facts: &Facts, at: usize) -> std::rc::Rc<Self> {
-        let statements = facts.procedure_at(at).map_or(&[][..], |it| &it.body.statements);
-        facts.summary(statements, || {
-            let mut names = HashSet::default();
-            let mut note = |expr: &Expr| {
-                if let ExprKind::Assign { target, operator: None, value } = &expr.kind
-                    && words(value.span.of(facts.source)).any(|word| matches!(word, "NULL" | "nullptr"))
-                {
-                    names.extend(words(target.span.of(facts.source)).next_back().map(str::to_owned));
-                }
-            };
-            statements.iter().for_each(|statement| each_expression(statement, &mut note));
-            Self(names)
-        })
-    }
-}
-
 /// What a Fortran file shows of the storage of its components.
 #[derive(Default)]
 struct Components {
     /// The paths of those that some statement gives storage, under no condition.
     with_storage: HashSet<String>,
+    /// The paths of those that it allocates with a lower bound.
+    with_bounds: HashSet<String>,
     /// The keys of those that device code asks about.
     tested: HashSet<String>,
 }
@@ -230,7 +199,14 @@ impl Components {
 
     fn add_storage(&mut self, facts: &Facts, statement: &Stmt) {
         match &statement.kind {
-            StmtKind::Allocate(objects) => self.with_storage.extend(objects.iter().map(|it| path_of(facts, it))),
+            StmtKind::Allocate(objects) => {
+                let has_start = |it: &&Expr| {
+                    let start = it.span.of(facts.source).rsplit_once(':').map(|it| it.0.trim_end());
+                    start.is_some_and(|it| !it.ends_with("(1"))
+                };
+                self.with_storage.extend(objects.iter().map(|it| path_of(facts, it)));
+                self.with_bounds.extend(objects.iter().filter(has_start).map(|it| path_of(facts, it)));
+            }
             StmtKind::Expression(Expr { kind: ExprKind::PointerAssign { pointer, target }, .. })
                 if !target.base_name().is_some_and(|it| it.eq_ignore_ascii_case("null")) =>
             {

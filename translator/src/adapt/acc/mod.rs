@@ -3,6 +3,9 @@
 mod descriptors;
 mod members;
 mod reductions;
+mod sections;
+mod structures;
+mod variables;
 
 use accomp_grammar::Language;
 use accomp_grammar::syntax::Subscript;
@@ -18,12 +21,23 @@ use crate::infer::holdings::presence;
 use crate::ir::Mapping;
 use crate::ir::uses::{Use, uses};
 use crate::ir::{
-    self, Attribute, Compute, DataRegion, DeviceControl, Elementwise, Extra, Item, Loop, Node, ScopedData, Sharing,
-    Transfer,
+    self, Attribute, Compute, DeviceControl, Elementwise, Extra, Item, Loop, Node, ScopedData, Sharing, Site, Transfer,
 };
 
 pub fn adapt<'a>(facts: &Facts<'a>, options: Options, nodes: &mut [Node<'a>], diagnostics: &mut Vec<Diagnostic>) {
-    Adapter { facts, options, diagnostics }.fit_to_acc(nodes);
+    let mut adapter = Adapter { facts, options, diagnostics };
+    if adapter.has_quirk(Quirk::MemberNeedsParent) {
+        adapter.check_structures(nodes, &mut Vec::new());
+    }
+    adapter.fit_to_acc(nodes);
+}
+
+/// Where mappings stand. The start of a data region is an entry.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Compute,
+    Entry,
+    Exit,
 }
 
 impl<'a> Adapter<'_, 'a> {
@@ -43,6 +57,9 @@ impl<'a> Adapter<'_, 'a> {
                 Node::Compute(compute) => {
                     self.start_from_host_in_acc(compute);
                     self.name_optionals(compute);
+                    if self.has_quirk(Quirk::DeclaredScalarCopied) {
+                        self.name_declared_scalars(compute);
+                    }
                     self.reduce_by_parts(compute);
                     if self.has_quirk(Quirk::NoArrayReduction) {
                         self.reduce_arrays_in_place(compute);
@@ -71,55 +88,87 @@ impl<'a> Adapter<'_, 'a> {
         }
     }
 
+    fn refuse(&mut self, quirk: Quirk, site: &Site<'a>, message: impl Into<String>, help: impl Into<String>) {
+        let error = Diagnostic::new(Code::NotSupported, site.focus(), message.into()).with_help(help.into());
+        self.diagnostics.push(error.caused_by(quirk));
+    }
+
     fn work_around(&mut self, node: &mut Node<'a>) {
-        if let Node::Enter(transfer) = node
-            && self.has_quirk(Quirk::LocalDescriptorStays)
-        {
-            self.enter_without_descriptors(transfer);
-        }
-        let (site, mappings, is_entry) = match node {
+        let language = self.facts.language;
+        match node {
             Node::Update(Transfer { site, mappings, .. }) => {
-                if self.has_quirk(Quirk::NullComponent) && !self.facts.language.is_fortran() {
-                    self.guard_sections(mappings, site.extent.start, true);
-                }
+                self.guard_sections(mappings, site.extent.start, true);
                 if self.has_quirk(Quirk::UpdateWithGaps) {
                     self.update_by_pieces(mappings, site.extent.start);
                 }
-                if self.has_quirk(Quirk::UpdateSpoilsComponent) {
-                    let sent = mappings.iter_mut().filter(|it| it.motion == Motion::In);
-                    sent.for_each(|it| self.name_component(it, site.extent.start));
-                }
-                return;
+                let sent = mappings.iter_mut().filter(|it| it.motion == Motion::In);
+                sent.for_each(|it| self.name_component(it, site.extent.start));
             }
             Node::Compute(compute) => {
-                if self.has_quirk(Quirk::ConstantCopiedBack) && !self.facts.language.is_fortran() {
+                if self.has_quirk(Quirk::ConstantCopiedBack) && !language.is_fortran() {
                     self.copy_names_in(&mut compute.mappings, &compute.site);
                 }
                 if self.has_quirk(Quirk::NoPrivateAllocatable) {
                     self.check_private_allocatables(compute);
                 }
-                (&compute.site, &mut compute.mappings, true)
+                if self.has_quirk(Quirk::NoPrivateMember) && language == Language::Cpp {
+                    self.copy_private_members(compute);
+                }
+                if self.has_quirk(Quirk::NoRangeLoop) && language == Language::Cpp {
+                    self.check_range_loops(compute);
+                }
+                self.fit_mappings(&mut compute.mappings, &compute.site, Place::Compute);
             }
-            Node::Data(DataRegion { site, mappings, .. }) | Node::Enter(Transfer { site, mappings, .. }) => {
-                (&*site, mappings, true)
+            Node::Data(region) => {
+                self.fit_mappings(&mut region.mappings, &region.site, Place::Entry);
+                self.name_apart_from_object(&mut region.mappings, region.site.extent.start);
+                if self.has_quirk(Quirk::MemberOnData) {
+                    self.keep_off_data(region);
+                }
+                if self.has_quirk(Quirk::LocalDescriptorStays) {
+                    self.rename_moving_pointers(region);
+                }
             }
-            Node::Exit(Transfer { site, mappings, .. }) => (&*site, mappings, false),
-            _ => return,
-        };
-        if is_entry && self.has_quirk(Quirk::StaticMemberNotMappable) && self.facts.language == Language::Cpp {
+            Node::Enter(transfer) => {
+                if self.has_quirk(Quirk::LocalDescriptorStays) {
+                    self.enter_without_descriptors(transfer);
+                }
+                self.fit_transfer(transfer, Place::Entry);
+            }
+            Node::Exit(transfer) => self.fit_transfer(transfer, Place::Exit),
+            Node::Residence(residence) if self.has_quirk(Quirk::NoLinkInRoutine) => self.check_links(residence),
+            _ => {}
+        }
+    }
+
+    fn fit_transfer(&mut self, transfer: &mut Transfer<'a>, place: Place) {
+        self.fit_mappings(&mut transfer.mappings, &transfer.site, place);
+        self.name_apart_from_object(&mut transfer.mappings, transfer.site.extent.start);
+        if self.has_quirk(Quirk::StructureMiscounted) {
+            self.balance_structures(transfer, place == Place::Exit);
+        }
+        if self.has_quirk(Quirk::OptionalNotMapped) {
+            self.guard_optionals(&mut transfer.mappings);
+        }
+        if self.has_quirk(Quirk::NoPolymorphicEntry) && self.facts.language.is_fortran() {
+            self.check_polymorphic(transfer);
+        }
+    }
+
+    fn fit_mappings(&mut self, mappings: &mut Vec<Mapping>, site: &Site<'a>, place: Place) {
+        let (language, is_entry) = (self.facts.language, place != Place::Exit);
+        if is_entry && self.has_quirk(Quirk::StaticMemberNotMappable) && language == Language::Cpp {
             self.check_static_members(mappings, site);
         }
         if is_entry && self.has_quirk(Quirk::MemberNeedsParent) {
             self.check_parents(mappings, site);
         }
-        match self.facts.language.is_fortran() {
-            _ if !self.has_quirk(Quirk::NullComponent) => {}
-            true => self.guard_components(mappings, site),
-            false => self.guard_sections(mappings, site.extent.start, false),
+        if self.has_quirk(Quirk::NullComponent) && language.is_fortran() {
+            self.guard_components(mappings, site);
         }
-        if self.has_quirk(Quirk::UpdateSpoilsComponent) {
-            self.refresh_by_name(mappings, site.extent.start);
-        }
+        self.guard_sections(mappings, site.extent.start, !is_entry);
+        self.set_refreshes_apart(mappings, site.extent.start);
+        self.widen_sections(mappings, site, place == Place::Compute);
     }
 
     fn check_private_allocatables(&mut self, compute: &Compute) {

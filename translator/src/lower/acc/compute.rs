@@ -150,7 +150,10 @@ impl<'a> Lowerer<'_, 'a> {
 
     pub(super) fn atomic(&mut self, atomic: &Atomic<'a>) {
         let context = Context { facts: self.facts, case: self.case, options: self.options };
-        let [before, after] = atomics::name_operands(context, atomic, &mut self.changes);
+        let [before, after] = match atomics::name_allocatables(context, atomic, &mut self.changes) {
+            [before, _] if before.is_empty() => atomics::name_operands(context, atomic, &mut self.changes),
+            lines => lines,
+        };
         let start = vec![acc(&[Leaf::Atomic], atomic_form(atomic)).in_place()];
         let end = self.end(&atomic.site, &[Leaf::Atomic], atomic.site.statements.len() > 1);
         self.changes.open(&atomic.site, [before, start].concat());

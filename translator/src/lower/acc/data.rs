@@ -9,7 +9,7 @@ use super::Lowerer;
 use crate::ir::{DataRegion, DeviceView, Extra, Mapping, Node, Step, Transfer, path};
 use crate::lower::clauses::{add_item, condition};
 use crate::syntax::changes::Anchor;
-use crate::syntax::lines::{Line, NewClause, NewDirective, acc, bare, code, first_in_place};
+use crate::syntax::lines::{Line, NewClause, NewDirective, acc, bare, code, elsewhere, first_in_place};
 
 pub fn add_mapping(clauses: &mut Vec<NewClause>, mapping: &Mapping) {
     if let Ok(kind) = mapping.motion.acc_clause().parse() {
@@ -26,9 +26,10 @@ pub fn add_update(clauses: &mut Vec<NewClause>, mapping: &Mapping) {
 /// The mappings in the groups that one directive can take: structures first, then their members, and so on. No group
 /// names an object twice, and one that has steps is alone in its group.
 pub fn generations<'m>(language: Language, mappings: impl IntoIterator<Item = &'m Mapping>) -> Vec<Vec<&'m Mapping>> {
-    // The members that C++ names without `this` lie in that object.
-    let path_of = |Mapping { item, .. }: &Mapping| {
-        let is_inside = |it: &Symbol| it.storage == Storage::Member && !matches!(it.ty, Type::Pointer(_));
+    // The members that C++ names without `this` lie in that object, or are attached to it.
+    let path_of = |mapping @ Mapping { item, .. }: &Mapping| {
+        let is_inside =
+            |it: &Symbol| it.storage == Storage::Member && (mapping.allocates() || !matches!(it.ty, Type::Pointer(_)));
         let object = if item.variable.symbol.as_deref().is_some_and(is_inside) { "this." } else { "" };
         object.to_owned() + &path(language, &item.designator)
     };
@@ -90,7 +91,21 @@ pub fn exits(language: Language, mappings: &[Mapping]) -> Vec<List<'_>> {
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn data_region(&mut self, region: &DataRegion<'a>) {
         let site = &region.site;
-        let (frame, own) = self.structured_frame(site, &region.dispatch, &region.mappings, false);
+        let (mut renamed, others): (Vec<_>, Vec<_>) =
+            region.mappings.iter().cloned().partition(|it| it.form.is_renamed);
+        let (mut frame, own) = self.structured_frame(site, &region.dispatch, &others, false);
+        let mut names = Vec::new();
+        for Mapping { item, .. } in &mut renamed {
+            let name = format!("accomp_held_{}", item.variable.key);
+            names.push(format!("{name} => {}", item.text()));
+            item.designator.text.text = name;
+        }
+        if !names.is_empty() {
+            let start = acc(&[Leaf::Data], [mapped(&renamed), frame.clauses.clone()].concat());
+            let associate = code(0, format!("{} ({})", self.case.apply("associate"), names.join(", ")));
+            frame.after.splice(..0, [start.end().line(), code(0, self.case.apply("end associate"))]);
+            frame.before.extend(elsewhere(vec![associate, start.line()]));
+        }
         let is_needed = !own.is_empty();
         let start = is_needed.then(|| acc(&[Leaf::Data], [mapped(&own), frame.clauses].concat()).in_place());
         self.changes.open(site, frame.before.into_iter().chain(start).collect());

@@ -1,6 +1,6 @@
 //! What stands around an operation: its condition, its queue, its device, and the copies that `always` asks for.
 
-use accomp_grammar::syntax::{ClauseKind, Leaf};
+use accomp_grammar::syntax::{ClauseKind, Leaf, Selector};
 use accomp_host::facts::Variable;
 use accomp_host::tree::StmtKind;
 use accomp_host::tree::symbols::Storage;
@@ -12,7 +12,7 @@ use super::Lowerer;
 use super::data::{add_update, generations, mapped, steps};
 use super::hanging::is_root;
 use crate::base::diagnostic::Diagnostic;
-use crate::ir::{Dispatch, Extra, Item, Mapping, Outlives, Queue, Site, Step, Value, Wait, Waits, has_member};
+use crate::ir::{Dispatch, Extra, Item, Mapping, Outlives, Queue, Route, Site, Step, Value, Wait, Waits, has_member};
 use crate::lower::clauses::condition;
 use crate::syntax::changes::Anchor;
 use crate::syntax::lines::{Line, NewClause, acc, bare, block, brace, clause, code, omp};
@@ -68,8 +68,11 @@ impl<'a> Lowerer<'_, 'a> {
         is_compute: bool,
     ) -> (Frame, Vec<Mapping>) {
         let language = self.facts.language;
-        let is_walked =
-            |it: &&Mapping| it.extra == Some(Extra::Attachment) || !matches!(it.steps[..], [] | [Step::If(_)]);
+        let is_walked = |it: &&Mapping| {
+            it.extra == Some(Extra::Attachment)
+                || it.form.route == Route::AroundRegion
+                || !matches!(it.steps[..], [] | [Step::If(_)])
+        };
         let moved = || mappings.iter().filter(|it| matches!(it.extra, None | Some(Extra::Attachment)));
         let walked: HashSet<&Variable> = moved().filter(is_walked).map(|it| &it.item.variable).collect();
         let (apart, mut nested): (Vec<Mapping>, Vec<Mapping>) =
@@ -83,7 +86,10 @@ impl<'a> Lowerer<'_, 'a> {
             let is_one = |it: &mut &Mapping| {
                 let is_dummy =
                     it.item.variable.symbol.as_ref().is_some_and(|it| matches!(it.storage, Storage::Parameter(_)));
-                language.is_fortran() && is_dummy && has_member(&it.item.designator)
+                let is_reference =
+                    matches!(it.item.designator.selectors.first(), Some(Selector::Member { arrow: false, .. }))
+                        && it.item.variable.is_reference();
+                if language.is_fortran() { is_dummy && has_member(&it.item.designator) } else { is_reference }
             };
             generations.extend(Some(Vec::from_iter(own.extract_if(.., is_one))).filter(|it| !it.is_empty()));
         }

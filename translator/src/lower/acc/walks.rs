@@ -34,6 +34,7 @@ impl Lowerer<'_, '_> {
                 Step::Named { name, object } => {
                     (format!("{} ({name} => {object})", keyword("associate")), keyword("end associate"))
                 }
+                Step::Declared(declaration) => (format!("{{ {declaration};"), "}".to_owned()),
                 Step::Within(held) => {
                     let start = acc(&[Leaf::Data], mapped([&**held]));
                     lines = elsewhere([vec![start.clone().line()], lines, vec![start.end().line()]].concat());

@@ -89,8 +89,13 @@ impl<'a> Raiser<'_, 'a> {
     /// Maps the structure too, where a construct names only data that hangs on it and the device needs more.
     pub(super) fn add_parents(&self, mappings: &mut Vec<Mapping>, construct: &Construct<'a>) {
         let (facts, at) = (self.facts, offset(construct));
-        let hanging = mappings.iter().filter(|it| self.hangs_on_member(&it.item, at)).map(|it| it.item.clone());
-        for item in Vec::from_iter(hanging) {
+        let is_indirect = |it: &Symbol| match facts.language.is_fortran() {
+            true => matches!(it.storage, Storage::Parameter(_)),
+            false => it.attributes.reference,
+        };
+        let may_need =
+            |it: &&Item| self.hangs_on_member(it, at) || it.variable.symbol.as_deref().is_some_and(is_indirect);
+        for item in Vec::from_iter(mappings.iter().map(|it| &it.item).filter(may_need).cloned()) {
             let variable = &item.variable;
             let own = || mappings.iter().filter(|it| it.item.variable == *variable);
             let Some(&Selector::Member { arrow, .. }) = item.designator.selectors.first() else { continue };
@@ -100,10 +105,13 @@ impl<'a> Raiser<'_, 'a> {
             let touches = self.touches(variable, construct.statements);
             let names = |touch: &Touch, it: &Mapping| !touch.keys.is_empty() && touch.meets(self, &it.item);
             let is_behind = |touch: &Touch| own().any(|it| names(touch, it) && self.hangs_on_member(&it.item, at));
-            let is_dummy = variable.symbol.as_ref().is_some_and(|it| matches!(it.storage, Storage::Parameter(_)));
-            let is_needed = arrow
-                || (facts.language.is_fortran() && (is_dummy || own().count() > 1))
-                || touches.iter().any(|touch| !touch.is_on_host && !own().any(|it| names(touch, it)));
+            let (is_indirect, hangs) =
+                (variable.symbol.as_deref().is_some_and(is_indirect), self.hangs_on_member(&item, at));
+            let is_needed = (hangs && (arrow || (facts.language.is_fortran() && (is_indirect || own().count() > 1))))
+                || touches
+                    .iter()
+                    .filter(|it| !it.is_on_host)
+                    .any(|touch| is_indirect || facts.language.is_fortran() || !own().any(|it| names(touch, it)));
             let writes = || touches.iter().filter(|it| it.is_write && !is_behind(it));
             let parent = if arrow { Item::behind(variable, "", "1") } else { Item::implied(variable) };
             if !is_needed
@@ -114,7 +122,11 @@ impl<'a> Raiser<'_, 'a> {
             }
             let is_returned =
                 writes().any(|touch| own().filter(|it| names(touch, it)).all(|it| it.motion.copies_out()));
-            mappings.insert(0, Mapping::copy(parent, is_returned));
+            // The structure would bring back a member that is to stay as it was.
+            let is_kept = |touch: &Touch| own().any(|it| names(touch, it) && !it.motion.copies_out());
+            if hangs || !is_returned || !writes().any(is_kept) {
+                mappings.insert(0, Mapping::copy(parent, is_returned));
+            }
         }
     }
 

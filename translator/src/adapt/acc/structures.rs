@@ -1,0 +1,200 @@
+//! Works around the compiler's faults with the structure that a mapped member belongs to.
+
+use accomp_grammar::syntax::{Designator, Leaf, Selector};
+use accomp_grammar::{Language, Span};
+use accomp_host::analysis::{Effects, Mode, Part};
+use accomp_host::facts::Variable;
+use accomp_host::tree::symbols::{Storage, Type};
+use accomp_mappings::Motion;
+use accomp_mappings::profile::Quirk;
+
+use super::sections::{is_member, member_depth};
+use crate::adapt::Adapter;
+use crate::infer::extents::means_the_same;
+use crate::infer::holdings::{How, Relation, presence};
+use crate::input::landmarks::Landmarks;
+use crate::ir::{self, DataRegion, Item, Mapping, Node, Route, Step, Transfer, path, spell};
+
+const NAME: &str = "accomp_object";
+
+/// Whether no pointer and no subscript leads to a member. The compiler then counts a reference to its structure too.
+fn is_by_name(designator: &Designator) -> bool {
+    let mut way = designator.selectors.iter().rev().skip_while(|it| matches!(it, Selector::Subscripts(_)));
+    way.all(|it| matches!(it, Selector::Member { arrow: false, .. }))
+}
+
+/// Whether it is the object of a C++ member function, or one of its members.
+fn is_of_object(item: &Item) -> bool {
+    item.variable.key == "this" || item.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member)
+}
+
+impl<'a> Adapter<'_, 'a> {
+    /// Refuses a region that reaches a member only through its structure, where that is not on the device. `held` has
+    /// the variables that the data regions around the nodes name.
+    pub(super) fn check_structures(&mut self, nodes: &[Node<'a>], held: &mut Vec<Variable>) {
+        for node in nodes {
+            match node {
+                Node::Data(region) => {
+                    let (outside, items) = (held.len(), region.mappings.iter().map(|it| &it.item));
+                    held.extend(items.filter(|it| !ir::has_member(&it.designator)).map(|it| it.variable.clone()));
+                    self.check_structures(&region.body, held);
+                    held.truncate(outside);
+                }
+                Node::DeviceView(view) => self.check_structures(&view.body, held),
+                Node::Compute(compute) => {
+                    for Mapping { item, .. } in compute.mappings.iter().filter(|it| !held.contains(&it.item.variable)) {
+                        if self.needs_structure(item, compute.site.extent.start)
+                            && self.refuse_without_parent(item, &compute.mappings, &compute.site)
+                        {
+                            break;
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// A component's bounds come to the device only with its structure. One allocatable dimension can do without.
+    fn needs_structure(&self, item: &Item, at: usize) -> bool {
+        let is_inside = matches!(item.designator.selectors.first(), Some(Selector::Member { arrow: false, .. }));
+        let Some(root) = item.variable.symbol.as_ref().filter(|_| is_inside) else { return false };
+        if !self.facts.language.is_fortran() {
+            return root.attributes.reference;
+        }
+        let needs_bounds = self.facts.last_symbol(&item.designator, at).is_some_and(|it| match &it.ty {
+            Type::Array { dimensions, .. } => {
+                it.attributes.pointer
+                    || (it.attributes.allocatable && (dimensions.len() > 1 || self.has_own_start(item)))
+            }
+            _ => false,
+        });
+        needs_bounds || matches!(root.storage, Storage::Parameter(_))
+    }
+
+    fn is_behind_member(&self, item: &Item, at: usize) -> bool {
+        is_member(item)
+            && member_depth(item).unwrap_or(0) < item.designator.selectors.len()
+            && self.facts.last_symbol(&item.designator, at).is_some_and(|it| matches!(it.ty, Type::Pointer(_)))
+    }
+
+    /// What a member points to moves under a local name where its object is absent, so that nothing is attached.
+    pub(super) fn name_apart_from_object(&self, mappings: &mut [Mapping], at: usize) {
+        let facts = self.facts;
+        let is_one = |it: &Mapping| it.extra.is_none() && is_of_object(&it.item) && self.is_behind_member(&it.item, at);
+        let is_object = |it: &Mapping| it.item.variable.key == "this" && !ir::has_member(&it.item.designator);
+        if !self.has_quirk(Quirk::MemberNeedsParent)
+            || !mappings.iter().any(is_one)
+            || mappings.iter().any(is_object)
+            || presence(facts, &Item::implied(&facts.variable("this", at)).designator, at).is_found()
+        {
+            return;
+        }
+        for Mapping { item, steps, .. } in mappings.iter_mut().filter(|it| is_one(it)) {
+            let pointer = spell(facts.language, &item.designator, member_depth(item).unwrap_or(0));
+            let whole = spell(facts.language, &item.designator, usize::MAX);
+            item.designator.text.text = whole.replacen(&pointer, "accomp_data", 1);
+            steps.push(Step::Declared(format!("auto *accomp_data = {pointer}")));
+        }
+    }
+
+    /// `p->q[0:n]` enters before a data region, and leaves after it.
+    pub(super) fn keep_off_data(&mut self, DataRegion { site, mappings, dispatch, .. }: &mut DataRegion<'a>) {
+        let facts = self.facts;
+        let is_one = |item: &Item| {
+            let is_pointer = item.variable.symbol.as_ref().is_some_and(|it| matches!(it.ty, Type::Pointer(_)));
+            (is_pointer || is_of_object(item)) && self.is_behind_member(item, site.extent.start)
+        };
+        let items = Vec::from_iter(mappings.iter().map(|it| it.item.clone()).filter(is_one));
+        for Mapping { item, form, .. } in mappings {
+            if items.iter().any(|it| it.variable == item.variable || (is_of_object(it) && is_of_object(item))) {
+                form.route = Route::AroundRegion;
+            }
+        }
+        for item in items {
+            let bounds = item.text().split_once('[').map_or("", |it| it.1);
+            let mut texts = dispatch.condition.iter().map(|it| it.text.as_str()).chain([bounds]);
+            let effects = Effects::of(facts, site.statements);
+            let moves = effects.accesses_of(&item.variable).any(|it| it.mode == Mode::Write && it.part == Part::Whole);
+            let is_own = |text: &str| ir::mentions(facts.language, text, &item.variable);
+            if moves || texts.any(|it| !is_own(it) && !means_the_same(facts, it, site.extent)) {
+                let message = format!("`{}` needs an exit of its own, and the region changes its meaning", item.text());
+                let help = "give the clauses variables that the region leaves alone";
+                return self.refuse(Quirk::MemberOnData, site, message, help);
+            }
+        }
+    }
+
+    /// Keeps the count of a C structure right where its member enters by name and leaves through a pointer, or the
+    /// reverse, and where the member is deleted.
+    pub(super) fn balance_structures(&self, Transfer { site, mappings, .. }: &mut Transfer<'a>, is_exit: bool) {
+        let (language, at) = (self.facts.language, site.extent.start);
+        let mut releases = Vec::new();
+        for Mapping { item, steps, .. } in mappings.iter_mut().filter(|it| it.extra.is_none()) {
+            if is_of_object(item) || !self.is_behind_member(item, at) {
+                continue;
+            }
+            if is_by_name(&item.designator) {
+                steps.extend(self.would_miscount(item, at).then(|| self.through_pointer(item)).flatten());
+            } else if is_exit && self.entries(item, at) == (true, false) {
+                let mut member = Item { clause: None, ..item.clone() };
+                member.truncate(language, member_depth(item).unwrap_or(0));
+                releases.push(Mapping { steps: steps.clone(), ..Mapping::new(member, Motion::Release) });
+            }
+        }
+        mappings.extend(releases);
+    }
+
+    /// Whether a member may have entered by name, and whether through a pointer.
+    fn entries(&self, item: &Item, at: usize) -> (bool, bool) {
+        let found = presence(self.facts, &item.designator, at);
+        let holds = found.holds.iter().filter(|it| it.how == How::Entry && it.relation == Relation::Same);
+        let mut ways = holds.map(|hold| hold.section.as_ref().map_or(hold.is_direct, |it| is_by_name(&it.designator)));
+        (ways.clone().any(|it| it), ways.any(|it| !it))
+    }
+
+    /// It asks at each of the procedure's exits, so that its entries get the same answer.
+    fn would_miscount(&self, item: &Item, at: usize) -> bool {
+        let facts = self.facts;
+        let (landmarks, own) = (Landmarks::of(facts), path(facts.language, &item.designator));
+        let around = landmarks.within(facts.procedure_at(at).map_or(Span::default(), |it| it.span));
+        around.iter().filter(|it| it.syntax.has(Leaf::TargetExitData)).any(|exit| {
+            let at = exit.position().start;
+            let has_parent = || presence(facts, &Item::implied(&item.variable).designator, at).is_found();
+            exit.syntax.clauses.iter().any(|clause| {
+                clause.variables().any(|it| path(facts.language, it) == own)
+                    && (clause.has_modifier("delete") || self.entries(item, at).1)
+                    && has_parent()
+            })
+        })
+    }
+
+    /// Respells the item, and gives the declaration of the pointer that it then goes through.
+    fn through_pointer(&self, item: &mut Item) -> Option<Step> {
+        let (language, symbol) = (self.facts.language, item.variable.symbol.as_ref()?);
+        let constant = if symbol.attributes.constant { "const " } else { "" };
+        let ty = if language == Language::Cpp { "auto".to_owned() } else { format!("{constant}{}", symbol.type_text) };
+        let mut designator = item.designator.clone();
+        let Some(Selector::Member { arrow, .. }) = designator.selectors.first_mut() else { return None };
+        *arrow = true;
+        let object = std::mem::replace(&mut designator.base.text, NAME.to_owned());
+        item.designator.text.text = spell(language, &designator, usize::MAX);
+        Some(Step::Declared(format!("{ty} *{NAME} = &{object}")))
+    }
+
+    pub(super) fn check_polymorphic(&mut self, Transfer { site, mappings, .. }: &Transfer<'a>) {
+        let is_polymorphic = |it: &&Mapping| {
+            let symbol = self.facts.last_symbol(&it.item.designator, site.extent.start);
+            symbol.is_some_and(|it| it.type_text.to_ascii_lowercase().starts_with("class"))
+        };
+        if let Some(Mapping { item, .. }) = mappings.iter().find(is_polymorphic) {
+            let message = format!("the compiler cannot enter or exit the polymorphic object `{}`", item.text());
+            self.refuse(
+                Quirk::NoPolymorphicEntry,
+                site,
+                message,
+                "name it inside `select type`, or where it is a `type`",
+            );
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Works around the compiler's faults with declared and optional variables, and with members that are private.
+
+use accomp_grammar::syntax::ClauseKind;
+use accomp_host::analysis::reach::is_used_in_procedures;
+use accomp_host::facts::Shape;
+use accomp_host::tree::Control;
+use accomp_host::tree::symbols::Storage;
+use accomp_mappings::Motion;
+use accomp_mappings::profile::Quirk;
+
+use crate::adapt::Adapter;
+use crate::adapt::originals::stand_in;
+use crate::ir::uses::uses;
+use crate::ir::{self, Attribute, Compute, Item, Mapping, Residence, Step};
+
+impl<'a> Adapter<'_, 'a> {
+    /// A clause keeps the compiler from making a copy of a declared scalar that the region assigns.
+    pub(super) fn name_declared_scalars(&self, compute: &mut Compute<'a>) {
+        for found in uses(self.facts, compute.site.statements, &compute.body) {
+            let variable = &found.variable;
+            if found.may_be_written()
+                && self.facts.shape(variable) == Shape::Scalar
+                && !compute.maps(variable)
+                && ir::attribute(&compute.sharing, variable).is_none()
+                && let Some((_, clause)) = self.facts.resident(variable)
+            {
+                let motion = if clause == ClauseKind::Link { Motion::InOut } else { Motion::Present };
+                compute.mappings.push(Mapping::new(Item::implied(variable), motion));
+            }
+        }
+    }
+
+    pub(super) fn check_links(&mut self, Residence { site, variables, .. }: &Residence<'a>) {
+        let facts = self.facts;
+        let is_used =
+            |it: &&Item| facts.declared_key(&it.variable).is_some_and(|key| is_used_in_procedures(facts, &key));
+        if let Some(item) = variables.iter().filter(|it| it.is_linked).map(|it| &it.item).find(is_used) {
+            let message = format!("a device procedure uses `{}`, which the compiler rejects under `link`", item.text());
+            let help = "pass it as an argument, or declare it without `link` and set it with `update`";
+            self.refuse(Quirk::NoLinkInRoutine, site, message, help);
+        }
+    }
+
+    /// An argument enters or leaves only if it is present.
+    pub(super) fn guard_optionals(&self, mappings: &mut [Mapping]) {
+        for Mapping { item, steps, .. } in mappings {
+            if item.variable.symbol.as_ref().is_some_and(|it| it.attributes.optional) {
+                steps.insert(0, Step::asks("present", &item.variable.name));
+            }
+        }
+    }
+
+    /// A local of the same name stands in for a member that a clause makes private.
+    pub(super) fn copy_private_members(&mut self, compute: &mut Compute<'a>) {
+        let is_one = |it: &&Attribute| {
+            !it.is_reduction() && it.item.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member)
+        };
+        let on_loops = ir::all_loops(&compute.body).into_iter().flat_map(|it| &it.sharing);
+        for item in Vec::from_iter(compute.sharing.iter().chain(on_loops).filter(is_one).map(|it| it.item.clone())) {
+            let mut outside = uses(self.facts, compute.site.statements, &compute.body).into_iter();
+            let is_shared_too = ir::attribute(&compute.sharing, &item.variable).is_none()
+                && outside.any(|it| it.variable == item.variable);
+            if is_shared_too || self.facts.shape(&item.variable) == Shape::Array {
+                let message = format!("the compiler cannot make the member `{}` private", item.text());
+                return self.refuse(Quirk::NoPrivateMember, &compute.site, message, "use a local variable");
+            }
+            stand_in(compute, &item);
+        }
+    }
+
+    pub(super) fn check_range_loops(&mut self, compute: &Compute<'a>) {
+        let directed = ir::all_loops(&compute.body).into_iter().filter(|it| it.is_parallel() || !it.sharing.is_empty());
+        for inner in directed {
+            if inner.nest.iter().filter_map(|it| it.as_loop()).any(|it| matches!(it.control, Control::Range { .. })) {
+                let message = "the compiler takes no loop directive on a `for` over a range";
+                self.refuse(Quirk::NoRangeLoop, &inner.site, message, "count with an index");
+            }
+        }
+    }
+}
