@@ -1,6 +1,6 @@
       SUBROUTINE STEP(A, B, N)
       REAL A(N), B(N)
-!$    INTEGER(8) :: I1 ! accomp: from acc e786f2
+!$    INTEGER :: I1 ! accomp: from acc 4b3bb5
 C$ACC PARALLEL LOOP COPY(A)
 C$ACC& COPYIN(B)
 C$OMP TARGET TEAMS DISTRIBUTE PARALLEL DO MAP(TOFROM: A) ! accomp: from acc 24e636-2
@@ -13,7 +13,7 @@ C$ACC KERNELS
       A = A + B
 !$    END IF ! accomp: from acc 716301
 C$OMP TARGET TEAMS DISTRIBUTE PARALLEL DO ! accomp: from acc f48396
-!$    DO I1 = 1, UBOUND(A,1,8) ! accomp: from acc c9b908
+!$    DO I1 = 1, UBOUND(A,1) ! accomp: from acc 9cdb81
 !$      A(I1) = A(I1) + B(I1) ! accomp: from acc 50cfba
 !$    END DO ! accomp: from acc 6f35b7
 C$ACC END KERNELS

@@ -3,7 +3,7 @@ subroutine step(a, b, n)
   implicit none
   integer :: n, i, j
   real :: a(n, n), b(n, n)
-!$ integer(8) :: i1, i2 ! accomp: from acc f7c7b4
+!$ integer :: i1, i2 ! accomp: from acc c5cf45
   !@acc print *, acc_get_num_devices(acc_device_not_host)
   !$    print *, acc_get_num_devices(acc_device_not_host) ! accomp: from acc 6b21a8
   !$acc data copy(a) &
@@ -16,8 +16,8 @@ subroutine step(a, b, n)
   !$omp target data map(tofrom: a) & ! accomp: from acc c5fafd-2
   !$omp& map(to: b) ! accomp: from acc c5fafd-2
   !$omp target teams distribute parallel do collapse(2) ! accomp: from acc ba0627
-!$ do i2 = 1, ubound(a,2,8) ! accomp: from acc e499e6
-!$  do i1 = 1, ubound(a,1,8) ! accomp: from acc c9b908
+!$ do i2 = 1, ubound(a,2) ! accomp: from acc e28ea3
+!$  do i1 = 1, ubound(a,1) ! accomp: from acc 9cdb81
 !$    a(i1,i2) = a(i1,i2) + b(i1,i2) ! accomp: from acc e577a4
 !$  end do ! accomp: from acc 6f35b7
 !$ end do ! accomp: from acc 6f35b7

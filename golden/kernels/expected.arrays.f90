@@ -1,10 +1,10 @@
 subroutine mix(a, b, n, m, s)
   integer :: n, m, j, k
   real :: a(0:n,m), b(0:n,m), s
-  integer(8) :: i1, i2
+  integer :: i1, i2
   !$omp target data map(alloc: a, b)
   !$omp target teams distribute parallel do collapse(2)
-  do i2 = 1, ubound(a,2,8)
+  do i2 = 1, ubound(a,2)
     do i1 = 1, n
       a(i1,i2) = b(i1-1,i2)
     end do
@@ -13,8 +13,8 @@ subroutine mix(a, b, n, m, s)
     real(kind(a)) :: total1
     total1 = 0
     !$omp target teams distribute parallel do map(tofrom: s) collapse(2) reduction(+: total1)
-    do i2 = 1, ubound(a,2,8)
-      do i1 = lbound(a,1,8), ubound(a,1,8)
+    do i2 = 1, ubound(a,2)
+      do i1 = lbound(a,1), ubound(a,1)
         total1 = total1 + a(i1,i2)
       end do
     end do

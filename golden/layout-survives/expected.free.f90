@@ -16,7 +16,7 @@ subroutine relax(specific_humidity, cloud_liquid_water, cloud_ice_water, n)
 end subroutine
 subroutine clear(first_long_name_of_an_array, second_long_name_of_an_array, third_long_name_of_an_array, a, b)
   real, dimension(8) :: first_long_name_of_an_array, second_long_name_of_an_array, third_long_name_of_an_array, a, b
-  integer(8) :: i1
+  integer :: i1
   !$omp target data map(alloc: first_long_name_of_an_array, second_long_name_of_an_array, third_long_name_of_an_array) &
   !$omp map(alloc: a) map(alloc: b) &
   !$omp if(.true.)

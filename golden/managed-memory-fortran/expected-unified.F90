@@ -9,9 +9,9 @@ module physics
 contains
   subroutine heat(a)
     real(wp) :: a(:)
-    integer(8) :: i1
+    integer :: i1
     !$omp target teams distribute parallel do
-    do i1 = 1, ubound(a,1,8)
+    do i1 = 1, ubound(a,1)
       a(i1) = a(i1) + 1
     end do
     !$omp end target teams distribute parallel do

@@ -1,7 +1,7 @@
 subroutine leave(a, n)
   integer :: n
   real :: a(n)
-  integer(8) :: i1
+  integer :: i1
   !$omp target enter data map(to: a)
   if (n == 0) then
     !$omp target exit data map(from: a)
@@ -15,7 +15,7 @@ subroutine leave(a, n)
   end if
   if (n > 2) then
     !$omp target teams distribute parallel do
-    do i1 = 1, ubound(a,1,8)
+    do i1 = 1, ubound(a,1)
       a(i1) = 0
     end do
   end if

@@ -4,7 +4,7 @@ subroutine step(a, b, w, n, total, extra)
   real :: a(n, n, n), b(n, n), total, t
   real, allocatable :: w(:)
   real, optional :: extra(n)
-  integer(8) :: i1, i2
+  integer :: i1, i2
 
   !$omp target data map(alloc:a) map(to:b)
   !$omp target teams distribute parallel do collapse(2) reduction(+:total) private(t)
@@ -30,8 +30,8 @@ subroutine step(a, b, w, n, total, extra)
   !$omp end target teams
 
   !$omp target teams distribute parallel do collapse(2)
-  do i2 = 1, ubound(b,2,8)
-    do i1 = 1, ubound(b,1,8)
+  do i2 = 1, ubound(b,2)
+    do i1 = 1, ubound(b,1)
       b(i1,i2) = 2 * b(i1,i2)
     end do
   end do

@@ -4,7 +4,7 @@ subroutine step(a, b, w, n, total, extra)
   real :: a(n, n, n), b(n, n), total, t
   real, allocatable :: w(:)
   real, optional :: extra(n)
-  integer(8) :: i1, i2
+  integer :: i1, i2
 
   !$omp target data map(alloc:a, extra) map(to:b)
   !$omp target teams loop collapse(2) reduction(+:total) thread_limit(128) private(t, k)
@@ -31,8 +31,8 @@ subroutine step(a, b, w, n, total, extra)
   !$omp end target teams
 
   !$omp target teams loop collapse(2) private(i2, i1)
-  do i2 = 1, ubound(b,2,8)
-    do i1 = 1, ubound(b,1,8)
+  do i2 = 1, ubound(b,2)
+    do i1 = 1, ubound(b,1)
       b(i1,i2) = 2 * b(i1,i2)
     end do
   end do

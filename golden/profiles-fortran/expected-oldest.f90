@@ -5,7 +5,7 @@ subroutine step(a, b, w, n, total, extra)
   real :: a(n, n, n), b(n, n), total, t
   real, allocatable :: w(:)
   real, optional :: extra(n)
-  integer(8) :: i1, i2
+  integer :: i1, i2
 
   !$omp target data map(alloc:a) map(to:b)
   !$omp target teams distribute parallel do collapse(2) reduction(+:total) thread_limit(128) map(tofrom:total) private(t)
@@ -32,8 +32,8 @@ subroutine step(a, b, w, n, total, extra)
 
   !$omp target nowait depend(inout:accomp_queue(accomp_slot(1)))
   !$omp teams distribute parallel do collapse(2)
-  do i2 = 1, ubound(b,2,8)
-    do i1 = 1, ubound(b,1,8)
+  do i2 = 1, ubound(b,2)
+    do i1 = 1, ubound(b,1)
       b(i1,i2) = 2 * b(i1,i2)
     end do
   end do

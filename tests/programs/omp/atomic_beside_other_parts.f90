@@ -1,4 +1,5 @@
 ! The expression of an `atomic` may name other parts of the variable that it updates.
+! not-kept: the translation has code of its own, and the file has no preprocessor
 ! beyond-gcc: gfortran takes any part of the variable for the target.
 program main
   implicit none

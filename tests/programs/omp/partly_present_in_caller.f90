@@ -1,4 +1,5 @@
 ! Each region uses the part of an array that is present, and a scalar's value on the host.
+! not-kept: the translation has code of its own, and the file has no preprocessor
 module work
   implicit none
   real :: table(100)

@@ -79,19 +79,21 @@ fn a_declare_under_an_if_is_repeated_under_the_same_test() {
     };
     let under =
         |test: &str| MIRRORED.replace("  !$omp", &format!("#if {test}\n  !$omp")).replace("t)\nend", "t)\n#endif\nend");
-    for (start, user, expected, warns) in [
+    for (start, user, expected, is_refused) in [
         ("#ifdef GPU", "s.F90", under("defined(GPU)"), false),
         ("#ifndef CPU", "s.F90", under("!defined(CPU)"), false),
         ("#if A > 1\n#elif B || C", "s.F90", under("!(A > 1) && (B || C)"), false),
         ("#ifdef _OPENACC", "s.F90", MIRRORED.to_owned(), false),
         ("#if 0", "s.F90", USER.to_owned(), false),
-        ("#ifdef GPU", "s.f90", MIRRORED.to_owned(), true),
-        ("#include \"config.h\"\n#ifdef GPU", "s.F90", MIRRORED.to_owned(), true),
+        ("#ifdef GPU", "s.f90", USER.to_owned(), true),
+        ("#include \"config.h\"\n#ifdef GPU", "s.F90", USER.to_owned(), true),
     ] {
         for runs in [[".", "."], ["m.F90", user], [user, user]] {
             let scratch = Scratch::with([("m.F90", guarded(start).as_str()), (user, USER)]);
-            let said = runs.map(|paths| scratch.translate(paths).exits(0).stderr).concat();
-            assert_eq!((scratch.read(user), said.contains("only if")), (expected.clone(), warns), "{start}: {runs:?}");
+            let status = |paths| i32::from(is_refused && paths != "m.F90");
+            let said = runs.map(|paths| scratch.translate(paths).exits(status(paths)).stderr).concat();
+            let has_error = said.contains("error[resident-data]") && said.contains("only if");
+            assert_eq!((scratch.read(user), has_error), (expected.clone(), is_refused), "{start}: {runs:?}");
         }
     }
 }

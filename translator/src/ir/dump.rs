@@ -150,7 +150,7 @@ impl Dump<'_> {
         self.flag("follows host tasks", *follows_host_tasks)
     }
 
-    fn expansion(&mut self, Expansion { indices, locals, kernels, may_allocate }: &Expansion) {
+    fn expansion(&mut self, Expansion { indices, locals, kernels, may_allocate, .. }: &Expansion) {
         self.flag("may allocate", *may_allocate);
         let local = |Local { name, ty, role }: &Local| match role {
             Role::Index => format!("{ty} index {name}"),

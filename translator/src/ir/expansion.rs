@@ -7,8 +7,10 @@ use crate::base::phrase::Phrase;
 /// The loops that do what one array statement does.
 #[derive(Debug)]
 pub struct Expansion {
-    /// Integers of eight bytes to declare, with the end of the statement that their declaration follows.
+    /// Integers to declare, with the end of the statement that their declaration follows.
     pub indices: Option<(usize, Vec<Phrase>)>,
+    /// The indices need eight bytes.
+    pub is_wide: bool,
     /// What a `block` around the kernels declares.
     pub locals: Vec<Local>,
     pub kernels: Vec<Kernel>,

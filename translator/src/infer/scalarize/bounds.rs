@@ -78,7 +78,7 @@ impl Expander<'_, '_> {
     ) -> Expanded<Axis> {
         let inquiry = |name: &str| {
             self.names.need(&[name])?;
-            let template = format!("{name}({{}},{},8)", position + 1);
+            let template = format!("{name}({{}},{}{})", position + 1, if self.is_wide { ",8" } else { "" });
             Ok::<_, String>(Linear::primary(Phrase::fill(&template, &[&self.code.phrase(array)])))
         };
         let first = declared.lower.clone().map_or_else(|| inquiry("lbound"), Ok)?;

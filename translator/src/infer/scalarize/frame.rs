@@ -123,7 +123,8 @@ impl Expander<'_, '_> {
     /// Loops over `axes`, inside those of `foralls`.
     pub(super) fn frame(&mut self, axes: &[Axis], foralls: &[Counter]) -> Expanded<Frame> {
         while self.indices.len() < axes.len() {
-            self.indices.push(self.names.fresh("i"));
+            // The statements of a procedure share their indices, so each kind has names of its own.
+            self.indices.push(self.names.fresh(if self.is_wide { "ii" } else { "i" }));
         }
         let dimensions = self.indices.iter().zip(axes).map(|(index, axis)| Counter::new(index.clone(), axis.clone()));
         Ok(Frame { dimensions: dimensions.collect::<Expanded<_>>()?, foralls: foralls.to_vec() })
@@ -154,7 +155,9 @@ impl Expander<'_, '_> {
                 Some(0..) => Ok(Phrase::fill("{}:{}", &[first, last])),
                 Some(_) => Ok(Phrase::fill("{}:{}", &[last, first])),
                 None => (self.names.need(&["min", "max", "int"])).map(|()| {
-                    Phrase::fill("min(int({},8),int({},8)):max(int({},8),int({},8))", &[first, last, first, last])
+                    let convert = |bound| Phrase::fill(if self.is_wide { "int({},8)" } else { "int({})" }, &[bound]);
+                    let (first, last) = (&convert(first), &convert(last));
+                    Phrase::fill("min({},{}):max({},{})", &[first, last, first, last])
                 }),
             }
         };

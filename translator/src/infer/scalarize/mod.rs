@@ -19,6 +19,7 @@ mod statement;
 #[cfg(test)]
 mod tests;
 mod value;
+mod width;
 
 use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::{Control, Stmt, StmtKind};
@@ -49,6 +50,7 @@ pub fn expand(facts: &Facts, statement: &Stmt, stale: &[Variable]) -> Option<Res
         stale,
         forall_indices: Vec::new(),
         is_verbatim: false,
+        is_wide: false,
         indices: Vec::new(),
         locals: Vec::new(),
         kernels: Vec::new(),
@@ -56,6 +58,7 @@ pub fn expand(facts: &Facts, statement: &Stmt, stale: &[Variable]) -> Option<Res
     if expander.is_scalar_work(statement) {
         return None;
     }
+    expander.is_wide = width::is_wide(facts, statement);
     Some(expander.statement(statement).map(|()| expander.finish(statement)))
 }
 
@@ -72,6 +75,8 @@ struct Expander<'e, 'a> {
     forall_indices: Vec<String>,
     /// The expression at hand keeps its text, so it gets no temporaries.
     is_verbatim: bool,
+    /// A bound may not fit a default integer.
+    is_wide: bool,
     /// The generated index of each dimension.
     indices: Vec<Phrase>,
     locals: Vec<Local>,
@@ -81,18 +86,20 @@ struct Expander<'e, 'a> {
 impl Expander<'_, '_> {
     fn finish(mut self, statement: &Stmt) -> Expansion {
         let may_allocate = self.may_allocate(statement);
-        let Self { names, indices, mut locals, kernels, .. } = self;
+        let Self { names, indices, mut locals, kernels, is_wide, .. } = self;
         if let Some(place) = names.declaration_place() {
             return Expansion {
                 indices: (!indices.is_empty()).then_some((place, indices)),
+                is_wide,
                 locals,
                 kernels,
                 may_allocate,
             };
         }
-        let local = |name| Local { name, ty: Phrase::word("integer(8)"), role: Role::Index };
+        let ty = if is_wide { "integer(8)" } else { "integer" };
+        let local = |name| Local { name, ty: Phrase::word(ty), role: Role::Index };
         locals.extend(indices.into_iter().map(local));
-        Expansion { indices: None, locals, kernels, may_allocate }
+        Expansion { indices: None, is_wide, locals, kernels, may_allocate }
     }
 
     fn declare(&mut self, stem: &str, ty: Phrase, role: impl FnOnce(&Phrase) -> Role) -> Phrase {

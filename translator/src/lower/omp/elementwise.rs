@@ -34,7 +34,9 @@ impl<'a> Lowerer<'_, 'a> {
         }
         if let Some((place, names)) = &expansion.indices {
             let names = names.iter().map(|name| self.case.spell(name));
-            self.changes.needs.wide_integers.entry(*place).or_default().extend(names);
+            let needs = &mut self.changes.needs;
+            let integers = if expansion.is_wide { &mut needs.wide_integers } else { &mut needs.integers };
+            integers.entry(*place).or_default().extend(names);
         }
         match expansion.kernels.as_slice() {
             [only] if site.directive.is_some() => {

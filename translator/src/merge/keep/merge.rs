@@ -25,6 +25,8 @@ use crate::print::Printer;
 struct Generated {
     text: String,
     kind: Kind,
+    /// It is a directive of the source model.
+    is_source: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,6 +93,9 @@ impl Merger<'_, '_> {
         let text = self.edited(hunk.span, &edits)?;
         let text = sentinels::without_notes(hunk.span.of(self.file.source), self.file.language, text);
         let mut lines = classified(&text, self.file.language, self.file.from.other());
+        if !hunk.has_code {
+            leave_out_source(&mut lines);
+        }
         if self.has_shields {
             let raised = shield::raised(&lines.iter().flat_map(|line| [&line.text, "\n"]).collect::<String>());
             lines.iter_mut().zip(raised.lines()).for_each(|(line, text)| text.clone_into(&mut line.text));
@@ -258,6 +263,7 @@ fn classified(text: &str, language: Language, to: Model) -> Vec<Generated> {
     let directives: BTreeMap<usize, _> = scan.directive_lines().map(|line| (line.span.end, line)).collect();
     let is_own = |line: &&SentinelLine| to == Model::Omp || line.kind == SentinelKind::Code(Model::Acc);
     let own_lines: BTreeSet<usize> = scan.sentinel_lines.iter().filter(is_own).map(|it| it.line.start).collect();
+    let sources = Stretches::new(scan.directive_spans().filter(|it| it.0 != to).map(|it| it.1));
     let (mut lines, mut continued) = (Vec::<Generated>::new(), None);
     for line in physical_lines(&text) {
         let words = line.of(&text).trim_start();
@@ -288,9 +294,18 @@ fn classified(text: &str, language: Language, to: Model) -> Vec<Generated> {
             None if own_lines.contains(&start) => Kind::Directive,
             None => Kind::Code,
         };
-        lines.push(Generated { text: line.of(&text).trim_end().to_owned(), kind });
+        lines.push(Generated { text: line.of(&text).trim_end().to_owned(), kind, is_source: sources.overlap(line) });
     }
     lines
+}
+
+/// A translation repeats a directive for the builds in which it is the host's. Beside the source it would count twice.
+fn leave_out_source(lines: &mut Vec<Generated>) {
+    if lines.extract_if(.., |line| line.is_source).count() > 0
+        && let Some(empty) = lines.windows(2).position(|it| it[0].text == "#else" && it[1].text == "#endif")
+    {
+        lines.remove(empty);
+    }
 }
 
 /// An `#if` or `#elif` line that holds in each model's build where that model's own line does.

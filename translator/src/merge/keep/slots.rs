@@ -95,7 +95,11 @@ impl<'s> Written<'s> {
         match (&row.line.kind, row.side) {
             _ if row.is_generated => false,
             (_, Side::Source | Side::HostThreads) | (Kind::Remark | Kind::Saved(_), _) => false,
-            (&Kind::Directive(model), _) => model == self.to,
+            // The translation depends on a `threadprivate`, and never writes one.
+            (&Kind::Directive(model), _) => {
+                model == self.to
+                    && self.directive(row.line.span).is_none_or(|it| !it.name().starts_with("threadprivate"))
+            }
             (Kind::OnlyOpenmp, Side::Both) => self.to == Model::Omp,
             (_, side) => side == Side::Target,
         }

@@ -14,9 +14,18 @@ use crate::ir::{Compute, Item, Mapping, Node, Sharing, Site};
 
 /// Whether a declared allocatable loses its `declare`. OpenMP gives it device storage only while it is mapped, as
 /// OpenACC does with any other, and only a device procedure needs more.
+///
+/// With users in other files it keeps its `declare`, since their maps look different once they are translated.
 pub fn follows_its_maps(facts: &Facts, variable: &Variable) -> bool {
-    let follows = |key: String| facts.index().0.is_mapped_by_hand(&key) && !is_used_in_procedures(facts, &key);
-    is_declared_allocatable(facts, variable) && facts.declared_key(variable).is_some_and(follows)
+    let (index, home) = facts.index();
+    let follows = |key: String| {
+        index.files_that_mention(true, &key, home).is_empty()
+            && index.is_mapped_by_hand(&key)
+            && !is_used_in_procedures(facts, &key)
+    };
+    variable.declared_at.is_some()
+        && is_declared_allocatable(facts, variable)
+        && facts.declared_key(variable).is_some_and(follows)
 }
 
 /// Whether OpenACC will keep it on the device while it is allocated, so that only copies are left to do.
