@@ -68,6 +68,7 @@ pub enum Quirk {
     NoRangeLoop,
     NoPolymorphicEntry,
     AtomicOnAllocatable,
+    ReferenceNotFollowed,
 }
 
 impl TryFrom<String> for Quirk {

@@ -61,6 +61,9 @@ impl<'a> Adapter<'_, 'a> {
                         self.name_declared_scalars(compute);
                     }
                     self.reduce_by_parts(compute);
+                    if self.has_quirk(Quirk::ReferenceNotFollowed) && self.facts.language == Language::Cpp {
+                        self.follow_references(compute);
+                    }
                     if self.has_quirk(Quirk::NoArrayReduction) {
                         self.reduce_arrays_in_place(compute);
                     }
@@ -142,6 +145,7 @@ impl<'a> Adapter<'_, 'a> {
     }
 
     fn fit_transfer(&mut self, transfer: &mut Transfer<'a>, place: Place) {
+        self.guard_sections(&mut transfer.mappings, transfer.site.extent.start, true);
         self.fit_mappings(&mut transfer.mappings, &transfer.site, place);
         self.name_apart_from_object(&mut transfer.mappings, transfer.site.extent.start);
         if self.has_quirk(Quirk::StructureMiscounted) {
@@ -166,7 +170,7 @@ impl<'a> Adapter<'_, 'a> {
         if self.has_quirk(Quirk::NullComponent) && language.is_fortran() {
             self.guard_components(mappings, site);
         }
-        self.guard_sections(mappings, site.extent.start, !is_entry);
+        self.guard_sections(mappings, site.extent.start, false);
         self.set_refreshes_apart(mappings, site.extent.start);
         self.widen_sections(mappings, site, place == Place::Compute);
     }

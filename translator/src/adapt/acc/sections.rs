@@ -47,7 +47,7 @@ impl<'a> Adapter<'_, 'a> {
         Some(Step::If(Phrase::source(format!("{} > 0", ir::operand(&length.text)))))
     }
 
-    /// Such a section is moved only if it has. An entry or a construct needs that only for members.
+    /// Such a section is moved only if it has. A construct needs that only for members.
     pub(super) fn guard_sections(&self, mappings: &mut [Mapping], at: usize, guards_all: bool) {
         for Mapping { item, steps, extra, .. } in mappings.iter_mut().filter(|it| it.steps.is_empty()) {
             let is_needed = match extra {

@@ -10,8 +10,9 @@ use accomp_mappings::profile::Quirk;
 
 use crate::adapt::Adapter;
 use crate::adapt::originals::stand_in;
+use crate::infer::holdings::presence;
 use crate::ir::uses::uses;
-use crate::ir::{self, Attribute, Compute, Item, Mapping, Residence, Step};
+use crate::ir::{self, Attribute, Compute, Item, Mapping, Residence, StandIn, Step, Waits};
 
 impl<'a> Adapter<'_, 'a> {
     /// A clause keeps the compiler from making a copy of a declared scalar that the region assigns.
@@ -26,6 +27,36 @@ impl<'a> Adapter<'_, 'a> {
             {
                 let motion = if clause == ClauseKind::Link { Motion::InOut } else { Motion::Present };
                 compute.mappings.push(Mapping::new(Item::implied(variable), motion));
+            }
+        }
+    }
+
+    /// Leads a region to the device's copy of what a reference stands for.
+    pub(super) fn follow_references(&self, compute: &mut Compute<'a>) {
+        let facts = self.facts;
+        for found in uses(facts, compute.site.statements, &compute.body) {
+            let (variable, item) = (&found.variable, Item::implied(&found.variable));
+            if !variable.is_reference() || !presence(facts, &item.designator, compute.site.extent.start).is_found() {
+                continue;
+            }
+            let on_loops = ir::all_loops(&compute.body).into_iter().flat_map(|it| &it.sharing);
+            let is_reduced =
+                compute.sharing.iter().chain(on_loops).any(|it| it.item.variable == *variable && it.is_reduction());
+            match facts.shape(variable) {
+                Shape::Scalar if is_reduced && compute.stand_ins.iter().all(|it| it.variable != *variable) => {
+                    let own = compute.mappings.iter_mut().filter(|it| it.item.variable == *variable);
+                    own.for_each(|it| it.motion = Motion::InOut);
+                    compute.stand_ins.push(StandIn { variable: variable.clone(), starts_set: true, is_returned: true });
+                    if compute.dispatch.queue.take().is_some() {
+                        compute.dispatch.waits = Waits::All;
+                    }
+                }
+                Shape::Array | Shape::Aggregate
+                    if !compute.maps(variable) && ir::attribute(&compute.sharing, variable).is_none() =>
+                {
+                    compute.mappings.push(Mapping::copy(item, found.may_be_written()));
+                }
+                _ => {}
             }
         }
     }

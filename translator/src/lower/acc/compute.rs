@@ -8,11 +8,13 @@ use accomp_mappings::Motion;
 use super::Lowerer;
 use super::data::add_mapping;
 use super::dispatch::Frame;
-use crate::ir::{self, Atomic, Attribute, Compute, Extra, Gangs, Levels, Loop, Mapping, Node, Sharing, Site, Value};
-use crate::lower::clauses::{add_attribute, add_item, atomic_form, valued};
+use crate::ir::{
+    self, Atomic, Attribute, Compute, Extra, Gangs, Levels, Loop, Mapping, Node, Sharing, Site, Value, Waits,
+};
+use crate::lower::clauses::{add_attribute, add_item, atomic_form, condition, valued};
 use crate::lower::{Context, atomics};
 use crate::syntax::changes::Anchor;
-use crate::syntax::lines::{NewClause, NewDirective, acc, add_clause, bare, code, elsewhere, fixed};
+use crate::syntax::lines::{Line, NewClause, NewDirective, acc, add_clause, bare, code, elsewhere, fixed};
 
 impl<'a> Lowerer<'_, 'a> {
     pub(super) fn compute(&mut self, compute: &Compute<'a>) {
@@ -35,6 +37,17 @@ impl<'a> Lowerer<'_, 'a> {
         for mapping in own.iter().filter(|it| !self.is_implied_mapping(it, compute)) {
             add_mapping(&mut clauses, mapping);
         }
+        // The members of a reference are left to a `data` construct, so the region has to name the reference.
+        let mut references = Vec::from_iter(
+            mappings.iter().map(|it| &it.item).filter(|it| ir::has_member(&it.designator)).map(|it| &it.variable),
+        );
+        references
+            .retain(|&it| it.is_reference() && !self.is_fortran() && own.iter().all(|own| own.item.variable != *it));
+        references.sort();
+        references.dedup();
+        for reference in references {
+            add_item(&mut clauses, ClauseKind::Present, &[], &ir::Item::implied(reference));
+        }
         for item in &compute.device_addresses {
             add_item(&mut clauses, ClauseKind::Deviceptr, &[], item);
         }
@@ -55,6 +68,23 @@ impl<'a> Lowerer<'_, 'a> {
         compute.combined_loop().filter(|it| it.is_parallel()).into_iter().for_each(|it| self.order_limits(it));
         let end = self.end(&compute.site, &leaves, parallel_loop.is_none());
         self.changes.close(&compute.site, [partials.last, end, partials.after, frame.after].concat());
+    }
+
+    /// A local that stands in for a reference starts from the device's value, and its result goes back there.
+    pub(super) fn updates_of_references(&self, compute: &Compute<'a>) -> [Vec<Line>; 2] {
+        let returned = compute.stand_ins.iter().filter(|it| it.is_returned && it.variable.is_reference());
+        let names = Vec::from_iter(returned.map(|it| it.variable.name.as_str())).join(", ");
+        if names.is_empty() || self.is_fortran() {
+            return Default::default();
+        }
+        let update = |kind| {
+            let mut clauses = vec![fixed(kind, &names), bare(ClauseKind::IfPresent)];
+            clauses.extend(condition(compute.dispatch.condition.as_ref()));
+            let waits = !matches!(&compute.dispatch.waits, Waits::Queues(queues) if queues.is_empty());
+            clauses.extend(waits.then(|| bare(ClauseKind::Wait)));
+            acc(&[Leaf::Update], clauses).line()
+        };
+        [vec![code(0, "{"), update(ClauseKind::Self_)], vec![update(ClauseKind::Device), code(0, "}")]].map(elsewhere)
     }
 
     /// OpenACC starts a copy from the host's value, so the host takes the device's for the time of the region.

@@ -55,6 +55,8 @@ impl<'a> Lowerer<'_, 'a> {
                 Node::DeviceView(view) => self.device_view(view),
                 Node::Compute(compute) => {
                     let (before, after) = stand_ins::around(self.facts, self.case, compute);
+                    let [fetch, store] = self.updates_of_references(compute);
+                    let (before, after) = ([fetch, before].concat(), [after, store].concat());
                     self.changes.push(Anchor::Before(compute.site.extent), before);
                     self.compute(compute);
                     self.changes.push(Anchor::After(compute.site.extent), after);
