@@ -172,6 +172,9 @@ impl<'a> Adapter<'_, 'a> {
         }
         self.guard_sections(mappings, site.extent.start, false);
         self.set_refreshes_apart(mappings, site.extent.start);
+        if self.has_quirk(Quirk::MemberOnCompute) && language.is_fortran() {
+            self.set_plain_members_apart(mappings, site.extent.start);
+        }
         self.widen_sections(mappings, site, place == Place::Compute);
     }
 

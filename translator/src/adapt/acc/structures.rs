@@ -72,6 +72,26 @@ impl<'a> Adapter<'_, 'a> {
         needs_bounds || matches!(root.storage, Storage::Parameter(_))
     }
 
+    /// The members that lie in a structure on the device cannot share a directive with its components that have descriptors.
+    pub(super) fn set_plain_members_apart(&self, mappings: &mut [Mapping], at: usize) {
+        let has_descriptor = |item: &Item| {
+            self.facts
+                .last_symbol(&item.designator, at)
+                .is_some_and(|it| it.attributes.allocatable || it.attributes.pointer)
+        };
+        let items = Vec::from_iter(mappings.iter().map(|it| it.item.clone()));
+        for Mapping { item, form, .. } in mappings.iter_mut().filter(|it| ir::has_member(&it.item.designator)) {
+            let others = || items.iter().filter(|it| it.variable == item.variable);
+            if !has_descriptor(item)
+                && others().any(|it| ir::has_member(&it.designator) && has_descriptor(it))
+                && (others().any(|it| !ir::has_member(&it.designator))
+                    || presence(self.facts, &Item::implied(&item.variable).designator, at).is_found())
+            {
+                form.route = Route::OwnRegion;
+            }
+        }
+    }
+
     fn is_behind_member(&self, item: &Item, at: usize) -> bool {
         is_member(item)
             && member_depth(item).unwrap_or(0) < item.designator.selectors.len()

@@ -6,7 +6,7 @@ use accomp_host::tree::symbols::{Storage, Symbol, Type};
 use foldhash::HashMap;
 
 use super::Lowerer;
-use crate::ir::{DataRegion, DeviceView, Extra, Mapping, Node, Step, Transfer, path};
+use crate::ir::{DataRegion, DeviceView, Extra, Mapping, Node, Route, Step, Transfer, path};
 use crate::lower::clauses::{add_item, condition};
 use crate::syntax::changes::Anchor;
 use crate::syntax::lines::{Line, NewClause, NewDirective, acc, bare, code, elsewhere, first_in_place};
@@ -41,7 +41,8 @@ pub fn generations<'m>(language: Language, mappings: impl IntoIterator<Item = &'
         let prefixes = path.match_indices('.').map(|(end, _)| &path[..end]).chain([path.as_str()]);
         let generation = prefixes.filter_map(|it| next.get(it)).copied().max().unwrap_or(0);
         next.insert(path, generation + 1);
-        ranked.push(((generation, (!mapping.steps.is_empty()).then_some(*place)), *place, *mapping));
+        let shares_directive = mapping.form.route != Route::OwnRegion;
+        ranked.push(((generation, shares_directive, (!mapping.steps.is_empty()).then_some(*place)), *place, *mapping));
     }
     ranked.sort_by_key(|&(group, place, _)| (group, place));
     ranked.chunk_by(|one, other| one.0 == other.0).map(|group| group.iter().map(|it| it.2).collect()).collect()
