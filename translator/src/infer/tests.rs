@@ -143,6 +143,7 @@ end";
   +compute, line 12
     outlives: data
     gangs: one
+    map: in +n
   +elementwise, line 13
     outlives: data
     gangs: many

@@ -91,10 +91,14 @@ pub fn awake(file: &File, translated: &Stretches) -> HashSet<usize> {
     }
     places.sort_by_key(|(span, _): &(Span, Vec<Span>)| span.start);
     let tokens = Tokens::of_file(file);
-    let imports = Stretches::new(imports::find(file, &tokens).iter().map(|it| it.span));
+    let found = imports::find(file, &tokens);
+    let imports = Stretches::new(found.iter().map(|it| it.span));
+    let is_always_included =
+        found.iter().any(|it| it.span.of(file.source).contains("<omp.h>") && file.scan.arm_at(it.span.start).is_none());
     let mut passages: Vec<Passage> = Vec::new();
     for (span, fallbacks) in &places {
         let mut passage = Passage::read(file, &tokens, &imports, *span, fallbacks);
+        passage.declares_library &= !is_always_included;
         passage.is_for_device |= translated.overlap(*span) || has_device_code(span.of(file.source));
         match passages.last_mut().filter(|last| last.depth > 0) {
             Some(open) => open.join(passage),

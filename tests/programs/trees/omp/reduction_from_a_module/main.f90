@@ -1,4 +1,5 @@
 ! Another file says what `+` means for the type of a dummy argument.
+! one-way: flang crashes on the block that holds the sum of each gang
 program main
   use sums
   implicit none
