@@ -71,3 +71,4 @@ int main(void) {
   printf("%d errors\n", errors);
   return errors != 0;
 }
+// one-way: GCC 12 lets no routine use a global under `link`

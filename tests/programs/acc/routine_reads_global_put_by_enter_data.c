@@ -12,3 +12,4 @@ int main(void) {
 #pragma acc exit data delete(gain)
   return a[15] != 45;
 }
+// one-way: GCC 12 lets no routine use a global under `link`

@@ -1,3 +1,4 @@
+! not-kept: the translation has code of its own, and the file has no preprocessor
 program main
   implicit none
   type :: box

@@ -7,12 +7,12 @@ use accomp_grammar::syntax::{Clause, ClauseKind};
 use accomp_grammar::{Language, Model, Span, Text};
 use accomp_host::analysis::reach::globals;
 use accomp_host::analysis::{Effects, Mode, Part};
-use accomp_host::facts::{Definition, Facts, Shape, Variable};
+use accomp_host::facts::{Definition, Facts, Mark, Shape, Variable};
 use accomp_host::tree::Procedure;
 use accomp_host::tree::symbols::Symbol;
 use accomp_mappings::Code;
 
-use super::Reach;
+use super::{Reach, mark};
 use crate::base::diagnostic::Diagnostic;
 use crate::input::landmarks::Landmarks;
 use crate::ir::{Item, Resident};
@@ -44,7 +44,13 @@ impl<'a> Reach<'_, 'a> {
                         format!("`{user}` runs on the device and uses the global `{name}`, which has no `{directive}`");
                     let help =
                         format!("pass `{name}` as an argument, or name it in `{directive}` and set it with `update`");
-                    self.diagnostics.push(Diagnostic::new(Code::DeviceProcedure, span, message).with_help(help));
+                    // The source's own compiler rejects this, so no build of the program can have that arm.
+                    let is_dead = facts.scan().arm_at(procedure.name.span.start).is_some()
+                        && mark(facts, procedure) != Mark::None
+                        && names(facts, &variable.key).next().is_none()
+                        && is_own;
+                    let code = if is_dead { Code::HostOnlyCall } else { Code::DeviceProcedure };
+                    self.diagnostics.push(Diagnostic::new(code, span, message).with_help(help));
                 }
             }
         }
