@@ -141,3 +141,24 @@ fn comments_without_effect_are_reported() {
     assert_eq!(run.diagnostics, [2, 3, 4, 5].map(|line| format!("{line}:invalid-comment")));
     assert_eq!((run.counts, run.status), ([1, 0, 0], Some(0)));
 }
+
+#[test]
+fn allow_on_a_construct_accepts_the_risks_inside_it() {
+    let nest = "#pragma acc parallel loop\nfor (int i = 0; i < n; i++) { SWAP(a[i]) }\n";
+    let region = |comment| function(&format!("{comment}#pragma acc data copy(a[0:n])\n{{\n{nest}}}\n"));
+    let refused = translate("a.c", &region(""));
+    assert_eq!((refused.text, refused.counts, refused.status), (region(""), [0, 0, 2], Some(1)));
+    assert_eq!(refused.diagnostics, ["5:unread-code"]);
+
+    let taken = translate("a.c", &region("// accomp: allow(unread-code)\n"));
+    assert_eq!((taken.counts, taken.diagnostics.len(), taken.status), ([1, 1, 0], 0, Some(0)));
+    assert!(!taken.text.contains("pragma acc"), "{}", taken.text);
+}
+
+#[test]
+fn a_routine_that_no_build_can_have_is_only_warned_of() {
+    let routine = "int n;\n#pragma acc routine seq\nint f(void) { return n; }\n";
+    let run = translate("a.h", &format!("#ifdef OLD\n{routine}#endif\n"));
+    assert_eq!((run.diagnostics, run.status), (vec!["4:host-only-call".to_owned()], Some(0)));
+    assert_eq!(translate("a.h", routine).diagnostics, ["3:device-procedure"]);
+}
