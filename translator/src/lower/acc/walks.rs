@@ -58,7 +58,11 @@ impl Lowerer<'_, '_> {
     pub(super) fn add_condition(&self, clauses: &mut Vec<NewClause>, test: String) {
         let and = if self.is_fortran() { self.case.apply(".and.") } else { "&&".to_owned() };
         let earlier = clauses.extract_if(.., |it| it.kind == ClauseKind::If).flat_map(|it| it.items).last();
-        let test = earlier.map(|it| format!("{} {and} {test}", operand(&it.text))).unwrap_or(test);
+        let test = match earlier.map(|it| it.text) {
+            Some(earlier) if earlier == test => earlier,
+            Some(earlier) => format!("{} {and} {test}", operand(&earlier)),
+            None => test,
+        };
         clauses.push(fixed(ClauseKind::If, &test));
     }
 }
