@@ -21,7 +21,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use accomp_translator::Model;
 use rayon::prelude::*;
 
-use crate::common::{Outcome, Scratch, assert_none, first_lost_line, skip};
+use crate::common::{Outcome, Scratch, assert_none, first_lost_line, project_path, skip};
 use compilers::{Family, Frontend};
 use devices::{Device, Failure};
 use gpu_link::{GpuLink, Link};
@@ -177,7 +177,7 @@ fn link_for_a_gpu_as_openmp() {
 
 #[test]
 fn run_with_the_loop_form() {
-    run_with_options("--profile nvhpc", Family::Gnu);
+    run_with_options(&format!("--profile {}", project_path("tests/devices/loop_form.toml").display()), Family::Gnu);
 }
 
 #[test]

@@ -84,7 +84,8 @@ pub fn may_call_directives(facts: &Facts, statements: &[Stmt]) -> bool {
     while let Some(call) = pending.pop() {
         let overloads = facts.overloads(&call.text, call.span.start);
         let definitions: Vec<_> = overloads.iter().filter_map(|symbol| facts.definition(symbol)).collect();
-        if definitions.is_empty() {
+        // Another build may give the callee a directive.
+        if definitions.is_empty() || definitions.iter().any(|it| facts.has_conditional_code(it)) {
             return true;
         }
         for definition in definitions.into_iter().filter(|it| seen.insert(it.span)) {
