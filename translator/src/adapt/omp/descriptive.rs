@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use accomp_grammar::Text;
 use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_host::analysis::{Effects, Mode, Part, effects};
-use accomp_host::facts::Facts;
+use accomp_host::facts::{Facts, Shape};
 use accomp_host::tree::Stmt;
+use accomp_mappings::profile::Quirk;
 
 use super::schedule::Planner;
 use crate::input::landmarks::Landmarks;
@@ -39,7 +40,7 @@ impl<'a> Planner<'_, 'a> {
                 Sharing::Firstprivate => false,
                 Sharing::Lastprivate => !is_parallel,
                 Sharing::Reduction(_) => {
-                    !is_parallel || ((!is_outer || self.is_combined(node)) && !self.breaks_simd(it))
+                    !is_parallel || ((!is_outer || self.is_combined(node)) && !self.breaks_loop(it))
                 }
                 Sharing::Private | Sharing::Index => is_parallel,
             };
@@ -48,6 +49,13 @@ impl<'a> Planner<'_, 'a> {
                 && self.fit_loop(&node.body, is_outer && !is_parallel)
         };
         !nodes.iter().any(|node| matches!(node, Node::Atomic(_))) && ir::loops(nodes).all(fits)
+    }
+
+    /// The fault with sections also hits a Fortran array whose bounds are not constant.
+    fn breaks_loop(&self, reduction: &Attribute) -> bool {
+        let may_be_array =
+            self.facts.language.is_fortran() && self.facts.shape(&reduction.item.variable) != Shape::Scalar;
+        self.breaks_simd(reduction) || (may_be_array && self.capabilities.has_quirk(Quirk::SectionReductionOnSimd))
     }
 
     /// Gives a loop the sharing that it needs under `loop`. Its levels stay, and mean only that it is parallel.
