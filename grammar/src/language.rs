@@ -1,6 +1,6 @@
 //! The host languages and the directive models.
 
-use std::borrow::Cow;
+use std::borrow::{Cow};
 
 /// A host language, with Fortran's two source forms told apart.
 #[derive(
@@ -53,6 +53,11 @@ impl Language {
         } else {
             Cow::Borrowed(name)
         }
+    }
+
+    /// The form in which two expressions are compared: without blanks, and in Fortran in lower case.
+    pub fn squeezed(self, text: &str) -> String {
+        self.key(text).replace(char::is_whitespace, "")
     }
 }
 

@@ -211,6 +211,21 @@ pub struct Designator {
     pub selectors: Vec<Selector>,
 }
 
+impl Designator {
+    /// How many of its selectors lead to its last member. Zero if it has none.
+    pub fn member_depth(&self) -> usize {
+        self.selectors.iter().rposition(|it| matches!(it, Selector::Member { .. })).map_or(0, |last| last + 1)
+    }
+
+    /// The subscripts after its last member.
+    pub fn own_subscripts(&self) -> impl Iterator<Item = &Subscript> {
+        self.selectors[self.member_depth()..].iter().flat_map(|selector| match selector {
+            Selector::Subscripts(subscripts) => subscripts.as_slice(),
+            Selector::Member { .. } => &[],
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Selector {
     Member {

@@ -590,7 +590,10 @@ contains
     if (.not. present(data_arg)) return
     length = length_of(data_arg, bytes)
     if (length <= 0) return
-    if (.not. (present(bytes) .or. is_contiguous(data_arg))) error stop 'accomp_support: the data is not contiguous'
+    if (.not. (present(bytes) .or. is_contiguous(data_arg))) then
+      ! gfortran does not see that a part of one column is contiguous.
+      if (size(data_arg, rank(data_arg)) > 1) error stop 'accomp_support: the data is not contiguous'
+    end if
     call c_f_pointer(address_of(data_arg), run, [length])
     call move_run(action, run, length)
   end subroutine

@@ -1,12 +1,12 @@
 //! Where Fortran gives a variable storage, and where it takes that away.
 
-use std::slice::from_ref;
+use std::slice::{from_ref};
 
-use accomp_grammar::syntax::ClauseKind;
-use foldhash::HashSet;
+use accomp_grammar::syntax::{ClauseKind};
+use foldhash::{HashSet};
 
 use crate::facts::{Declared, Facts, Variable};
-use crate::tree::paths::path_to;
+use crate::tree::paths::{path_to};
 use crate::tree::{Expr, ExprKind, Procedure, Stmt, StmtKind};
 
 /// Whether a variable gets device storage at each `allocate`. If its module is out of sight now, the earlier answer
@@ -14,7 +14,7 @@ use crate::tree::{Expr, ExprKind, Procedure, Stmt, StmtKind};
 pub fn is_mirrored(facts: &Facts, variable: &Variable) -> bool {
     let Some(symbol) = &variable.symbol else { return facts.index().0.was_mirrored(&variable.key) };
     let creates = |it: Declared| !matches!(it.clause, ClauseKind::Present | ClauseKind::Deviceptr | ClauseKind::Link);
-    (symbol.attributes.allocatable || symbol.attributes.pointer) && facts.declared(variable).is_some_and(creates)
+    symbol.is_dynamic() && facts.declared(variable).is_some_and(creates)
 }
 
 /// The whole variable that an object of `allocate` or `deallocate` is.

@@ -1,10 +1,10 @@
 //! Which files may allocate or map a module variable that is declared for the device, guessed from their words.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeSet};
+use std::path::{Path};
 
 use accomp_grammar::{Language, Model};
-use foldhash::HashMap;
+use foldhash::{HashMap};
 
 use super::skim::{Skimmed, names};
 use super::{Index, Role, normalised};
@@ -57,7 +57,7 @@ impl Index<'_> {
             let modules = || outline.scopes.iter().filter(|it| matches!(it.kind, ScopeKind::Module(_)));
             let has_includes = modules().flat_map(|it| &it.imports).any(|it| matches!(it, Import::Include { .. }));
             let symbols: Vec<_> = modules().filter_map(|module| module.symbols.get(key)).flatten().collect();
-            let may_be_dynamic = symbols.iter().any(|it| it.attributes.allocatable || it.attributes.pointer)
+            let may_be_dynamic = symbols.iter().any(|it| it.is_dynamic())
                 || outline.contested.contains_key(key)
                 || symbols.is_empty() && has_includes;
             may_be_dynamic && (has_includes || outline.marks.residents.contains_key(key))

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use accomp_grammar::{Language, Model, words};
-use foldhash::HashSet;
+use foldhash::{HashSet};
 
+use crate::text::language::{is_header_path, is_fragment_path};
 use super::{Index, Role, normalised};
-use crate::text::language::is_fragment_path;
-use crate::text::source::text_of;
+use crate::text::source::{text_of};
 
 /// A header is translated once for each includer that gives it names, and a common one has hundreds.
 const MAX_INCLUDERS_OF_HEADER: usize = 8;
@@ -22,13 +22,14 @@ impl Index<'_> {
             is_pragma && words(line).all(|it| !matches!(it, "routine" | "declare"))
         };
         let read = || HasRegions(self.sources.read(path).is_some_and(|it| text_of(&it).lines().any(is_region)));
-        is_fragment_path(path) || is_header(path) && self.digest((path.to_owned(), Language::C, Model::Acc), read).0
+        is_fragment_path(path)
+            || is_header_path(path) && self.digest((path.to_owned(), Language::C, Model::Acc), read).0
     }
 
     /// The files that give a fragment its names, each with its language.
     pub fn includers(&self, path: &Path) -> Vec<(PathBuf, Language)> {
         let mut includers = self.sources.includers(path);
-        if is_header(path) {
+        if is_header_path(path) {
             includers.extend(self.includers_in_c(path).into_iter().take(MAX_INCLUDERS_OF_HEADER));
         }
         includers
@@ -70,9 +71,4 @@ impl Index<'_> {
         includers.dedup();
         includers
     }
-}
-
-fn is_header(path: &Path) -> bool {
-    let suffix = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    !is_fragment_path(path) && (suffix.starts_with('h') || suffix == "cuh")
 }

@@ -1,8 +1,8 @@
 //! Decides the language of a file.
 
-use std::path::Path;
+use std::path::{Path};
 
-use accomp_grammar::Language;
+use accomp_grammar::{Language};
 use accomp_grammar::scan::{STANDARD_FIXED_WIDTH, fortran_comment_start};
 
 /// Suffixes that C, C++ and both Fortran source forms use.
@@ -46,6 +46,11 @@ pub fn is_source_path(path: &Path) -> bool {
 /// Whether a file with this name is a part of those that include it, and neither a header nor compiled by itself.
 pub fn is_fragment_path(path: &Path) -> bool {
     !is_source_path(path) || suffix(path).is_some_and(|suffix| is_in(&FRAGMENT_SUFFIXES, suffix))
+}
+
+/// Whether a file with this name is a header of C or C++.
+pub fn is_header_path(path: &Path) -> bool {
+    !is_fragment_path(path) && suffix(path).is_some_and(|it| it.starts_with(['h', 'H']) || it == "cuh")
 }
 
 /// The language that the suffix names or, for a suffix such as `.h` or `.inc`, that the text shows.

@@ -69,3 +69,23 @@ impl Stmt {
         }
     }
 }
+
+/// Visits each expression before its operands, and says whether a condition guards it.
+pub fn each_expression<'e>(statements: &'e [Stmt], visit: &mut impl FnMut(&'e Expr, bool)) {
+    fn in_statements<'e>(statements: &'e [Stmt], is_conditional: bool, visit: &mut impl FnMut(&'e Expr, bool)) {
+        for statement in statements {
+            statement.own_expressions().into_iter().for_each(|it| in_expression(it, is_conditional, visit));
+            let is_choice = matches!(statement.kind, StmtKind::If(_) | StmtKind::Switch { .. });
+            statement
+                .bodies()
+                .into_iter()
+                .for_each(|it| in_statements(&it.statements, is_conditional || is_choice, visit));
+        }
+    }
+    fn in_expression<'e>(expression: &'e Expr, is_conditional: bool, visit: &mut impl FnMut(&'e Expr, bool)) {
+        visit(expression, is_conditional);
+        let is_conditional = is_conditional || matches!(expression.kind, ExprKind::Conditional { .. });
+        expression.operands().into_iter().for_each(|it| in_expression(it, is_conditional, visit));
+    }
+    in_statements(statements, false, visit);
+}

@@ -1,11 +1,11 @@
 //! What a file declares, scope by scope.
 
-use std::sync::Arc;
+use std::sync::{Arc};
 
 use accomp_grammar::{Span, Text};
-use foldhash::HashMap;
+use foldhash::{HashMap};
 
-use super::Expr;
+use super::{Expr};
 
 #[derive(Debug)]
 pub struct Scope {
@@ -138,6 +138,11 @@ impl Symbol {
 
     pub fn parameters(&self) -> Option<&[Arc<Self>]> {
         self.signature()?.parameters.as_deref()
+    }
+
+    /// Whether it is one of Fortran's allocatables or pointers.
+    pub fn is_dynamic(&self) -> bool {
+        self.attributes.allocatable || self.attributes.pointer
     }
 }
 
@@ -277,4 +282,11 @@ pub fn scope_at(scopes: &[Scope], offset: usize) -> usize {
 /// `a` of `ns::a`.
 pub fn unqualified(name: &str) -> &str {
     name.rsplit("::").next().unwrap_or(name).trim()
+}
+
+impl Type {
+    /// Whether it is a Fortran array whose bounds are in a descriptor.
+    pub fn has_deferred_shape(&self) -> bool {
+        matches!(self, Self::Array { dimensions, .. } if matches!(dimensions.first(), Some(Dimension::Deferred { .. })))
+    }
 }

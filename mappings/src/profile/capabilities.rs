@@ -1,9 +1,9 @@
 //! What one compiler accepts and what it runs fast. Code asks this, and never for a vendor's name.
 
-use serde::Deserialize;
-use strum::Display;
+use serde::{Deserialize};
+use strum::{Display};
 
-use super::Quirk;
+use super::{Quirk};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Capabilities {
@@ -23,7 +23,7 @@ pub struct Capabilities {
     pub(super) tile: bool,
     pub(super) workdistribute: bool,
     /// One bit for each [`Quirk`].
-    pub(super) quirks: u64,
+    pub(super) quirks: u128,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Display)]
@@ -131,7 +131,7 @@ impl Capabilities {
     }
 
     pub(super) fn set_quirk(&mut self, quirk: Quirk, is_on: bool) {
-        self.quirks = self.quirks & !(1 << quirk as u8) | u64::from(is_on) << quirk as u8;
+        self.quirks = self.quirks & !(1 << quirk as u8) | u128::from(is_on) << quirk as u8;
     }
 }
 

@@ -1,19 +1,19 @@
 //! Judges cases: each translation must give the checksum of the build without directives.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap};
+use std::path::{PathBuf};
 
-use accomp_translator::Model;
+use accomp_translator::{Model};
 
 use super::batch::{Batch, Program, Run};
 use super::model::{Case, Dialect};
 use super::source::{self, Sources};
-use super::uses::Uses;
+use super::uses::{Uses};
 use crate::common::{ACCOMP, Scratch, first_error, project_path, run};
 use crate::programs::compilers::{Compiler, Family, Frontend};
 use crate::programs::devices::{Device, Failure};
 use crate::programs::gpu_link::{GpuLink, Link};
-use crate::programs::sources;
+use crate::programs::{sources};
 
 /// Where a translation is tried.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +33,8 @@ pub struct Trial {
 pub enum Fault {
     /// The build without directives fails, which is a fault of the generator.
     Invalid,
+    /// The device's compiler gets the source wrong even without directives.
+    Compiler,
     /// With this code.
     Refused(String),
     ToolError,
@@ -111,6 +113,11 @@ impl Bench {
                 for (number, run) in self.run(&due, trial.place) {
                     let (fault, message) = match run {
                         Run::Passed(_) => continue,
+                        Run::Failed(output)
+                            if self.fails_without_directives(number, &programs[&number], trial.place) =>
+                        {
+                            (Fault::Compiler, summary(&output))
+                        }
                         Run::Failed(output) => (Fault::WrongResult, summary(&output)),
                         Run::NotBuilt(complaint) => (Fault::NotBuilt, first_error(&complaint).to_owned()),
                     };
@@ -148,6 +155,17 @@ impl Bench {
             }
         }
         programs
+    }
+
+    /// The checksum comes from GCC, so only another compiler can disagree with it.
+    fn fails_without_directives(&self, number: usize, sources: &Sources, place: Place) -> bool {
+        let is_plain = |line: &&str| !line.trim_start().starts_with("!$");
+        let plain = sources
+            .iter()
+            .map(|(name, text)| (name.clone(), Vec::from_iter(text.lines().filter(is_plain)).join("\n") + "\n"));
+        self.dialect.is_fortran()
+            && place == Place::Device(Family::Llvm)
+            && matches!(self.run(&[&(number, plain.collect())], place).remove(&number), Some(Run::Failed(_)))
     }
 
     /// Each program is translated alone, so that no other adds to what is known of it.

@@ -2,8 +2,8 @@
 
 use super::memory::{Memory, Side};
 use super::model::{Alias, Clause, Name};
-use super::regions::Region;
-use super::uses::Uses;
+use super::regions::{Region};
+use super::uses::{Uses};
 use super::variables::{Home, Storage, TOTAL, Variable};
 
 impl Memory<'_> {
@@ -23,7 +23,13 @@ impl Memory<'_> {
             let is_mapped = maps_scalars || self.is_mapped_unasked(&region, variable);
             let kind = dice.within(stream, || {
                 let kind = self.compute_kind(&region, variable, uses.writes(name), is_mapped);
-                clauses.extend(kind.map(|kind| self.clause(kind, name)));
+                clauses.extend(kind.map(|kind| match kind {
+                    // OpenMP copies no sections.
+                    "firstprivate" if is_omp && self.variables.array(name).is_some() => {
+                        Clause::List(kind, vec![variable.whole()])
+                    }
+                    _ => self.clause(kind, name),
+                }));
                 kind
             });
             match kind {

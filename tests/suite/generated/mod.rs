@@ -1,6 +1,6 @@
 //! Random correct programs in either model, whose translations must give the answers of the build without directives.
 //!
-//! A case follows from its seed. `ACCOMP_SEEDS=1000..3000` runs other cases than the usual few. Each failure is shrunk,
+//! A case follows from its seed. `ACCOMP_SEEDS=7,1000..3000` runs other cases than the usual few. Each failure is shrunk,
 //! printed and kept under `target/tmp/generated`; `ACCOMP_SHRINK=3` stops after three in each language and direction.
 //! `ACCOMP_PROGRAM` may give the full path of a release build, which saves half the time.
 
@@ -30,16 +30,16 @@ mod totals;
 mod uses;
 mod variables;
 
-use std::collections::BTreeSet;
-use std::ops::Range;
+use std::collections::{BTreeSet};
+use std::ops::{Range};
 
-use accomp_translator::Model;
+use accomp_translator::{Model};
 use rayon::prelude::*;
 
-use crate::common::skip;
-use crate::programs::compilers::Frontend;
+use crate::common::{skip};
+use crate::programs::compilers::{Frontend};
 use bench::{Bench, Fault, Finding};
-use dice::Dice;
+use dice::{Dice};
 use model::{Case, Dialect};
 
 const SEEDS: Range<u64> = 0..25;
@@ -47,10 +47,14 @@ const CASES_IN_A_BATCH: usize = 100;
 /// The share of cases that may be refused.
 const REFUSED_PERCENT: usize = 2;
 
-fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("ACCOMP_SEEDS") else { return SEEDS };
-    let (first, end) = range.split_once("..").expect("ACCOMP_SEEDS should be like 1000..3000");
-    first.parse().unwrap()..end.parse().unwrap()
+fn seeds() -> Vec<u64> {
+    let Ok(list) = std::env::var("ACCOMP_SEEDS") else { return SEEDS.collect() };
+    let number = |text: &str| text.parse::<u64>().expect("ACCOMP_SEEDS should be like 7,1000..3000");
+    let range = |part: &str| match part.split_once("..") {
+        Some((first, end)) => number(first)..number(end),
+        None => number(part)..number(part) + 1,
+    };
+    list.split(',').flat_map(range).collect()
 }
 
 fn findings(bench: &Bench, seeds: &[u64]) -> Vec<(u64, Finding)> {
@@ -66,10 +70,12 @@ fn run_all(frontend: Frontend, to: Model) {
         Ok(bench) => bench,
         Err(reason) => return skip(&format!("generated programs, {title}"), &reason),
     };
-    let seeds: Vec<u64> = seeds().collect();
+    let seeds = seeds();
     let found: Vec<_> = seeds.par_chunks(CASES_IN_A_BATCH).flat_map(|seeds| findings(&bench, seeds)).collect();
-    let (refused, wrong): (Vec<_>, Vec<_>) = found.iter().partition(|(_, it)| matches!(it.fault, Fault::Refused(_)));
-    report::counts(&title, seeds.len(), &wrong, &refused);
+    let (void, judged): (Vec<_>, Vec<_>) = found.iter().partition(|(_, it)| it.fault == Fault::Compiler);
+    let (refused, wrong): (Vec<_>, Vec<_>) =
+        judged.into_iter().partition(|(_, it)| matches!(it.fault, Fault::Refused(_)));
+    report::counts(&title, seeds.len(), [&wrong, &refused, &void]);
 
     let has_too_many_refusals = refused.len() > (seeds.len() * REFUSED_PERCENT).div_ceil(100);
     let mut codes = vec![];

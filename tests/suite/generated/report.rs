@@ -1,24 +1,25 @@
 //! Prints the counts of a run, and prints and keeps its failures.
 
 use std::fs;
-use std::io::Write;
-use std::path::Path;
+use std::io::{Write};
+use std::path::{Path};
 
 use super::bench::{Bench, Fault, Finding, Trial};
 use super::source::{C_CHECKS, C_PROTOTYPES, FORTRAN_CHECKS};
 
 /// It writes past the test harness, which hides what passing tests print.
-pub fn counts(title: &str, total: usize, wrong: &[&(u64, Finding)], refused: &[&(u64, Finding)]) {
-    let right = total - wrong.len() - refused.len();
-    let mut text =
-        format!("{title}: {total} programs, {right} right, {} wrong, {} refused\n", wrong.len(), refused.len());
-    text.extend(wrong.iter().chain(refused).map(|(seed, finding)| format!("  seed {seed}: {}\n", describe(finding))));
+pub fn counts(title: &str, total: usize, kinds: [&[&(u64, Finding)]; 3]) {
+    let [wrong, refused, void] = kinds.map(<[_]>::len);
+    let right = total - wrong - refused - void;
+    let mut text = format!("{title}: {total} programs, {right} right, {wrong} wrong, {refused} refused, {void} void\n");
+    text.extend(kinds.concat().iter().map(|(seed, finding)| format!("  seed {seed}: {}\n", describe(finding))));
     std::io::stderr().write_all(text.as_bytes()).unwrap();
 }
 
 fn describe(Finding { fault, trial: Trial { setting, place }, message, .. }: &Finding) -> String {
     match fault {
         Fault::Invalid => format!("the source fails without directives: {message}"),
+        Fault::Compiler => format!("void, since the compiler of {place:?} gets it wrong without directives"),
         Fault::Refused(code) => format!("refused [{code}]: {message}"),
         Fault::ToolError => format!("accomp fails: {message}"),
         Fault::NotBuilt => format!("does not build on {place:?}, --async {setting}: {message}"),

@@ -1,5 +1,9 @@
 //! A firstprivate copy starts from the host's value, also where the device holds another.
 
+use crate::infer::holdings::presence;
+use crate::infer::reduced_types::is_number;
+use accomp_grammar::Language;
+use accomp_host::facts::Facts;
 use accomp_host::facts::Shape;
 use accomp_host::tree::symbols::Type;
 use accomp_mappings::Code;
@@ -21,12 +25,12 @@ impl<'a> Adapter<'_, 'a> {
         for item in std::mem::take(&mut compute.stale_originals) {
             let is_copied_from_device = match self.facts.shape(&item.variable) {
                 Shape::Array | Shape::Aggregate if is_fortran => is_apart_anyway || quirk.is_some(),
-                _ => !is_fortran && !item.is_whole(),
+                _ => !is_fortran && (!item.is_whole() || compute.maps(&item.variable)),
             };
             if !is_copied_from_device {
                 continue;
             }
-            if is_fortran && is_plain_data(&item) {
+            if can_be_copied(self.facts, &item) {
                 stand_in(compute, &item);
             } else if may_differ(self.facts, &item, compute.site.extent.start) {
                 let message = format!("the copies of `{}` would start from the device's data", item.text());
@@ -38,10 +42,12 @@ impl<'a> Adapter<'_, 'a> {
 
     pub(super) fn start_from_host_in_acc(&self, compute: &mut Compute<'a>) {
         let copied = compute.sharing.iter().filter(|it| it.sharing == Sharing::Firstprivate).map(|it| &it.item);
+        let (facts, at) = (self.facts, compute.site.extent.start);
         let is_stale = |item: &&Item| {
+            let is_held_in_part = || presence(facts, &item.designator, at).sections().next().is_some();
             self.has_quirk(Quirk::FirstprivateFromDevice)
-                && self.facts.shape(&item.variable) == Shape::Scalar
-                && may_differ(self.facts, item, compute.site.extent.start)
+                && (facts.shape(&item.variable) == Shape::Scalar || can_be_copied(facts, item))
+                && (may_differ(facts, item, at) || is_held_in_part())
         };
         for item in Vec::from_iter(copied.filter(is_stale).cloned()) {
             stand_in(compute, &item);
@@ -49,18 +55,33 @@ impl<'a> Adapter<'_, 'a> {
     }
 }
 
-/// Whether a Fortran declaration of another such variable can be written.
-fn is_plain_data(item: &Item) -> bool {
-    item.variable.symbol.as_ref().is_some_and(|symbol| {
-        let element = if let Type::Array { element, .. } = &symbol.ty { element } else { &symbol.ty };
-        matches!(element, Type::Integer | Type::Real | Type::Complex | Type::Logical)
-    })
+/// Whether another such array or structure can be declared, and given its value.
+fn can_be_copied(facts: &Facts, item: &Item) -> bool {
+    let Some(symbol) = &item.variable.symbol else { return false };
+    let mut element = &symbol.ty;
+    while let Type::Array { element: inner, .. } = element {
+        element = inner;
+    }
+    match facts.language.is_fortran() {
+        true => is_number(element),
+        false => {
+            item.is_whole()
+                && !symbol.type_text.is_empty()
+                && !matches!(element, Type::Pointer(_) | Type::Unknown)
+                && (is_number(element) || facts.language == Language::C || facts.shape_of(symbol) == Shape::Aggregate)
+        }
+    }
 }
 
 /// Nothing holds a new variable.
 pub(super) fn stand_in(compute: &mut Compute, item: &Item) {
     if compute.stand_ins.iter().all(|it| it.variable != item.variable) {
-        compute.stand_ins.push(StandIn { variable: item.variable.clone(), starts_set: true, is_returned: false });
+        compute.stand_ins.push(StandIn {
+            variable: item.variable.clone(),
+            starts_set: true,
+            is_returned: false,
+            may_be_held: false,
+        });
         compute.dispatch.outlives = Some(Outlives::Data);
     }
 }

@@ -16,7 +16,7 @@ pub fn splits(facts: &Facts, item: &Item, offset: usize) -> Option<Vec<Split>> {
 /// Whether an item is an array with all its elements, with or without subscripts.
 pub fn is_whole_array(facts: &Facts, item: &Item, offset: usize) -> bool {
     let (layout, selectors) = (Layout { facts, designator: &item.designator, offset }, &item.designator.selectors);
-    let named = selectors.iter().rposition(|it| matches!(it, Selector::Member { .. })).map_or(0, |last| last + 1);
+    let named = item.designator.member_depth();
     let is_full = |position: usize| match type_after(facts, &item.designator, position, offset) {
         Some(Type::Array { dimensions, .. }) => {
             let mut all = selectors.get(position).map_or(&[][..], subscripts).iter().zip(&dimensions);
@@ -47,6 +47,17 @@ pub fn type_after(facts: &Facts, designator: &Designator, count: usize, offset: 
         Type::Pointer(element) | Type::Array { element, .. } => Some(*element),
         _ => None,
     })
+}
+
+/// Those of a Fortran array, as a declaration spells them, if all are known.
+pub fn constant_bounds(facts: &Facts, ty: &Type) -> Option<String> {
+    let Type::Array { dimensions, .. } = ty else { return None };
+    let range = |dimension: &Dimension| {
+        let Dimension::Explicit { first, last } = dimension else { return None };
+        let first = first.as_ref().map_or(Some(1), |it| facts.constant(&it.value))?;
+        Some(format!("{first}:{}", facts.constant(&last.value)?))
+    };
+    Some(dimensions.iter().map(range).collect::<Option<Vec<_>>>()?.join(", "))
 }
 
 /// The section of an assumed-size array's first elements. `None` for any other array.
@@ -148,7 +159,7 @@ impl Layout<'_, '_> {
     }
 
     fn equals(&self, stated: &Text, declared: &Bound) -> bool {
-        let squeezed = |text: &str| self.facts.language.key(text).replace(char::is_whitespace, "");
+        let squeezed = |text: &str| self.facts.language.squeezed(text);
         let declared = Text { text: declared.text.clone(), span: stated.span };
         squeezed(&stated.text) == squeezed(&declared.text)
             || self.facts.integer(stated).is_some_and(|value| self.facts.integer(&declared) == Some(value))

@@ -4,6 +4,7 @@
 
 pub mod addresses;
 pub mod calls;
+pub mod emptiness;
 pub mod entries;
 pub mod extents;
 pub mod holdings;
@@ -20,6 +21,7 @@ pub mod scalarize;
 pub mod scratch;
 pub mod sharing;
 pub mod stated;
+pub mod storage;
 mod subscripts;
 mod targets;
 #[cfg(test)]

@@ -76,7 +76,7 @@ pub fn covers_its_array(facts: &Facts, item: &Item) -> bool {
     let equals = |stated: &Option<Text>, declared: &str| {
         stated.as_ref().is_none_or(|stated| {
             let declared = Text { text: declared.to_owned(), span: stated.span };
-            let key = |it: &Text| facts.language.key(&it.text).replace(char::is_whitespace, "");
+            let key = |it: &Text| facts.language.squeezed(&it.text);
             key(stated) == key(&declared)
                 || facts.integer(stated).is_some_and(|it| facts.integer(&declared) == Some(it))
         })

@@ -98,6 +98,8 @@ pub struct StandIn {
     pub starts_set: bool,
     /// The variable gets its last value.
     pub is_returned: bool,
+    /// The device may have the variable, and then that copy counts.
+    pub may_be_held: bool,
 }
 
 /// An optional argument about which the host asks before a region.

@@ -21,6 +21,8 @@ pub struct Mapping {
     /// The tests and loops that lead to the item, whose subscripts may use the loops' indices.
     pub steps: Vec<Step>,
     pub form: Form,
+    /// Its section has no elements where the argument is absent, so it needs no test.
+    pub is_empty_if_absent: bool,
 }
 
 /// How `adapt` wants a mapping written, where a clause would not do what it means.
@@ -100,6 +102,7 @@ impl Mapping {
             extra: None,
             steps: Vec::new(),
             form: Form::default(),
+            is_empty_if_absent: false,
         }
     }
 
@@ -111,6 +114,13 @@ impl Mapping {
     /// Whether one item of one clause can say it.
     pub fn is_plain(&self) -> bool {
         self.splits.is_empty() && self.extra.is_none() && self.form == Form::default()
+    }
+
+    /// The copies that `always` asks for, as mappings of their own.
+    pub fn refreshes(&self) -> impl Iterator<Item = Self> {
+        let ways = [(Extra::AlwaysIn, self.motion.copies_in()), (Extra::AlwaysOut, self.motion.copies_out())];
+        let refresh = |(way, _)| Self { motion: Motion::IfPresent, extra: Some(way), always: false, ..self.clone() };
+        ways.into_iter().filter(|it| self.always && it.1).map(refresh)
     }
 
     pub fn needs_update(&self) -> bool {

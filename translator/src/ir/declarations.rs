@@ -19,6 +19,8 @@ pub struct DeviceProcedure {
     pub name: Text,
     /// The directive spells the name. Otherwise it applies to the procedure that it stands before or in.
     pub is_named: bool,
+    /// No directive can mark it in time, as none can a lambda. `declaration` is then its definition.
+    pub has_no_place: bool,
     /// The declaration or definition that an unnamed directive applies to, or that has to be marked because the
     /// name cannot stand in the directive's place. An empty span is a place before the first use, where none stands.
     pub declaration: Option<Span>,

@@ -167,7 +167,7 @@ impl Dump<'_> {
         }
     }
 
-    fn procedure(&mut self, DeviceProcedure { name, is_named, declaration, levels, variant }: &DeviceProcedure) {
+    fn procedure(&mut self, DeviceProcedure { name, is_named, declaration, levels, variant, .. }: &DeviceProcedure) {
         self.list("procedure", [&name.text]).flag("  is named", *is_named).list("  levels", [level_names(*levels)]);
         self.list("  declaration", declaration.map(|span| self.lines(span)));
         if let Some(Variant { name, clause: _, heading }) = variant {
@@ -208,7 +208,7 @@ impl Dump<'_> {
 }
 
 fn mapping(
-    Mapping { item: mapped, motion, always, updates_apart, is_final, splits, extra, steps, form }: &Mapping,
+    Mapping { item: mapped, motion, always, updates_apart, is_final, splits, extra, steps, form, .. }: &Mapping,
 ) -> String {
     let flags = [
         (always, "always"),

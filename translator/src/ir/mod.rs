@@ -115,6 +115,11 @@ impl Item {
         self.designator.selectors.is_empty()
     }
 
+    /// Whether a subscript comes before any member.
+    pub fn is_in_element(&self) -> bool {
+        matches!(self.designator.selectors.first(), Some(Selector::Subscripts(_))) && has_member(&self.designator)
+    }
+
     /// Selects a range in each dimension. A bound that is left open is empty.
     pub fn select(&mut self, language: Language, ranges: &[(&str, &str)]) {
         let bound = |text: &str| (!text.is_empty()).then(|| Text { text: text.to_owned(), span: Span::default() });

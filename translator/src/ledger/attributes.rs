@@ -1,11 +1,14 @@
 //! The entries of the attributes and the other names that change the rules for a variable.
 
+use crate::infer::reduced_types::is_number;
 use accomp_grammar::{Language, Model, Span};
 use accomp_host::analysis::Effects;
 use accomp_host::analysis::aliases::{name_behind, second_name};
+use accomp_host::facts::Facts;
 use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::symbols::{Class, Rare, Type};
 use accomp_mappings::Code;
+use accomp_mappings::Motion;
 
 use super::{Closing, Entry, Ledger, Subject};
 use crate::base::diagnostic::Diagnostic;
@@ -70,6 +73,14 @@ impl<'a> Ledger<'_, 'a> {
         let copies = copies_of(variable, compute);
         if let Some(reason) = self.obstacle_to_copies(variable, compute.site.extent).filter(|_| !copies.is_empty()) {
             return self.stand_in(found, compute, reason);
+        }
+        if variable.symbol.as_ref().is_some_and(|it| it.attributes.allocatable && is_number(&it.ty))
+            && is_atomic(self.facts, variable, compute)
+        {
+            if !compute.maps(variable) {
+                compute.mappings.push(Mapping::new(Item::implied(variable), Motion::InOut));
+            }
+            return self.stand_in(found, compute, "it is allocatable and `atomic` updates it");
         }
         // OpenMP maps a scalar that is a target, where OpenACC copies it. flang takes an equivalenced one for a target.
         let is_mapped_unasked = self.is_fortran()
@@ -170,7 +181,7 @@ impl<'a> Ledger<'_, 'a> {
         if compute.stand_ins.iter().all(|it| it.variable != *variable) {
             let starts_set = outer.is_some() && is_own != Some(Sharing::Private);
             let is_returned = is_mapped && outer.is_some_and(|it| it.may_be_written());
-            compute.stand_ins.push(StandIn { variable: variable.clone(), starts_set, is_returned });
+            compute.stand_ins.push(StandIn { variable: variable.clone(), starts_set, is_returned, may_be_held: false });
             compute.dispatch.outlives = Some(Outlives::Data);
         }
         Closing::Conservative("a plain local stands in for it")
@@ -191,7 +202,8 @@ impl<'a> Ledger<'_, 'a> {
             (_, Language::Cpp) => true,
             (Type::Pointer(target), _) => is_spelt && !matches!(**target, Type::Pointer(_) | Type::Array { .. }),
             (_, Language::C) => is_spelt,
-            _ if symbol.attributes.pointer || symbol.attributes.allocatable || symbol.attributes.optional => false,
+            _ if symbol.attributes.pointer || symbol.attributes.optional => false,
+            (Type::Array { .. }, _) if symbol.attributes.allocatable => false,
             (ty, _) => {
                 let element = if let Type::Array { element, .. } = ty { element } else { ty };
                 matches!(element, Type::Integer | Type::Real | Type::Complex | Type::Logical)
@@ -212,4 +224,8 @@ pub fn lacking(variable: &Variable, span: Span, reason: &str) -> Closing {
     Closing::Refused(
         Diagnostic::new(Code::NoCounterpart, span, message).with_help("use an ordinary variable in its place"),
     )
+}
+
+fn is_atomic(facts: &Facts, variable: &Variable, compute: &Compute) -> bool {
+    uses(facts, compute.site.statements, &compute.body).iter().any(|it| it.variable == *variable && it.is_atomic)
 }

@@ -17,7 +17,14 @@ use crate::syntax::changes::{Anchor, Changes};
 use crate::syntax::lines::{Line, code};
 
 /// Puts the names in the statements, and returns the lines before and after the construct.
-pub fn name_operands<'a>(context: Context<'_, 'a>, atomic: &Atomic<'a>, changes: &mut Changes<'a>) -> [Vec<Line>; 2] {
+pub fn with_names<'a>(context: Context<'_, 'a>, atomic: &Atomic<'a>, changes: &mut Changes<'a>) -> [Vec<Line>; 2] {
+    match name_allocatables(context, atomic, changes) {
+        [before, _] if before.is_empty() => name_operands(context, atomic, changes),
+        lines => lines,
+    }
+}
+
+fn name_operands<'a>(context: Context<'_, 'a>, atomic: &Atomic<'a>, changes: &mut Changes<'a>) -> [Vec<Line>; 2] {
     let (Context { facts, case, options }, site) = (context, &atomic.site);
     if !facts.language.is_fortran()
         || !options.capabilities.has_quirk(Quirk::AtomicNamesVariable)
@@ -40,12 +47,8 @@ pub fn name_operands<'a>(context: Context<'_, 'a>, atomic: &Atomic<'a>, changes:
     associate(case, &associations)
 }
 
-/// The same for the allocatable scalars that the statements assign or read as a whole.
-pub fn name_allocatables<'a>(
-    context: Context<'_, 'a>,
-    atomic: &Atomic<'a>,
-    changes: &mut Changes<'a>,
-) -> [Vec<Line>; 2] {
+/// For the allocatable scalars that the statements assign or read as a whole.
+fn name_allocatables<'a>(context: Context<'_, 'a>, atomic: &Atomic<'a>, changes: &mut Changes<'a>) -> [Vec<Line>; 2] {
     let (Context { facts, case, options }, site) = (context, &atomic.site);
     let is_needed = facts.language.is_fortran()
         && options.capabilities.has_quirk(Quirk::AtomicOnAllocatable)
@@ -116,6 +119,6 @@ fn has(expression: &Expr, is_wanted: &impl Fn(&Expr) -> bool) -> bool {
 }
 
 fn is_same(facts: &Facts, one: &Expr, other: &Expr) -> bool {
-    let squeezed = |it: &Expr| one_line(facts, it.span).to_ascii_lowercase().replace(char::is_whitespace, "");
+    let squeezed = |it: &Expr| facts.language.squeezed(&one_line(facts, it.span));
     squeezed(one) == squeezed(other)
 }

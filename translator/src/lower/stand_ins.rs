@@ -1,5 +1,7 @@
 //! Locals that take the place of variables around a region, under the same names, so that its code stays as it is.
 
+use crate::infer::layout::constant_bounds;
+use crate::infer::reduced_types::innermost;
 use accomp_grammar::Language;
 use accomp_host::analysis::{Effects, Mode};
 use accomp_host::facts::{Facts, Variable};
@@ -25,7 +27,7 @@ pub fn around(facts: &Facts, case: Case, compute: &Compute) -> (Vec<Line>, Vec<L
     if !facts.language.is_fortran() {
         return in_c(facts.language, &locals);
     }
-    let (before, after) = in_fortran(case, &locals);
+    let (before, after) = in_fortran(facts, case, &locals);
     ([first_mentions(facts, case, &compute.site), before].concat(), after)
 }
 
@@ -49,10 +51,13 @@ fn in_c(language: Language, locals: &[Local]) -> (Vec<Line>, Vec<Line>) {
     };
     let name = |local: &Local| local.stand_in.variable.name.clone();
     let returned = || locals.iter().filter(|it| it.stand_in.is_returned);
+    let (arrays, others): (Vec<&Local>, Vec<&Local>) =
+        locals.iter().partition(|it| matches!(it.symbol.ty, Type::Array { .. }));
     let mut before = vec![code(0, "{")];
-    before.extend(locals.iter().map(|it| declare(it, &it.outer, &name(it))));
+    before.extend(others.iter().map(|it| declare(it, &it.outer, &name(it))));
     before.push(code(0, "{"));
-    before.extend(locals.iter().map(|it| declare(it, &name(it), &it.outer)));
+    before.extend(others.iter().map(|it| declare(it, &name(it), &it.outer)));
+    before.extend(arrays.into_iter().flat_map(copy_of_array).map(|it| code(0, it)));
     let mut after = Vec::from_iter(returned().map(|it| code(0, format!("{} = {};", it.outer, name(it)))));
     after.push(code(0, "}"));
     after.extend(returned().map(|it| code(0, format!("{} = {};", name(it), it.outer))));
@@ -60,7 +65,24 @@ fn in_c(language: Language, locals: &[Local]) -> (Vec<Line>, Vec<Line>) {
     (before, after)
 }
 
-fn in_fortran(case: Case, locals: &[Local]) -> (Vec<Line>, Vec<Line>) {
+/// Until the end of its declarator, the name still means the outer array.
+fn copy_of_array(Local { stand_in, symbol, outer }: &Local) -> [String; 3] {
+    let (name, mut ty) = (&stand_in.variable.name, &symbol.ty);
+    let (mut row, mut lengths) = (name.clone(), String::new());
+    while let Type::Array { element, .. } = ty {
+        lengths += &format!("[sizeof {row} / sizeof {row}[0]]");
+        (row, ty) = (row + "[0]", element);
+    }
+    [
+        format!("const unsigned char *{outer} = (const unsigned char *){name};"),
+        format!("{} {name}{lengths};", symbol.type_text),
+        format!(
+            "for (unsigned long accomp_at = 0; accomp_at < sizeof {name}; accomp_at++) ((unsigned char *){name})[accomp_at] = {outer}[accomp_at];"
+        ),
+    ]
+}
+
+fn in_fortran(facts: &Facts, case: Case, locals: &[Local]) -> (Vec<Line>, Vec<Line>) {
     let name = |local: &Local| local.stand_in.variable.name.clone();
     let is_apart = |it: &&Local| {
         let is_spelt_here = it.stand_in.variable.declared_at.is_some() && !it.symbol.type_text.is_empty();
@@ -75,7 +97,11 @@ fn in_fortran(case: Case, locals: &[Local]) -> (Vec<Line>, Vec<Line>) {
     let associate = (!tied.is_empty()).then(|| code(0, format!("{} ({associations})", case.apply("associate"))));
     let mut before = Vec::from_iter(associate.into_iter().chain([start]));
     before.extend(apart.iter().map(|it| code(0, format!("{} :: {}", it.symbol.type_text, name(it)))));
-    before.extend(tied.iter().map(|it| code(0, declaration_like(case, &it.symbol.ty, &name(it), &it.outer))));
+    let declare = |it: &&Local| match constant_bounds(facts, &it.symbol.ty) {
+        Some(bounds) => declaration_like(case, innermost(&it.symbol.ty), &format!("{}({bounds})", name(it)), &it.outer),
+        None => declaration_like(case, &it.symbol.ty, &name(it), &it.outer),
+    };
+    before.extend(tied.iter().map(|it| code(0, declare(it))));
     before.extend(
         tied.iter().filter(|it| it.stand_in.starts_set).map(|it| code(0, format!("{} = {}", name(it), it.outer))),
     );

@@ -31,7 +31,7 @@ pub fn items(facts: &Facts, clause: &Clause, offset: usize) -> Vec<Item> {
 pub fn merged(language: Language, all: Vec<Mapping>) -> Vec<Mapping> {
     let (mut merged, mut positions) = (Vec::<Mapping>::new(), HashMap::default());
     for mapping in all {
-        let spelling = language.key(mapping.item.text()).replace(char::is_whitespace, "");
+        let spelling = language.squeezed(mapping.item.text());
         let position = *positions.entry(spelling).or_insert(merged.len());
         match merged.get_mut(position) {
             Some(earlier) => {

@@ -1,15 +1,14 @@
 //! Keeps the compiler away from the descriptors of Fortran's arrays, where it would spoil or leak them.
 
-use accomp_grammar::Span;
+use accomp_grammar::{Span};
 use accomp_grammar::syntax::{Clause, Leaf};
-use accomp_host::facts::Variable;
-use accomp_host::tree::symbols::Storage;
-use accomp_host::tree::{ExprKind, ProcedureKind, Stmt};
+use accomp_host::facts::{Variable};
+use accomp_host::tree::symbols::{Storage};
+use accomp_host::tree::{ExprKind, ProcedureKind, Stmt, each_expression};
 
-use super::members::each_expression;
-use crate::adapt::Adapter;
-use crate::base::phrase::Phrase;
-use crate::input::landmarks::Landmarks;
+use crate::adapt::{Adapter};
+use crate::base::phrase::{Phrase};
+use crate::input::landmarks::{Landmarks};
 use crate::ir::{self, DataRegion, Extra, Item, Mapping, Step, Transfer, Waits};
 
 impl<'a> Adapter<'_, 'a> {
@@ -20,7 +19,8 @@ impl<'a> Adapter<'_, 'a> {
         {
             let condition = dispatch.condition.iter().map(|it| Step::If(Phrase::source(&it.text)));
             let held = Step::Within(Box::new(mapping.clone()));
-            mapping.steps = condition.chain([Step::asks("associated", &mapping.item.variable.name), held]).collect();
+            let test = is_pointer(&mapping.item).then(|| Step::asks("associated", &mapping.item.variable.name));
+            mapping.steps = condition.chain(test).chain([held]).collect();
             mapping.extra = Some(Extra::Zero);
             if dispatch.queue.take().is_some() {
                 dispatch.waits = Waits::All;
@@ -28,11 +28,17 @@ impl<'a> Adapter<'_, 'a> {
         }
     }
 
-    /// Whether the data behind a pointer may stay on the device when the pointer has gone, or has moved on.
+    /// Whether data may stay on the device when the pointer or the argument that names it has gone, or has moved on.
     fn outlives_its_pointer(&self, item: &Item, at: usize) -> bool {
         let (facts, variable) = (self.facts, &item.variable);
         let is_local = variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Local);
-        let Some(procedure) = facts.procedure_at(at).filter(|_| is_pointer(item)) else { return false };
+        let is_assumed_shape = !ir::has_member(&item.designator)
+            && variable.symbol.as_ref().is_some_and(|it| {
+                matches!(it.storage, Storage::Parameter(_)) && !it.is_dynamic() && it.ty.has_deferred_shape()
+            });
+        let Some(procedure) = facts.procedure_at(at).filter(|_| is_pointer(item) || is_assumed_shape) else {
+            return false;
+        };
         let is_it = |name: &str| facts.language.key(name) == variable.key;
         let landmarks = Landmarks::of(facts);
         let exit = landmarks.within(Span::new(at, procedure.span.end)).iter().find(|it| {
@@ -41,7 +47,7 @@ impl<'a> Adapter<'_, 'a> {
         });
         let held = Span::new(at, exit.map_or(procedure.span.end, |it| it.position().start));
         self.is_pointed_elsewhere(variable, &procedure.body.statements, held)
-            || (is_local && exit.is_none() && procedure.kind != ProcedureKind::Program)
+            || ((is_local || is_assumed_shape) && exit.is_none() && procedure.kind != ProcedureKind::Program)
     }
 
     /// A region holds the data under another name if the pointer moves on, whose descriptor it would hold too.
@@ -55,12 +61,10 @@ impl<'a> Adapter<'_, 'a> {
     fn is_pointed_elsewhere(&self, variable: &Variable, statements: &[Stmt], span: Span) -> bool {
         let is_it = |name: &str| self.facts.language.key(name) == variable.key;
         let mut moves = false;
-        for statement in statements {
-            each_expression(statement, &mut |expr| {
-                moves |= span.contains(expr.span)
-                    && matches!(&expr.kind, ExprKind::PointerAssign { pointer, .. } if pointer.base_name().is_some_and(is_it));
-            });
-        }
+        each_expression(statements, &mut |expr, _| {
+            moves |= span.contains(expr.span)
+                && matches!(&expr.kind, ExprKind::PointerAssign { pointer, .. } if pointer.base_name().is_some_and(is_it));
+        });
         moves
     }
 }

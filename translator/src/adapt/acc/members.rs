@@ -1,20 +1,21 @@
 //! Works around the compiler's faults with members of structures, sections with gaps, and `assert`.
 
 use accomp_grammar::syntax::{Selector, Subscript};
-use accomp_grammar::words;
+use accomp_grammar::{words};
 use accomp_host::analysis::{Collector, Mode, Step as Way};
-use accomp_host::facts::Facts;
+use accomp_host::facts::{Facts};
+use accomp_host::tree::{each_expression, Expr, ExprKind, Stmt, StmtKind};
 use accomp_host::tree::symbols::{Scope, Storage, Type, TypeDefinition};
-use accomp_host::tree::{Expr, ExprKind, Stmt, StmtKind};
-use accomp_mappings::profile::Quirk;
+use accomp_mappings::profile::{Quirk};
 use accomp_mappings::{Code, Motion};
-use foldhash::HashSet;
+use foldhash::{HashSet};
 
-use crate::adapt::Adapter;
-use crate::base::diagnostic::Diagnostic;
-use crate::infer::holdings::presence;
-use crate::infer::layout::splits;
-use crate::input::landmarks::Landmarks;
+use crate::infer::storage::{path_of};
+use crate::adapt::{Adapter};
+use crate::base::diagnostic::{Diagnostic};
+use crate::infer::holdings::{presence};
+use crate::infer::layout::{splits};
+use crate::input::landmarks::{Landmarks};
 use crate::ir::{self, Gap, Item, Mapping, Site, Step, path, walk_range};
 
 impl<'a> Adapter<'_, 'a> {
@@ -121,7 +122,7 @@ impl<'a> Adapter<'_, 'a> {
         for statement in site.statements {
             let spelt = words(statement.span.of(self.facts.source));
             names.extend(spelt.filter_map(name_of_function).map(str::to_owned));
-            each_expression(statement, &mut |expr| {
+            each_expression(std::slice::from_ref(statement), &mut |expr, _| {
                 names.extend(expr.base_name().and_then(name_of_function).map(str::to_owned))
             });
         }
@@ -154,16 +155,6 @@ fn name_of_function(word: &str) -> Option<&str> {
     }
 }
 
-pub fn each_expression<'s>(statement: &'s Stmt, visit: &mut impl FnMut(&'s Expr)) {
-    statement.walk(&mut |inner| {
-        let mut pending = inner.own_expressions().into_vec();
-        while let Some(expr) = pending.pop() {
-            visit(expr);
-            pending.extend(expr.operands());
-        }
-    });
-}
-
 /// What a Fortran file shows of the storage of its components.
 #[derive(Default)]
 struct Components {
@@ -181,7 +172,7 @@ impl Components {
             let (mut components, landmarks) = (Self::default(), Landmarks::of(facts));
             for statement in facts.program.procedures.iter().flat_map(|it| &it.body.statements) {
                 components.add_storage(facts, statement);
-                each_expression(statement, &mut |expr| {
+                each_expression(std::slice::from_ref(statement), &mut |expr, _| {
                     if let ExprKind::Call { callee, arguments } = &expr.kind
                         && let Some(ExprKind::Member { name, .. }) = arguments.first().map(|it| &it.kind)
                         && callee
@@ -198,33 +189,25 @@ impl Components {
     }
 
     fn add_storage(&mut self, facts: &Facts, statement: &Stmt) {
+        let path = |it: &Expr| path_of(facts, if let ExprKind::Call { callee, .. } = &it.kind { callee } else { it });
         match &statement.kind {
             StmtKind::Allocate(objects) => {
                 let has_start = |it: &&Expr| {
                     let start = it.span.of(facts.source).rsplit_once(':').map(|it| it.0.trim_end());
                     start.is_some_and(|it| !it.ends_with("(1"))
                 };
-                self.with_storage.extend(objects.iter().map(|it| path_of(facts, it)));
-                self.with_bounds.extend(objects.iter().filter(has_start).map(|it| path_of(facts, it)));
+                self.with_storage.extend(objects.iter().filter_map(path));
+                self.with_bounds.extend(objects.iter().filter(has_start).filter_map(path));
             }
             StmtKind::Expression(Expr { kind: ExprKind::PointerAssign { pointer, target }, .. })
                 if !target.base_name().is_some_and(|it| it.eq_ignore_ascii_case("null")) =>
             {
-                self.with_storage.insert(path_of(facts, pointer));
+                self.with_storage.extend(path(pointer));
             }
             StmtKind::Loop(found) => found.body.statements.iter().for_each(|it| self.add_storage(facts, it)),
             StmtKind::Block(body) => body.statements.iter().for_each(|it| self.add_storage(facts, it)),
             _ => {}
         }
-    }
-}
-
-fn path_of(facts: &Facts, expr: &Expr) -> String {
-    match &expr.kind {
-        ExprKind::Name(name) => facts.language.key(name).into_owned(),
-        ExprKind::Member { base, name, .. } => format!("{}.{}", path_of(facts, base), facts.language.key(name)),
-        ExprKind::Call { callee, .. } => path_of(facts, callee),
-        _ => String::new(),
     }
 }
 

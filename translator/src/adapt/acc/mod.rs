@@ -9,7 +9,7 @@ mod variables;
 
 use accomp_grammar::Language;
 use accomp_grammar::syntax::Subscript;
-use accomp_host::analysis::{Effects, Mode};
+use accomp_host::analysis::{};
 use accomp_host::facts::Facts;
 use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
@@ -56,6 +56,9 @@ impl<'a> Adapter<'_, 'a> {
                 Node::DeviceView(view) => self.fit_to_acc(&mut view.body),
                 Node::Compute(compute) => {
                     self.start_from_host_in_acc(compute);
+                    if self.has_quirk(Quirk::NoPrivateAllocatable) {
+                        self.avoid_copies_of_unknown_size(compute);
+                    }
                     self.name_optionals(compute);
                     if self.has_quirk(Quirk::DeclaredScalarCopied) {
                         self.name_declared_scalars(compute);
@@ -111,15 +114,17 @@ impl<'a> Adapter<'_, 'a> {
                 if self.has_quirk(Quirk::ConstantCopiedBack) && !language.is_fortran() {
                     self.copy_names_in(&mut compute.mappings, &compute.site);
                 }
-                if self.has_quirk(Quirk::NoPrivateAllocatable) {
-                    self.check_private_allocatables(compute);
-                }
+
                 if self.has_quirk(Quirk::NoPrivateMember) && language == Language::Cpp {
                     self.copy_private_members(compute);
                 }
                 if self.has_quirk(Quirk::NoRangeLoop) && language == Language::Cpp {
                     self.check_range_loops(compute);
                 }
+                if self.has_quirk(Quirk::MemberBehindPointer) && !language.is_fortran() {
+                    self.reach_through_structures(compute);
+                }
+                self.name_sections_by_aliases(compute);
                 self.fit_mappings(&mut compute.mappings, &compute.site, Place::Compute);
             }
             Node::Data(region) => {
@@ -149,7 +154,10 @@ impl<'a> Adapter<'_, 'a> {
         self.fit_mappings(&mut transfer.mappings, &transfer.site, place);
         self.name_apart_from_object(&mut transfer.mappings, transfer.site.extent.start);
         if self.has_quirk(Quirk::StructureMiscounted) {
-            self.balance_structures(transfer, place == Place::Exit);
+            match self.facts.language.is_fortran() {
+                true => self.finalize_by_name(transfer),
+                false => self.balance_structures(transfer, place == Place::Exit),
+            }
         }
         if self.has_quirk(Quirk::OptionalNotMapped) {
             self.guard_optionals(&mut transfer.mappings);
@@ -176,22 +184,6 @@ impl<'a> Adapter<'_, 'a> {
             self.set_plain_members_apart(mappings, site.extent.start);
         }
         self.widen_sections(mappings, site, place == Place::Compute);
-    }
-
-    fn check_private_allocatables(&mut self, compute: &Compute) {
-        let on_loops = ir::all_loops(&compute.body).into_iter().flat_map(|it| &it.sharing);
-        let effects = Effects::of(self.facts, compute.site.statements);
-        let is_one = |Attribute { item, sharing }: &&Attribute| {
-            let is_written = || effects.accesses_of(&item.variable).any(|it| it.mode != Mode::Read);
-            item.variable.symbol.as_ref().is_some_and(|it| it.attributes.allocatable)
-                && (*sharing == Sharing::Private || (*sharing == Sharing::Firstprivate && is_written()))
-        };
-        if let Some(Attribute { item, .. }) = compute.sharing.iter().chain(on_loops).find(is_one) {
-            let message = format!("the compiler cannot make the allocatable `{}` private", item.text());
-            let error =
-                Diagnostic::new(Code::NotSupported, compute.site.focus(), message).with_help("give it a constant size");
-            self.diagnostics.push(error.caused_by(Quirk::NoPrivateAllocatable));
-        }
     }
 
     /// A scalar keeps its copy if the region assigns it, or if the device may hold another value.

@@ -177,7 +177,7 @@ fn is_update(facts: &Facts, statement: &Stmt, array: &Variable) -> bool {
         return false;
     };
     let is_fortran = facts.language.is_fortran();
-    let text = |expr: &Expr| facts.language.key(expr.span.of(facts.source)).replace(char::is_whitespace, "");
+    let text = |expr: &Expr| facts.language.squeezed(expr.span.of(facts.source));
     let is_element = match &target.kind {
         ExprKind::Call { arguments, .. } => arguments.iter().all(|it| !matches!(it.kind, ExprKind::Range { .. })),
         other => matches!(other, ExprKind::Index { .. }),

@@ -1,36 +1,23 @@
 //! Works around the compiler's faults with sections that are empty, or that are part of a member.
 
+use crate::infer::emptiness::{may_be_null, may_be_zero};
+use accomp_grammar::Span;
+use accomp_grammar::Text;
 use accomp_grammar::syntax::{Selector, Subscript};
-use accomp_grammar::{Text, words};
-use accomp_host::facts::Facts;
 use accomp_host::tree::symbols::{Storage, Type};
-use accomp_host::tree::{Expr, ExprKind};
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
-use foldhash::HashSet;
 
-use super::members::each_expression;
 use crate::adapt::Adapter;
 use crate::base::phrase::Phrase;
-use crate::infer::holdings::{Relation, presence};
+use crate::infer::holdings::presence;
 use crate::ir::{self, Extra, Item, Mapping, Site, Step, path, spell};
 
-const NAME: &str = "accomp_data";
-
-/// How many of an item's selectors lead to its last member, if it has one.
-pub fn member_depth(item: &Item) -> Option<usize> {
-    item.designator.selectors.iter().rposition(|it| matches!(it, Selector::Member { .. })).map(|last| last + 1)
-}
+pub const DATA: &str = "accomp_data";
 
 /// Whether it is a member of a structure, also of a C++ object that it does not name.
 pub fn is_member(item: &Item) -> bool {
     ir::has_member(&item.designator) || item.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member)
-}
-
-/// The subscripts after an item's last member.
-fn own_subscripts(item: &Item) -> Vec<&Subscript> {
-    let selectors = &item.designator.selectors;
-    Vec::from_iter(selectors[member_depth(item).unwrap_or(0)..].iter().flat_map(ir::subscripts))
 }
 
 impl<'a> Adapter<'_, 'a> {
@@ -38,12 +25,16 @@ impl<'a> Adapter<'_, 'a> {
     fn test_of_length(&self, item: &Item, at: usize) -> Option<Step> {
         let facts = self.facts;
         let is_open = self.has_quirk(Quirk::NullComponent) && !facts.language.is_fortran();
-        let selectors = item.designator.selectors.iter().skip(member_depth(item).unwrap_or(0));
-        let mut lengths = selectors.flat_map(ir::subscripts).filter(|_| is_open).filter_map(|it| match it {
+        let mut lengths = item.designator.own_subscripts().filter(|_| is_open).filter_map(|it| match it {
             Subscript::Range { second, .. } => second.as_ref().filter(|it| facts.integer(it).is_none()),
             Subscript::Index(_) => None,
         });
-        let length = lengths.find(|length| length.text.contains('?') || may_be_zero(facts, item, length, at))?;
+        let mut pointer = item.clone();
+        pointer.truncate(facts.language, item.designator.member_depth());
+        let may_be_empty = |length: &&Text| {
+            length.text.contains('?') || may_be_null(facts, &pointer, Span::at(at)) || may_be_zero(facts, length, at)
+        };
+        let length = lengths.find(may_be_empty)?;
         Some(Step::If(Phrase::source(format!("{} > 0", ir::operand(&length.text)))))
     }
 
@@ -64,9 +55,9 @@ impl<'a> Adapter<'_, 'a> {
         let Some(symbol) = is_open.then(|| self.facts.last_symbol(&item.designator, at)).flatten() else {
             return false;
         };
-        let subscripts = own_subscripts(item);
+        let subscripts = Vec::from_iter(item.designator.own_subscripts());
         if self.facts.language.is_fortran() {
-            return symbol.attributes.allocatable || symbol.attributes.pointer || !subscripts.is_empty();
+            return symbol.is_dynamic() || !subscripts.is_empty();
         }
         let starts_later = |it: &&Subscript| start(it).is_some_and(|it| self.facts.integer(it) != Some(0));
         matches!(symbol.ty, Type::Pointer(_)) && subscripts.iter().any(starts_later)
@@ -78,12 +69,12 @@ impl<'a> Adapter<'_, 'a> {
             return;
         }
         if self.facts.language.is_fortran() {
-            let object = std::mem::replace(&mut item.designator.text.text, NAME.to_owned());
-            return steps.push(Step::Named { name: NAME.to_owned(), object });
+            let object = std::mem::replace(&mut item.designator.text.text, DATA.to_owned());
+            return steps.push(Step::Named { name: DATA.to_owned(), object });
         }
-        let depth = member_depth(item).unwrap_or(0);
+        let depth = item.designator.member_depth();
         let (mut first, mut factors) = (spell(self.facts.language, &item.designator, depth), String::new());
-        for subscript in own_subscripts(item) {
+        for subscript in item.designator.own_subscripts() {
             match subscript {
                 Subscript::Range { second: None, .. } => break,
                 Subscript::Range { second: Some(length), .. } => {
@@ -93,9 +84,9 @@ impl<'a> Adapter<'_, 'a> {
             }
             first += &format!("[{}]", start(subscript).map_or("0", |it| &it.text));
         }
-        steps.push(Step::Declared(format!("const char *{NAME} = (const char *)&{first}")));
+        steps.push(Step::Declared(format!("const char *{DATA} = (const char *)&{first}")));
         item.designator.selectors.truncate(depth);
-        item.designator.text.text = format!("{NAME}[0:{factors}sizeof {first}]");
+        item.designator.text.text = format!("{DATA}[0:{factors}sizeof {first}]");
     }
 
     /// The updates that `always` asks for become mappings of their own, where they need a name, a test or a section.
@@ -107,10 +98,8 @@ impl<'a> Adapter<'_, 'a> {
                 || self.test_of_length(item, at).is_some()
                 || self.is_taken_for_pointer(item, at)
             {
+                refreshes.extend(mapping.refreshes());
                 mapping.always = false;
-                let ways = [(Extra::AlwaysIn, motion.copies_in()), (Extra::AlwaysOut, motion.copies_out())];
-                let refresh = |(way, _)| Mapping { motion: Motion::IfPresent, extra: Some(way), ..mapping.clone() };
-                refreshes.extend(ways.into_iter().filter(|it| it.1).map(refresh));
             }
         }
         self.guard_sections(&mut refreshes, at, true);
@@ -122,16 +111,22 @@ impl<'a> Adapter<'_, 'a> {
     fn is_taken_for_pointer(&self, item: &Item, at: usize) -> bool {
         let facts = self.facts;
         let is_open = self.has_quirk(Quirk::MemberSectionAttached) && facts.language.is_fortran();
-        let Some(depth) = member_depth(item).filter(|_| is_open && !own_subscripts(item).is_empty()) else {
+        let Some(depth) = Some(item.designator.member_depth())
+            .filter(|&it| it > 0 && is_open && item.designator.own_subscripts().next().is_some())
+        else {
             return false;
         };
         let has_descriptor = |count: usize| {
             let mut designator = item.designator.clone();
             designator.selectors.truncate(count);
-            facts.last_symbol(&designator, at).is_some_and(|it| it.attributes.allocatable || it.attributes.pointer)
+            facts.last_symbol(&designator, at).is_some_and(|it| it.is_dynamic())
         };
         let is_in_element = item.designator.selectors[..depth].iter().any(|it| matches!(it, Selector::Subscripts(_)));
-        !has_descriptor(depth) && (is_in_element || (1..depth).any(has_descriptor))
+        let is_in_present_dummy = || {
+            item.variable.symbol.as_ref().is_some_and(|it| matches!(it.storage, Storage::Parameter(_)))
+                && presence(facts, &item.designator, at).has_parent()
+        };
+        !has_descriptor(depth) && (is_in_element || (1..depth).any(has_descriptor) || is_in_present_dummy())
     }
 
     /// The whole member takes its place, which is the same where the structure holds both.
@@ -142,10 +137,10 @@ impl<'a> Adapter<'_, 'a> {
             if extra.is_some() || !self.is_taken_for_pointer(item, at) {
                 continue;
             }
-            let is_open = |it: &&Subscript| matches!(it, Subscript::Range { first: None, second: None, stride: None });
-            let is_same = own_subscripts(item).iter().all(is_open)
+            let is_open = |it: &Subscript| matches!(it, Subscript::Range { first: None, second: None, stride: None });
+            let is_same = item.designator.own_subscripts().all(is_open)
                 || paths.iter().any(|it| own.strip_prefix(it.as_str()).is_some_and(|rest| rest.starts_with('.')))
-                || presence(facts, &item.designator, at).holds.iter().any(|it| it.relation == Relation::Parent);
+                || presence(facts, &item.designator, at).has_parent();
             if motion.copies_out() && !is_same {
                 if !is_compute {
                     let message = format!("the compiler takes the member in `{}` for a pointer", item.text());
@@ -153,7 +148,7 @@ impl<'a> Adapter<'_, 'a> {
                 }
                 *motion = Motion::InOut;
             }
-            item.truncate(facts.language, member_depth(item).unwrap_or(0));
+            item.truncate(facts.language, item.designator.member_depth());
         }
     }
 }
@@ -162,57 +157,5 @@ fn start(subscript: &Subscript) -> Option<&Text> {
     match subscript {
         Subscript::Index(index) => Some(index),
         Subscript::Range { first, .. } => first.as_ref(),
-    }
-}
-
-fn may_be_zero(facts: &Facts, item: &Item, length: &Text, at: usize) -> bool {
-    let Some(procedure) = facts.procedure_at(at) else { return false };
-    let own = facts.summary(&procedure.body.statements, || {
-        let mut zeros = Zeros::default();
-        procedure.body.statements.iter().for_each(|it| each_expression(it, &mut |expr| zeros.note(facts, expr)));
-        zeros
-    });
-    let is_passed_zero = || {
-        let all = facts.summary(&[], || {
-            let (mut zeros, statements) = (Zeros::default(), facts.program.procedures.iter());
-            let statements = statements.flat_map(|it| &it.body.statements);
-            statements.for_each(|it| each_expression(it, &mut |expr| zeros.note(facts, expr)));
-            zeros
-        });
-        all.callees.contains(&procedure.name.text)
-    };
-    let is_parameter = |name: &str| {
-        facts.variable(name, at).symbol.as_ref().is_some_and(|it| matches!(it.storage, Storage::Parameter(_)))
-    };
-    words(item.text()).any(|word| own.pointers.contains(word))
-        || words(&length.text).any(|word| own.numbers.contains(word) || (is_parameter(word) && is_passed_zero()))
-}
-
-/// The names that some C code sets to null or to zero, and the functions that it passes a zero to.
-#[derive(Default)]
-struct Zeros {
-    pointers: HashSet<String>,
-    numbers: HashSet<String>,
-    callees: HashSet<String>,
-}
-
-impl Zeros {
-    fn note(&mut self, facts: &Facts, expr: &Expr) {
-        let is_zero = |it: &Expr| matches!(it.kind, ExprKind::Integer(0));
-        let last_name = |it: &Expr| words(it.span.of(facts.source)).next_back().map(str::to_owned);
-        match &expr.kind {
-            ExprKind::Assign { target, operator: None, value } if is_zero(value) => {
-                self.numbers.extend(last_name(target).filter(|_| !matches!(target.kind, ExprKind::Index { .. })));
-            }
-            ExprKind::Assign { target, operator: None, value }
-                if words(value.span.of(facts.source)).any(|word| matches!(word, "NULL" | "nullptr")) =>
-            {
-                self.pointers.extend(last_name(target));
-            }
-            ExprKind::Call { callee, arguments } if arguments.iter().any(is_zero) => {
-                self.callees.extend(last_name(callee));
-            }
-            _ => {}
-        }
     }
 }

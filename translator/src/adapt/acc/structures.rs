@@ -1,14 +1,17 @@
 //! Works around the compiler's faults with the structure that a mapped member belongs to.
 
+use super::sections::DATA;
+use crate::ir::Compute;
 use accomp_grammar::syntax::{Designator, Leaf, Selector};
 use accomp_grammar::{Language, Span};
 use accomp_host::analysis::{Effects, Mode, Part};
 use accomp_host::facts::Variable;
+use accomp_host::facts::{Facts, Shape};
 use accomp_host::tree::symbols::{Storage, Type};
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
-use super::sections::{is_member, member_depth};
+use super::sections::is_member;
 use crate::adapt::Adapter;
 use crate::infer::extents::means_the_same;
 use crate::infer::holdings::{How, Relation, presence};
@@ -74,11 +77,8 @@ impl<'a> Adapter<'_, 'a> {
 
     /// The members that lie in a structure on the device cannot share a directive with its components that have descriptors.
     pub(super) fn set_plain_members_apart(&self, mappings: &mut [Mapping], at: usize) {
-        let has_descriptor = |item: &Item| {
-            self.facts
-                .last_symbol(&item.designator, at)
-                .is_some_and(|it| it.attributes.allocatable || it.attributes.pointer)
-        };
+        let has_descriptor =
+            |item: &Item| self.facts.last_symbol(&item.designator, at).is_some_and(|it| it.is_dynamic());
         let items = Vec::from_iter(mappings.iter().map(|it| it.item.clone()));
         for Mapping { item, form, .. } in mappings.iter_mut().filter(|it| ir::has_member(&it.item.designator)) {
             let others = || items.iter().filter(|it| it.variable == item.variable);
@@ -92,16 +92,54 @@ impl<'a> Adapter<'_, 'a> {
         }
     }
 
-    fn is_behind_member(&self, item: &Item, at: usize) -> bool {
-        is_member(item)
-            && member_depth(item).unwrap_or(0) < item.designator.selectors.len()
-            && self.facts.last_symbol(&item.designator, at).is_some_and(|it| matches!(it.ty, Type::Pointer(_)))
+    /// A region is given the structures that pointers lead to. What an element's member points to enters before it.
+    pub(super) fn reach_through_structures(&mut self, compute: &mut Compute<'a>) {
+        let at = compute.site.extent.start;
+        let facts = self.facts;
+        let is_lost = |it: &Item| it.is_in_element() || !is_behind_member(facts, it, at);
+        self.map_structures(compute, Quirk::MemberBehindPointer, is_lost);
+        for Mapping { item, form, .. } in compute.mappings.iter_mut().filter(|it| it.allocates()) {
+            if item.is_in_element()
+                && is_behind_member(facts, item, at)
+                && facts.shape(&item.variable) == Shape::Pointer
+            {
+                form.route = Route::AroundRegion;
+            }
+        }
+    }
+
+    /// The end of a component's last reference would be that of its structure too, so only one ends under its own name.
+    pub(super) fn finalize_by_name(&self, Transfer { site, mappings, .. }: &mut Transfer<'a>) {
+        let (facts, at) = (self.facts, site.extent.start);
+        let roots = mappings.iter().filter(|it| it.is_final && !ir::has_member(&it.item.designator));
+        let roots = Vec::from_iter(roots.map(|it| it.item.variable.clone()));
+        for mapping in std::mem::take(mappings) {
+            let item = &mapping.item;
+            let is_one = mapping.is_final
+                && mapping.extra.is_none()
+                && !roots.contains(&item.variable)
+                && ir::has_member(&item.designator);
+            let symbol = facts.last_symbol(&item.designator, at).filter(|it| is_one && it.is_dynamic());
+            let Some(symbol) = symbol.filter(|_| presence(facts, &item.designator, at).has_parent()) else {
+                mappings.push(mapping);
+                continue;
+            };
+            let whole = spell(facts.language, &item.designator, item.designator.member_depth());
+            let test = Step::asks(if symbol.attributes.pointer { "associated" } else { "allocated" }, &whole);
+            let mut named = mapping.clone();
+            let object = std::mem::replace(&mut named.item.designator.text.text, DATA.to_owned());
+            named.steps.extend((!matches!(named.steps.last(), Some(Step::If(_)))).then_some(test));
+            named.steps.push(Step::Named { name: DATA.to_owned(), object });
+            // Exits are written from the last to the first.
+            mappings.extend([named, Mapping { is_final: false, ..mapping }]);
+        }
     }
 
     /// What a member points to moves under a local name where its object is absent, so that nothing is attached.
     pub(super) fn name_apart_from_object(&self, mappings: &mut [Mapping], at: usize) {
         let facts = self.facts;
-        let is_one = |it: &Mapping| it.extra.is_none() && is_of_object(&it.item) && self.is_behind_member(&it.item, at);
+        let is_one =
+            |it: &Mapping| it.extra.is_none() && is_of_object(&it.item) && is_behind_member(self.facts, &it.item, at);
         let is_object = |it: &Mapping| it.item.variable.key == "this" && !ir::has_member(&it.item.designator);
         if !self.has_quirk(Quirk::MemberNeedsParent)
             || !mappings.iter().any(is_one)
@@ -111,10 +149,10 @@ impl<'a> Adapter<'_, 'a> {
             return;
         }
         for Mapping { item, steps, .. } in mappings.iter_mut().filter(|it| is_one(it)) {
-            let pointer = spell(facts.language, &item.designator, member_depth(item).unwrap_or(0));
+            let pointer = spell(facts.language, &item.designator, item.designator.member_depth());
             let whole = spell(facts.language, &item.designator, usize::MAX);
-            item.designator.text.text = whole.replacen(&pointer, "accomp_data", 1);
-            steps.push(Step::Declared(format!("auto *accomp_data = {pointer}")));
+            item.designator.text.text = whole.replacen(&pointer, DATA, 1);
+            steps.push(Step::Declared(format!("auto *{DATA} = {pointer}")));
         }
     }
 
@@ -123,7 +161,7 @@ impl<'a> Adapter<'_, 'a> {
         let facts = self.facts;
         let is_one = |item: &Item| {
             let is_pointer = item.variable.symbol.as_ref().is_some_and(|it| matches!(it.ty, Type::Pointer(_)));
-            (is_pointer || is_of_object(item)) && self.is_behind_member(item, site.extent.start)
+            (is_pointer || is_of_object(item)) && is_behind_member(self.facts, item, site.extent.start)
         };
         let items = Vec::from_iter(mappings.iter().map(|it| it.item.clone()).filter(is_one));
         for Mapping { item, form, .. } in mappings {
@@ -151,14 +189,14 @@ impl<'a> Adapter<'_, 'a> {
         let (language, at) = (self.facts.language, site.extent.start);
         let mut releases = Vec::new();
         for Mapping { item, steps, .. } in mappings.iter_mut().filter(|it| it.extra.is_none()) {
-            if is_of_object(item) || !self.is_behind_member(item, at) {
+            if is_of_object(item) || !is_behind_member(self.facts, item, at) {
                 continue;
             }
             if is_by_name(&item.designator) {
                 steps.extend(self.would_miscount(item, at).then(|| self.through_pointer(item)).flatten());
             } else if is_exit && self.entries(item, at) == (true, false) {
                 let mut member = Item { clause: None, ..item.clone() };
-                member.truncate(language, member_depth(item).unwrap_or(0));
+                member.truncate(language, item.designator.member_depth());
                 releases.push(Mapping { steps: steps.clone(), ..Mapping::new(member, Motion::Release) });
             }
         }
@@ -217,4 +255,11 @@ impl<'a> Adapter<'_, 'a> {
             );
         }
     }
+}
+
+/// Whether it is a section of what a C member points to.
+fn is_behind_member(facts: &Facts, item: &Item, at: usize) -> bool {
+    is_member(item)
+        && item.designator.member_depth() < item.designator.selectors.len()
+        && facts.last_symbol(&item.designator, at).is_some_and(|it| matches!(it.ty, Type::Pointer(_)))
 }

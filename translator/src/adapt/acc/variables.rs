@@ -1,10 +1,15 @@
 //! Works around the compiler's faults with declared and optional variables, and with members that are private.
 
+use crate::infer::layout::constant_bounds;
+use crate::ir::Sharing;
 use accomp_grammar::syntax::ClauseKind;
 use accomp_host::analysis::reach::is_used_in_procedures;
+use accomp_host::analysis::{Effects, Mode};
 use accomp_host::facts::Shape;
 use accomp_host::tree::Control;
+use accomp_host::tree::symbols::Class;
 use accomp_host::tree::symbols::Storage;
+use accomp_host::tree::{ExprKind, each_expression};
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
@@ -36,9 +41,10 @@ impl<'a> Adapter<'_, 'a> {
         let facts = self.facts;
         for found in uses(facts, compute.site.statements, &compute.body) {
             let (variable, item) = (&found.variable, Item::implied(&found.variable));
-            if !variable.is_reference() || !presence(facts, &item.designator, compute.site.extent.start).is_found() {
+            if !variable.is_reference() {
                 continue;
             }
+            let may_be_held = || !presence(facts, &item.designator, compute.site.extent.start).is_surely_absent();
             let on_loops = ir::all_loops(&compute.body).into_iter().flat_map(|it| &it.sharing);
             let is_reduced =
                 compute.sharing.iter().chain(on_loops).any(|it| it.item.variable == *variable && it.is_reduction());
@@ -46,17 +52,45 @@ impl<'a> Adapter<'_, 'a> {
                 Shape::Scalar if is_reduced && compute.stand_ins.iter().all(|it| it.variable != *variable) => {
                     let own = compute.mappings.iter_mut().filter(|it| it.item.variable == *variable);
                     own.for_each(|it| it.motion = Motion::InOut);
-                    compute.stand_ins.push(StandIn { variable: variable.clone(), starts_set: true, is_returned: true });
+                    compute.stand_ins.push(StandIn {
+                        variable: variable.clone(),
+                        starts_set: true,
+                        is_returned: true,
+                        may_be_held: may_be_held(),
+                    });
                     if compute.dispatch.queue.take().is_some() {
                         compute.dispatch.waits = Waits::All;
                     }
                 }
                 Shape::Array | Shape::Aggregate
-                    if !compute.maps(variable) && ir::attribute(&compute.sharing, variable).is_none() =>
+                    if !compute.maps(variable)
+                        && ir::attribute(&compute.sharing, variable).is_none()
+                        && may_be_held() =>
                 {
                     compute.mappings.push(Mapping::copy(item, found.may_be_written()));
                 }
                 _ => {}
+            }
+        }
+    }
+
+    /// A region finds a section of an array under the name that its code has for that array.
+    pub(super) fn name_sections_by_aliases(&self, compute: &mut Compute<'a>) {
+        let (facts, at) = (self.facts, compute.site.extent.start);
+        let sections = compute.mappings.iter_mut().map(|it| &mut it.item);
+        for item in sections.filter(|it| facts.language.is_fortran() && it.clause.is_none() && !it.is_whole()) {
+            let mut names = Vec::new();
+            each_expression(compute.site.statements, &mut |expression, _| {
+                let ExprKind::Name(name) = &expression.kind else { return };
+                let selector = facts.variable(name, at).symbol.clone().and_then(|it| match &it.class {
+                    Class::Alias(selector) if let ExprKind::Name(base) = &selector.kind => Some(base.clone()),
+                    _ => None,
+                });
+                names.extend(selector.filter(|it| facts.language.key(it) == item.variable.key).map(|_| name));
+            });
+            if let Some(&name) = names.first() {
+                item.designator.base.text.clone_from(name);
+                item.truncate(facts.language, usize::MAX);
             }
         }
     }
@@ -69,6 +103,35 @@ impl<'a> Adapter<'_, 'a> {
             let message = format!("a device procedure uses `{}`, which the compiler rejects under `link`", item.text());
             let help = "pass it as an argument, or declare it without `link` and set it with `update`";
             self.refuse(Quirk::NoLinkInRoutine, site, message, help);
+        }
+    }
+
+    /// One copy of a firstprivate array serves all gangs if they only read it.
+    pub(super) fn avoid_copies_of_unknown_size(&mut self, compute: &mut Compute<'a>) {
+        let (facts, effects) = (self.facts, Effects::of(self.facts, compute.site.statements));
+        let on_loops = ir::all_loops(&compute.body).into_iter().flat_map(|it| &it.sharing);
+        for Attribute { item, sharing } in Vec::from_iter(compute.sharing.iter().chain(on_loops).cloned()) {
+            let (variable, Some(symbol)) = (&item.variable, &item.variable.symbol) else { continue };
+            let is_local =
+                symbol.storage == Storage::Local || compute.stand_ins.iter().any(|it| it.variable == *variable);
+            let is_automatic = facts.language.is_fortran()
+                && is_local
+                && !symbol.attributes.pointer
+                && facts.shape(variable) == Shape::Array
+                && constant_bounds(facts, &symbol.ty).is_none();
+            let is_lost = match sharing {
+                Sharing::Private => symbol.attributes.allocatable,
+                Sharing::Firstprivate => symbol.attributes.allocatable || is_automatic,
+                _ => false,
+            };
+            if is_lost && (sharing == Sharing::Private || effects.accesses_of(variable).any(|it| it.mode != Mode::Read))
+            {
+                let message = format!("the compiler cannot make `{}` private, whose size is not constant", item.text());
+                return self.refuse(Quirk::NoPrivateAllocatable, &compute.site, message, "give it a constant size");
+            } else if is_lost {
+                compute.remove_copies(&|it| it.item.variable == *variable);
+                compute.mappings.push(Mapping::new(item, Motion::In));
+            }
         }
     }
 

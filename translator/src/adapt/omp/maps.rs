@@ -25,7 +25,7 @@ impl<'a> Adapter<'_, 'a> {
 
         // On an `int (*p)[7]`, `p[1:n]` means the same rows as `p[1:n][0:7]`.
         let is_to_rows = |ty: &Type| matches!(ty, Type::Pointer(row) if matches!(**row, Type::Array { .. }));
-        let named = selectors.iter().rposition(|it| matches!(it, Selector::Member { .. })).map_or(0, |last| last + 1);
+        let named = item.designator.member_depth();
         let (ranges, offset) = (&selectors[named..], item.designator.text.span.start);
         let is_offset = ranges.first().and_then(range_start).is_some_and(|first| self.facts.integer(first) != Some(0));
         if self.has_quirk(Quirk::RowsMisplaced)

@@ -20,7 +20,7 @@ pub struct Mention<'a> {
 
 /// Equal for designators that are spelt alike.
 pub fn spelling(facts: &Facts, text: &str) -> String {
-    let key = facts.language.key(text).replace(char::is_whitespace, "");
+    let key = facts.language.squeezed(text);
     key.strip_prefix("this->").unwrap_or(&key).to_owned()
 }
 

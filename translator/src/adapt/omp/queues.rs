@@ -82,15 +82,15 @@ impl<'a> Adapter<'_, 'a> {
             }
             // The temporaries end with their block, so no kernel may still be queued then.
             Node::Elementwise(node) if !node.expansion.locals.is_empty() => LATE_MAP,
-            Node::Update(Transfer { site, dispatch, .. })
-            | Node::Compute(Compute { site, dispatch, .. })
-            | Node::Elementwise(Elementwise { compute: Compute { site, dispatch, .. }, .. }) => {
+            Node::Update(Transfer { site, dispatch, mappings, .. })
+            | Node::Compute(Compute { site, dispatch, mappings, .. })
+            | Node::Elementwise(Elementwise { compute: Compute { site, dispatch, mappings, .. }, .. }) => {
                 match dispatch.outlives? {
                     Outlives::Data => LATE_MAP,
                     Outlives::Value => "it reads a scalar that earlier queued work may not have returned yet",
                     Outlives::Procedure => {
                         let reason = "with gfortran and flang, a deferred task loses the arrays of a procedure that returns before a wait";
-                        let is_lost = self.has_quirk(Quirk::TaskLosesArrays) && self.uses_frame(site);
+                        let is_lost = self.has_quirk(Quirk::TaskLosesArrays) && self.uses_frame(site, mappings);
                         return is_lost.then_some((reason, Some(Quirk::TaskLosesArrays)));
                     }
                 }
@@ -107,12 +107,12 @@ impl<'a> Adapter<'_, 'a> {
             && mappings.iter().all(|it| it.is_plain() && seen.insert(path(self.facts.language, &it.item.designator)))
     }
 
-    /// Whether the code at `site` uses an array or a structure that its procedure finds through the stack.
-    fn uses_frame(&self, site: &Site<'a>) -> bool {
+    /// Whether the work at `site` uses data by an address that its procedure finds through the stack.
+    fn uses_frame(&self, site: &Site<'a>, mappings: &[Mapping]) -> bool {
+        let effects = Effects::of(self.facts, site.statements);
+        let used = effects.accesses.iter().map(|it| &it.variable).filter(|it| self.facts.shape(it) != Shape::Scalar);
+        let mut by_address = used.chain(mappings.iter().map(|it| &it.item.variable));
         self.facts.procedure_at(site.extent.start).is_none_or(|it| it.kind != ProcedureKind::Program)
-            && Effects::of(self.facts, site.statements).accesses.iter().any(|access| {
-                let is_static = access.variable.symbol.as_ref().is_some_and(|symbol| symbol.storage == Storage::Static);
-                !is_static && self.facts.shape(&access.variable) != Shape::Scalar
-            })
+            && by_address.any(|it| it.symbol.as_ref().is_none_or(|it| it.storage != Storage::Static))
     }
 }

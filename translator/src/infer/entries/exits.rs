@@ -75,5 +75,19 @@ fn is_freed_next(facts: &Facts, exit: &Transfer, object: &Designator) -> bool {
         let after_verb = words(&text).skip_while(|it| !matches!(*it, "deallocate" | "free" | "delete"));
         text.lines().count() <= STATEMENTS_BEFORE_FREE && after_verb.skip(1).any(|it| it == name)
     };
-    place.body.statements.iter().skip(place.next).take(STATEMENTS_BEFORE_FREE).any(frees)
+    let ends_region = |free: &Stmt| {
+        let between = Span::new(exit.start, free.span.start.max(exit.start));
+        Landmarks::of(facts)
+            .within(between)
+            .iter()
+            .any(|it| it.syntax.is_end && (it.syntax.has(Leaf::Data) || it.syntax.has(Leaf::TargetData)))
+    };
+    place
+        .body
+        .statements
+        .iter()
+        .skip(place.next)
+        .take(STATEMENTS_BEFORE_FREE)
+        .find(|it| frees(it))
+        .is_some_and(|it| !ends_region(it))
 }

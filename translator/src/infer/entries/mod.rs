@@ -6,6 +6,7 @@
 mod exits;
 mod transfers;
 
+use accomp_host::text::language::is_header_path;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
@@ -138,8 +139,8 @@ fn counts(facts: &Facts) -> Rc<Counts> {
         // A header may have much that no program uses.
         let is_named = |name: &String| {
             name.is_empty()
-                || (!is_header(home) && words(facts.source).any(|it| it == name))
-                || index.files_that_mention(is_fortran, name, home).iter().any(|(path, _)| !is_header(path))
+                || (!is_header_path(home) && words(facts.source).any(|it| it == name))
+                || index.files_that_mention(is_fortran, name, home).iter().any(|(path, _)| !is_header_path(path))
         };
         let mut own = Share::default();
         own.read(facts);
@@ -150,13 +151,13 @@ fn counts(facts: &Facts) -> Rc<Counts> {
             .chain(other_builds)
             .map(|(it, language)| (it, facts.digest_of(it, language, Share::read)));
         let shares: Vec<Arc<Share>> = (others.chain([(home, Arc::new(own))]))
-            .filter(|(path, share)| is_fortran || !is_header(path) || share.ways_in.iter().any(is_named))
+            .filter(|(path, share)| is_fortran || !is_header_path(path) || share.ways_in.iter().any(is_named))
             .map(|(_, share)| share)
             .collect();
         let any = |test: fn(&Share) -> bool| shares.iter().any(|it| test(it));
         let is_mixed = || {
             may_mix_languages(facts)
-                && peers(facts, !is_fortran).is_none_or(|it| it.keys().any(|path| !is_header(path)))
+                && peers(facts, !is_fortran).is_none_or(|it| it.keys().any(|path| !is_header_path(path)))
         };
         let has_entries = || any(|it| !it.entered.is_empty()) || is_mixed();
         match shares.iter().find_map(|it| it.obstacle.as_ref()) {
@@ -169,10 +170,6 @@ fn counts(facts: &Facts) -> Rc<Counts> {
             None => Counts::Kept,
         }
     })
-}
-
-fn is_header(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"h"))
 }
 
 /// Whether C and Fortran may be parts of one program. They are not if each has a main program.

@@ -1,5 +1,6 @@
 //! The records of the files that a search comes to, and the calls between them.
 
+use accomp_host::text::language::is_header_path;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -207,8 +208,7 @@ impl<'f, 'a> Files<'f, 'a> {
         if paths.is_empty() && !self.is_fortran() {
             // The index does not list what is `static`, which a header may define.
             let includes = self.facts.index().0.files_that_mention(false, key, &self.path(from));
-            let is_header = |path: &Path| path.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"h"));
-            paths.extend(includes.into_iter().filter(|(path, _)| is_header(path)));
+            paths.extend(includes.into_iter().filter(|(path, _)| is_header_path(path)));
         }
         paths.retain(|(path, _)| self.is_worth_a_look(path));
         paths.into_iter().take(MAX_FILES_OF_A_NAME).flat_map(|it| in_file(self.open(it))).collect()

@@ -97,6 +97,11 @@ impl Presence {
         self.holds.iter().any(|hold| hold.relation == Relation::Same)
     }
 
+    /// Whether one was found for a structure around it.
+    pub fn has_parent(&self) -> bool {
+        self.holds.iter().any(|hold| hold.relation == Relation::Parent)
+    }
+
     /// Nothing holds it, a part of it or its parent, and all that could is known.
     pub fn is_surely_absent(&self) -> bool {
         self.holds.is_empty() && self.doubt.is_none()

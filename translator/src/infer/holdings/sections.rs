@@ -1,14 +1,12 @@
 //! Whether a section in a clause leaves a part of its array out.
 
 use accomp_grammar::Text;
-use accomp_grammar::syntax::{Designator, Selector, Subscript};
+use accomp_grammar::syntax::{Designator, Subscript};
 use accomp_host::analysis::allocation::object;
 use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::symbols::{Dimension, Type};
 use accomp_host::tree::{Expr, ExprKind, Stmt, StmtKind};
 use foldhash::HashMap;
-
-use crate::ir::subscripts;
 
 /// A section that is not known to be all of its array.
 #[derive(Debug, PartialEq, Eq)]
@@ -25,13 +23,11 @@ type Bounds = [Option<String>; 2];
 
 impl Section {
     pub fn of(facts: &Facts, designator: &Designator, offset: usize) -> Option<Self> {
-        let named = designator.selectors.iter().rposition(|it| matches!(it, Selector::Member { .. }));
-        let stated: Vec<&Subscript> =
-            designator.selectors[named.map_or(0, |last| last + 1)..].iter().flat_map(subscripts).collect();
+        let stated = Vec::from_iter(designator.own_subscripts());
         if stated.is_empty() {
             return None;
         }
-        let squeezed = |text: &str| facts.language.key(text).replace(char::is_whitespace, "");
+        let squeezed = |text: &str| facts.language.squeezed(text);
         let base = squeezed(&designator.base.text);
         let is_at = |stated: &Option<Text>, bound: Option<&String>, inquiries: &[&str]| {
             stated.as_ref().is_none_or(|stated| {
@@ -66,7 +62,7 @@ impl Section {
 /// Those of an array's declaration, or of its allocations in this file if they agree.
 fn bounds(facts: &Facts, designator: &Designator, offset: usize) -> Vec<Bounds> {
     let Some(symbol) = facts.last_symbol(designator, offset) else { return Vec::new() };
-    if symbol.attributes.allocatable || symbol.attributes.pointer {
+    if symbol.is_dynamic() {
         let all = facts.summary(&[], || Allocations::of(facts));
         return all.0.get(&facts.variable(&designator.base.text, offset)).cloned().unwrap_or_default();
     }

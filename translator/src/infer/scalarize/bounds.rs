@@ -30,7 +30,7 @@ impl Expander<'_, '_> {
             (_, Type::Array { dimensions, .. }) => Some(dimensions).filter(|it| !it.is_empty())?,
             _ => return Some(Vec::new()),
         };
-        let has_own_bounds = symbol.attributes.allocatable || symbol.attributes.pointer;
+        let has_own_bounds = symbol.is_dynamic();
         let is_sure = !is_in_this_file || is_seen_with(self.facts, symbol.declaration.start, self.offset);
         let constant = |bound: &Bound| (is_in_this_file && is_sure).then(|| self.constant_bound(bound))?;
         let lower = |first: &Option<Bound>| first.as_ref().map_or(is_sure.then(|| Linear::number(1)), constant);

@@ -73,6 +73,7 @@ impl<'a> Lowerer<'_, 'a> {
     /// A local that stands in for a reference starts from the device's value, and its result goes back there.
     pub(super) fn updates_of_references(&self, compute: &Compute<'a>) -> [Vec<Line>; 2] {
         let returned = compute.stand_ins.iter().filter(|it| it.is_returned && it.variable.is_reference());
+        let returned = returned.filter(|it| it.may_be_held);
         let names = Vec::from_iter(returned.map(|it| it.variable.name.as_str())).join(", ");
         if names.is_empty() || self.is_fortran() {
             return Default::default();
@@ -180,10 +181,7 @@ impl<'a> Lowerer<'_, 'a> {
 
     pub(super) fn atomic(&mut self, atomic: &Atomic<'a>) {
         let context = Context { facts: self.facts, case: self.case, options: self.options };
-        let [before, after] = match atomics::name_allocatables(context, atomic, &mut self.changes) {
-            [before, _] if before.is_empty() => atomics::name_operands(context, atomic, &mut self.changes),
-            lines => lines,
-        };
+        let [before, after] = atomics::with_names(context, atomic, &mut self.changes);
         let start = vec![acc(&[Leaf::Atomic], atomic_form(atomic)).in_place()];
         let end = self.end(&atomic.site, &[Leaf::Atomic], atomic.site.statements.len() > 1);
         self.changes.open(&atomic.site, [before, start].concat());

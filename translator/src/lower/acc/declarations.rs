@@ -1,11 +1,14 @@
 //! `routine` and `declare`.
 
 use accomp_grammar::Span;
+
 use accomp_grammar::syntax::{ClauseKind, Leaf};
+
 use accomp_host::facts::Facts;
 use accomp_host::facts::prototypes::Declarations;
 use accomp_host::tree::symbols::Symbol;
 use accomp_host::tree::{Procedure, ProcedureKind};
+
 
 use super::Lowerer;
 use crate::ir::{DeviceProcedure, Levels, Residence, Resident};
@@ -33,6 +36,7 @@ impl<'a> Lowerer<'_, 'a> {
         }
         for procedure in &residence.procedures {
             match procedure.declaration {
+                Some(definition) if procedure.has_no_place => self.inline(definition),
                 Some(declaration) => self.mark(declaration, self.lines_of(procedure)),
                 None => here.push(routine(procedure)),
             }
@@ -80,7 +84,7 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     /// Writes before a C declaration, or at the end of a Fortran procedure's specification part.
-    fn mark(&mut self, declaration: Span, lines: Vec<Line>) {
+    pub(super) fn mark(&mut self, declaration: Span, lines: Vec<Line>) {
         let Some(procedure) = self.facts.procedure_at(declaration.start).filter(|_| self.is_fortran()) else {
             let known = self.changes.needs.before.entry(declaration).or_default();
             return known.extend(Some(lines).filter(|it| !known.ends_with(it)).unwrap_or_default());
@@ -116,7 +120,7 @@ fn declare(facts: &Facts, residents: &[&Resident]) -> NewDirective {
             item.variable.declared_at.is_some_and(|at| facts.procedure_at(at).is_some())
                 && !it.declaration.of(facts.source).contains('=')
         };
-        let is_unset = |it: &Symbol| it.attributes.allocatable || it.attributes.pointer || is_unset_local(it);
+        let is_unset = |it: &Symbol| it.is_dynamic() || is_unset_local(it);
         let kind = match is_linked {
             true => ClauseKind::Link,
             false if item.variable.symbol.as_ref().is_some_and(|it| is_unset(it)) => ClauseKind::Create,

@@ -82,6 +82,16 @@ impl<'a> Lowerer<'_, 'a> {
 
         let mut generations = generations(language, &nested);
         let mut own = generations.pop_if(|last| steps(last).is_empty()).unwrap_or_default();
+        // What belongs to no structure stays with the construct, which would not find a section by itself.
+        let is_in_structure = |it: &Mapping| {
+            let is_of_object = it.item.variable.key == "this"
+                || it.item.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member);
+            is_of_object || nested.iter().filter(|other| other.item.variable == it.item.variable).count() > 1
+        };
+        for generation in &mut generations {
+            own.extend(generation.extract_if(.., |it| it.steps.is_empty() && !is_in_structure(it)));
+        }
+        generations.retain(|it| !it.is_empty());
         if is_compute && self.options.capabilities.has_quirk(Quirk::MemberOnCompute) {
             let is_one = |it: &mut &Mapping| {
                 let is_dummy =

@@ -57,9 +57,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn needs_calls(&self, Mapping { item, steps, .. }: &Mapping, at: usize) -> bool {
-        let is_indirect = |it: &Symbol| {
-            matches!(it.storage, Storage::Parameter(_)) || it.attributes.allocatable || it.attributes.pointer
-        };
+        let is_indirect = |it: &Symbol| matches!(it.storage, Storage::Parameter(_)) || it.is_dynamic();
         self.is_fortran()
             && !steps.is_empty()
             && self.options.capabilities.has_quirk(Quirk::MemberOnCompute)

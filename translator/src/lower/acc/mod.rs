@@ -5,6 +5,7 @@ mod data;
 mod declarations;
 mod dispatch;
 mod hanging;
+mod inlining;
 mod partials;
 mod walks;
 

@@ -3,9 +3,11 @@
 mod loop_headers;
 mod reductions;
 
+use crate::syntax::changes::Anchor;
 use accomp_grammar::syntax::{Association, ClauseKind, Leaf};
 use accomp_host::analysis::{Effects, Mode, jumps_out};
 use accomp_host::facts::{Shape, Variable};
+use accomp_host::tree::StmtKind;
 use accomp_host::tree::{Control, Stmt};
 use accomp_mappings::profile::{Feature, Quirk};
 use accomp_mappings::{Code, Motion};
@@ -14,7 +16,7 @@ use super::Lowerer;
 use super::concurrent::concurrent;
 use crate::base::diagnostic::Diagnostic;
 use crate::ir::{self, Atomic, Attribute, Compute, Elementwise, Gangs, Levels, Loop, Mapping, Node, Sharing, Site};
-use crate::lower::clauses::{add_attribute, add_item, atomic_form, condition, valued};
+use crate::lower::clauses::{add_item, atomic_form, condition, valued};
 use crate::lower::{Context, atomics};
 use crate::syntax::changes::Change;
 use crate::syntax::lines::{Line, NewClause, NewDirective, clause, code, fixed, indented, omp};
@@ -64,6 +66,7 @@ impl<'a> Lowerer<'_, 'a> {
         };
         if around.is_teams && !around.is_descriptive && self.is_fortran() && self.has_quirk(Quirk::LoneLoopInTeams) {
             self.set_apart_from_lone_loop(compute);
+            self.keep_loops_from_folding(compute);
         }
         self.device_nodes(combined.map_or(&compute.body, |only| &only.body), around);
         self.changes.list.extend(closing.filter(|it| !it.lines.is_empty()));
@@ -82,6 +85,26 @@ impl<'a> Lowerer<'_, 'a> {
             let site = Site::implied(run);
             self.changes.open(&site, vec![one_thread().line()]);
             self.changes.close(&site, vec![one_thread().end().line()]);
+        }
+    }
+
+    /// An `if` whose condition is constant goes away, and may leave such a loop. So would an empty construct beside it.
+    fn keep_loops_from_folding(&mut self, compute: &Compute<'a>) {
+        let facts = self.facts;
+        let folds = |statement: &&Stmt| {
+            let is_choice = matches!(statement.kind, StmtKind::If(_))
+                && compute
+                    .body
+                    .iter()
+                    .any(|it| matches!(it, Node::Loop(inner) if statement.span.contains(inner.site.extent)));
+            let effects = Effects::of(facts, std::slice::from_ref(statement));
+            is_choice && statement.own_expressions().iter().any(|it| effects.accesses_in(it.span).next().is_none())
+        };
+        if let Some(choice) = compute.site.statements.iter().find(folds) {
+            self.changes.push(
+                Anchor::Before(choice.span),
+                vec![one_thread().line(), omp(&[Leaf::Barrier], Vec::new()).line(), one_thread().end().line()],
+            );
         }
     }
 
@@ -138,7 +161,7 @@ impl<'a> Lowerer<'_, 'a> {
         let is_split = needs_own_target && !inside.leaves.is_empty();
         let is_loop = inside.leaves.last().is_some_and(|leaf| leaf.association() == Association::Loop);
         for attribute in &inside.sharing {
-            add_attribute(&mut inside.clauses, self.facts, attribute);
+            self.add_attribute(&mut inside.clauses, attribute, site.extent.start);
         }
         let mut target = self.target_clauses(compute, &inside, is_split);
         target.extend(order.clauses);
@@ -261,8 +284,8 @@ impl<'a> Lowerer<'_, 'a> {
                 && mapping.motion == Motion::InOut
         };
         let stated = compute.mappings.iter().filter(|mapping| mapping.stays_on_construct(&compute.mappings));
-        for mapping in stated.filter(|mapping| !is_implied(mapping)) {
-            self.add_checked_map(&mut clauses, mapping);
+        for mapping in parents_first(stated.filter(|mapping| !is_implied(mapping))) {
+            self.add_checked_map(&mut clauses, &mapping);
         }
         let storage = self.has(Feature::HasDeviceAddr).then_some(ClauseKind::HasDeviceAddr);
         for item in &compute.device_addresses {
@@ -290,7 +313,7 @@ impl<'a> Lowerer<'_, 'a> {
         let (site, mut clauses) = (&node.site, loop_clauses(node));
         let mut leaves = loop_leaves(node.levels, around.is_descriptive);
         for attribute in self.stated_on_loop(node, &leaves) {
-            add_attribute(&mut clauses, self.facts, &attribute);
+            self.add_attribute(&mut clauses, &attribute, site.extent.start);
         }
         // A team of one thread is the only way to keep a private variable on a loop that runs in order.
         if leaves.is_empty() && !clauses.is_empty() {
@@ -316,7 +339,7 @@ impl<'a> Lowerer<'_, 'a> {
 
     pub(super) fn atomic(&mut self, atomic: &Atomic<'a>, directly_in_teams: bool) {
         let context = Context { facts: self.facts, case: self.case, options: self.options };
-        let [before, after] = atomics::name_operands(context, atomic, &mut self.changes);
+        let [before, after] = atomics::with_names(context, atomic, &mut self.changes);
         let mut start = [before, vec![omp(&[Leaf::Atomic], atomic_form(atomic)).in_place()]].concat();
         let own_end = self.end(&atomic.site, &[Leaf::Atomic], atomic.site.statements.len() > 1);
         let mut end = Vec::from_iter(own_end.into_iter().chain(after));
@@ -369,4 +392,19 @@ fn loop_clauses(node: &Loop) -> Vec<NewClause> {
         NewClause { origin: chunk.clause, ..clause(ClauseKind::DistSchedule, &[], words.map(str::to_owned)) }
     });
     collapse.chain(chunk).collect()
+}
+
+/// GCC and flang crash where a structure comes after what hangs on one of its elements or inner structures.
+fn parents_first<'m>(mappings: impl Iterator<Item = &'m Mapping>) -> Vec<Mapping> {
+    let mut ordered: Vec<Mapping> = Vec::new();
+    for mut mapping in mappings.cloned() {
+        let is_deep_in_it =
+            |it: &Mapping| it.item.variable == mapping.item.variable && it.item.designator.member_depth() > 1;
+        let deep = ordered.iter().position(is_deep_in_it).filter(|_| mapping.item.is_whole());
+        if let Some(deep) = deep {
+            mapping.item.clause = ordered[deep].item.clause;
+        }
+        ordered.insert(deep.unwrap_or(ordered.len()), mapping);
+    }
+    ordered
 }

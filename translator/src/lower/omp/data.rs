@@ -2,6 +2,7 @@
 
 use accomp_grammar::syntax::Leaf;
 use accomp_host::analysis::jumps_out;
+use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
 use foldhash::HashMap;
 
@@ -188,7 +189,12 @@ impl<'a> Lowerer<'_, 'a> {
         let first = directives.len();
         let mut times_named: HashMap<String, usize> = HashMap::default();
         for mapping in mappings {
-            let times = times_named.entry(path(self.facts.language, &mapping.item.designator)).or_default();
+            let name =
+                match mapping.item.is_in_element() && !self.is_fortran() && self.has_quirk(Quirk::MemberOfElement) {
+                    true => mapping.item.variable.key.clone(),
+                    false => path(self.facts.language, &mapping.item.designator),
+                };
+            let times = times_named.entry(name).or_default();
             if first + *times == directives.len() {
                 directives.push(omp(&[direction.leaf()], Vec::new()));
             }

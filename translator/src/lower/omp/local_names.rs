@@ -1,5 +1,7 @@
 //! Variables that a compiler can map only under a local name. That name is their own, so the region's code stays.
 
+use accomp_grammar::{Span, is_in_word};
+use accomp_host::facts::Facts;
 use std::collections::BTreeSet;
 
 use accomp_grammar::{Language, words};
@@ -18,7 +20,13 @@ impl<'a> Lowerer<'_, 'a> {
     /// The lines before and after a compute region.
     pub(super) fn local_names(&self, compute: &Compute<'a>) -> (Vec<Line>, Vec<Line>) {
         match self.facts.language {
-            Language::Cpp if self.has_quirk(Quirk::CapturedByReference) => self.outside_closure(compute),
+            Language::Cpp => {
+                let declarations = [self.outside_closure(compute), self.bound_at_run_time(compute)].concat();
+                match declarations.is_empty() {
+                    true => Default::default(),
+                    false => ([vec![code(0, "{")], declarations].concat(), vec![code(0, "}")]),
+                }
+            }
             _ if self.is_fortran() => self.without_descriptors(compute),
             _ => Default::default(),
         }
@@ -31,7 +39,7 @@ impl<'a> Lowerer<'_, 'a> {
         let needs_name = |variable: &&Variable| {
             variable.symbol.as_ref().is_some_and(|it| {
                 let element = if let Type::Array { element, .. } = &it.ty { element } else { &it.ty };
-                let is_dynamic = it.attributes.allocatable || it.attributes.pointer;
+                let is_dynamic = it.is_dynamic();
                 let has_allocatables = || {
                     let members = self.facts.members(element, site.extent.start).unwrap_or_default();
                     members.iter().any(|it| it.attributes.allocatable || matches!(it.ty, Type::Named(_)))
@@ -67,9 +75,13 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     /// Locals for what a lambda captures by reference, where a clause names a part of it.
-    fn outside_closure(&self, compute: &Compute<'a>) -> (Vec<Line>, Vec<Line>) {
+    fn outside_closure(&self, compute: &Compute<'a>) -> Vec<Line> {
         let extent = compute.site.extent;
-        let Some(lambda) = self.facts.procedure_at(extent.start).filter(|it| it.kind == ProcedureKind::Lambda) else {
+        let Some(lambda) = self
+            .facts
+            .procedure_at(extent.start)
+            .filter(|it| it.kind == ProcedureKind::Lambda && self.has_quirk(Quirk::CapturedByReference))
+        else {
             return Default::default();
         };
         let captures = lambda.span.of(self.facts.source).split(']').next().unwrap_or_default();
@@ -89,6 +101,38 @@ impl<'a> Lowerer<'_, 'a> {
             let ty = if self.facts.shape(variable) == Shape::Pointer { "auto " } else { "auto &" };
             before.extend([format!("{ty}{outer} = {name};"), format!("{ty}{name} = {outer};")].map(|it| code(0, it)));
         }
-        if before.is_empty() { Default::default() } else { ([vec![code(0, "{")], before].concat(), vec![code(0, "}")]) }
+        before
     }
+
+    /// References to the same data as those that are bound to a static variable, which the compiler would name in their place.
+    fn bound_at_run_time(&self, compute: &Compute<'a>) -> Vec<Line> {
+        let (facts, extent) = (self.facts, compute.site.extent);
+        let effects = Effects::of(facts, compute.site.statements);
+        let used = effects.accesses.iter().map(|it| &it.variable).chain(compute.listed().map(|it| &it.variable));
+        let is_folded = |it: &&Variable| {
+            self.has_quirk(Quirk::ReferenceFolded) && !it.is_declared_in(extent) && is_bound_to_static(facts, it)
+        };
+        let rebind = |variable: &Variable| {
+            let (name, address) = (&variable.name, self.unused_name(&format!("address_of_{}", variable.name), extent));
+            [format!("auto *{address} = &{name};"), format!("auto &{name} = *{address};")].map(|it| code(0, it))
+        };
+        BTreeSet::from_iter(used.filter(is_folded)).into_iter().flat_map(rebind).collect()
+    }
+}
+
+fn is_bound_to_static(facts: &Facts, reference: &Variable) -> bool {
+    let Some(symbol) = reference
+        .symbol
+        .as_ref()
+        .filter(|it| it.attributes.reference && it.storage == Storage::Local && facts.is_own(it))
+    else {
+        return false;
+    };
+    let value = Span::new(symbol.name.span.end, symbol.declaration.end.max(symbol.name.span.end)).of(facts.source);
+    let start = value.split_once('=').map_or(value, |it| it.1).trim_start_matches([' ', '(', '{']);
+    let name = start.split(|it| !is_in_word(it) && it != ':').next().unwrap_or_default();
+    let bound = facts.variable(name, symbol.declaration.start);
+    bound.is_data()
+        && (bound.symbol.as_ref().is_some_and(|it| it.storage == Storage::Static)
+            || bound.declared_at < reference.declared_at && is_bound_to_static(facts, &bound))
 }

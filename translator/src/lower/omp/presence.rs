@@ -78,9 +78,7 @@ impl<'a> Lowerer<'_, 'a> {
             let designator = &mapping.item.designator;
             let symbol = self.facts.last_symbol(designator, designator.text.span.start);
             designator.selectors.iter().any(|it| matches!(it, Selector::Member { .. }))
-                && symbol.is_some_and(|it| {
-                    it.attributes.allocatable || it.attributes.pointer || matches!(it.ty, Type::Pointer(_))
-                })
+                && symbol.is_some_and(|it| it.is_dynamic() || matches!(it.ty, Type::Pointer(_)))
         };
         let needs_it =
             |it: &&Mapping| it.splits.iter().any(|split| split.gap == Gap::Pointer) || is_behind_a_member(it);

@@ -1,6 +1,6 @@
 //! Fortran items that take calls, a name of their own or a test on the host, and not only a clause.
 
-use accomp_grammar::syntax::{ClauseKind, Leaf, Selector};
+use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
@@ -86,13 +86,10 @@ impl<'a> Lowerer<'_, 'a> {
     /// `is_always_named`.
     fn through_parent(&self, site: &Site<'a>, member: &Item, is_always_named: bool) -> Option<(Vec<String>, String)> {
         let (language, designator) = (self.facts.language, &member.designator);
-        let last = designator.selectors.iter().rposition(|it| matches!(it, Selector::Member { .. }))?;
+        let last = designator.member_depth().checked_sub(1)?;
         let (parent, text) = (ir::spell(language, designator, last), ir::spell(language, designator, usize::MAX));
         let symbol = member.variable.symbol.as_ref();
-        if last == 0
-            && !is_always_named
-            && symbol.is_none_or(|it| !(it.attributes.allocatable || it.attributes.pointer))
-        {
+        if last == 0 && !is_always_named && symbol.is_none_or(|it| !it.is_dynamic()) {
             return Some((Vec::new(), text));
         }
         let name = self.unused_name(&self.case.apply("parent"), site.extent);

@@ -110,8 +110,7 @@ impl<'a> Lowerer<'_, 'a> {
     /// Gives a Fortran item a name of its own, up to its last subscripts. Returns the association.
     pub(super) fn rename(&self, site: &Site<'a>, mapping: &mut Mapping, suffix: &str) -> String {
         let (language, designator) = (self.facts.language, &mut mapping.item.designator);
-        let named =
-            designator.selectors.iter().rposition(|it| matches!(it, Selector::Member { .. })).map_or(0, |it| it + 1);
+        let named = designator.member_depth();
         let selector = ir::spell(language, designator, named);
         let name = self.local_name(site, &Vec::from_iter(words(&selector)).join("_"), suffix);
         designator.base.text.clone_from(&name);

@@ -104,7 +104,7 @@ impl<'a> Raiser<'_, 'a> {
 
     /// Whether the directive stands directly under `if (is_contiguous(item)) then`.
     fn is_tested_contiguous(&self, item: &Item, construct: &Construct<'a>) -> bool {
-        let squeezed = |text: &str| self.facts.language.key(text).replace(char::is_whitespace, "");
+        let squeezed = |text: &str| self.facts.language.squeezed(text);
         let around = Place::statements_around(self.facts, construct.extent);
         let Some(StmtKind::If(branches)) = around.last().map(|statement| &statement.kind) else { return false };
         let test =

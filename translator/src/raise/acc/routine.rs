@@ -199,7 +199,14 @@ impl<'a> Raiser<'_, 'a> {
 }
 
 fn by_name(name: &Text) -> DeviceProcedure {
-    DeviceProcedure { name: name.clone(), is_named: true, declaration: None, levels: Levels::default(), variant: None }
+    DeviceProcedure {
+        name: name.clone(),
+        is_named: true,
+        has_no_place: false,
+        declaration: None,
+        levels: Levels::default(),
+        variant: None,
+    }
 }
 
 fn at_declaration(name: &Text, declaration: Span) -> DeviceProcedure {

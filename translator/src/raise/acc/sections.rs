@@ -58,7 +58,7 @@ impl<'a> Raiser<'_, 'a> {
     /// One mapping for an array that a directive names both whole and in part.
     pub(super) fn join_sections(&mut self, mappings: &mut Vec<Mapping>, construct: &Construct<'a>) -> Raised<()> {
         let (facts, offset) = (self.facts, construct.extent.start);
-        let key = |item: &Item| facts.language.key(item.text()).replace(char::is_whitespace, "").replace("[0:", "[:");
+        let key = |item: &Item| facts.language.squeezed(item.text()).replace("[0:", "[:");
         let array = |item: &Item| key(&without_section(facts.language, item.clone()));
         let is_full = |it: &Mapping| it.splits.is_empty() && layout::is_whole_array(facts, &it.item, offset);
         let mut joined: Vec<Mapping> = Vec::new();

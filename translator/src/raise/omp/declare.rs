@@ -187,7 +187,7 @@ impl<'a> Raiser<'_, 'a> {
 
     fn marked(&self, name: &Text, declaration: Option<Span>) -> DeviceProcedure {
         let levels = self.survey.procedures.level_of_name(self.facts, name).levels();
-        DeviceProcedure { name: name.clone(), is_named: false, declaration, variant: None, levels }
+        DeviceProcedure { name: name.clone(), is_named: false, has_no_place: false, declaration, variant: None, levels }
     }
 
     pub(super) fn requires(&mut self, construct: &Construct<'a>) -> Raised<Node<'a>> {

@@ -21,8 +21,7 @@ impl Element {
     pub fn of(facts: &Facts, part: &Mapping, at: usize) -> Option<Self> {
         let (language, mut designator, mut steps) = (facts.language, part.item.designator.clone(), part.steps.clone());
         let symbol = facts.last_symbol(&designator, at)?;
-        let named =
-            designator.selectors.iter().rposition(|it| matches!(it, Selector::Member { .. })).map_or(0, |it| it + 1);
+        let named = designator.member_depth();
         if steps.is_empty() && language.is_fortran() {
             let base = &part.item.variable.symbol.as_ref()?.attributes;
             let tests = [(base.optional, "present"), (base.allocatable, "allocated"), (base.pointer, "associated")];

@@ -106,7 +106,7 @@ fn is_independent(facts: &Facts, node: &Loop) -> bool {
 /// one element, as `a[i / 4]` does. `node` has the copies.
 pub fn shows_dependence(facts: &Facts, statement: &Stmt, node: &Loop) -> bool {
     let effects = Effects::of(facts, std::slice::from_ref(statement));
-    let text = |access: &Access| facts.language.key(access.span.of(facts.source)).replace(char::is_whitespace, "");
+    let text = |access: &Access| facts.language.squeezed(access.span.of(facts.source));
     let stem = |access: &Access| text(access).replace(|it: char| it.is_ascii_digit() || "+-".contains(it), "");
     let is_suspect = |write: &&Access| {
         let is_beside = |other: &Access| text(other) != text(write) && stem(other) == stem(write);

@@ -133,9 +133,10 @@ impl<'a> Raiser<'_, 'a> {
     fn hangs_on_member(&self, item: &Item, at: usize) -> bool {
         let is_section = matches!(item.designator.selectors.last(), Some(Selector::Subscripts(_)));
         has_member(&item.designator)
-            && self.facts.last_symbol(&item.designator, at).is_some_and(|it| {
-                it.attributes.allocatable || it.attributes.pointer || (is_section && matches!(it.ty, Type::Pointer(_)))
-            })
+            && self
+                .facts
+                .last_symbol(&item.designator, at)
+                .is_some_and(|it| it.is_dynamic() || (is_section && matches!(it.ty, Type::Pointer(_))))
     }
 
     /// The members that a region uses of a structure of which only members are on the device.

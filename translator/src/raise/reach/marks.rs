@@ -14,7 +14,14 @@ use crate::ir::{DeviceProcedure, Levels};
 
 fn at(name: &Text, declaration: Span) -> DeviceProcedure {
     let (name, declaration) = (name.clone(), Some(declaration));
-    DeviceProcedure { name, is_named: false, declaration, levels: Levels::default(), variant: None }
+    DeviceProcedure {
+        name,
+        is_named: false,
+        has_no_place: false,
+        declaration,
+        levels: Levels::default(),
+        variant: None,
+    }
 }
 
 pub fn for_openmp(facts: &Facts, procedure: &Procedure) -> Option<DeviceProcedure> {
@@ -22,9 +29,12 @@ pub fn for_openmp(facts: &Facts, procedure: &Procedure) -> Option<DeviceProcedur
     takes_mark.then(|| at(&procedure.name, procedure.span))
 }
 
-/// In C and C++ it has to come before the first use. A lambda, a function in a class, and a member that is used before
-/// its definition take none, and their callers make them routines.
+/// In C and C++ it has to come before the first use. A function in a class takes none, and its callers make it a routine.
 pub fn for_openacc(facts: &Facts, procedure: &Procedure) -> Vec<DeviceProcedure> {
+    let without_place = || vec![DeviceProcedure { has_no_place: true, ..at(&procedure.name, procedure.span) }];
+    if procedure.kind == ProcedureKind::Lambda {
+        return without_place();
+    }
     let Some(symbol) = facts.defined_symbol(procedure) else { return Vec::new() };
     if facts.language.is_fortran() {
         return vec![at(&procedure.name, procedure.span)];
@@ -45,13 +55,13 @@ pub fn for_openacc(facts: &Facts, procedure: &Procedure) -> Vec<DeviceProcedure>
     let scopes = [user.span, procedure.span].map(|it| outer_scope(facts, it).map(|it| &it.kind));
     let before = |name: Text| at(&name, Span::at(user.span.start));
     match () {
-        () if is_member || scopes[0].is_none() => Vec::new(),
+        () if is_member || scopes[0].is_none() => without_place(),
         () if !is_template && can_be_named(facts, &call) => {
             vec![DeviceProcedure { is_named: true, ..before(Text { span: procedure.name.span, ..call }) }]
         }
         // Its heading is repeated there.
         () if scopes[0] == scopes[1] && !symbol.name.text.contains("::") => vec![before(procedure.name.clone())],
-        () => Vec::new(),
+        () => without_place(),
     }
 }
 

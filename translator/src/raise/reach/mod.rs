@@ -150,6 +150,13 @@ impl<'r, 'a> Reach<'r, 'a> {
 
     fn statements(&mut self, statements: &[Stmt], owner: Option<&'a Procedure>) {
         let (facts, mut named) = (self.facts, HashSet::default());
+        if self.to == Model::Acc {
+            let (extent, procedures) = (Site::implied(statements).extent, &facts.program.procedures);
+            let later = &procedures[procedures.partition_point(|it| it.span.start < extent.start)..];
+            let lambdas =
+                later.iter().take_while(|it| extent.contains(it.span)).filter(|it| it.kind == ProcedureKind::Lambda);
+            self.marks.extend(lambdas.flat_map(|it| for_openacc(facts, it)));
+        }
         for call in calls(facts, statements).iter() {
             // One cause gives one error.
             let is_first = named.insert((call.name.text.clone(), call.resolution == Resolution::NotFound));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use accomp_grammar::syntax::Designator;
 use accomp_host::facts::Facts;
-use accomp_host::tree::symbols::{Class, Dimension, Symbol, Type};
+use accomp_host::tree::symbols::{Class, Symbol, Type};
 
 use crate::infer::layout::has_shifted_member;
 use crate::ir::{self, Item, Route};
@@ -49,7 +49,7 @@ impl Object {
 
     /// It is allocatable or a pointer, or may be.
     pub fn is_dynamic(&self) -> bool {
-        self.last().map_or(self.is_member(), is_dynamic)
+        self.last().map_or(self.is_member(), Symbol::is_dynamic)
     }
 
     pub fn is_pointer(&self) -> bool {
@@ -58,7 +58,7 @@ impl Object {
 
     /// It is a whole allocatable or pointer of a derived type.
     pub fn is_dynamic_structure(&self) -> bool {
-        !self.is_member() && self.root.as_ref().is_some_and(|it| is_dynamic(it) && is_derived(&it.ty))
+        !self.is_member() && self.root.as_ref().is_some_and(|it| it.is_dynamic() && is_derived(&it.ty))
     }
 
     pub fn has_polymorphic_root(&self) -> bool {
@@ -67,7 +67,7 @@ impl Object {
 
     /// It is a member, and the variable itself has a descriptor.
     pub fn has_indirect_root(&self) -> bool {
-        let is_indirect = |it: &Symbol| is_dynamic(it) || is_polymorphic(it) || has_deferred_shape(&it.ty);
+        let is_indirect = |it: &Symbol| it.is_dynamic() || is_polymorphic(it) || it.ty.has_deferred_shape();
         self.is_member() && self.root.as_deref().is_some_and(is_indirect)
     }
 
@@ -75,7 +75,7 @@ impl Object {
     pub fn has_dynamic_parent(&self) -> bool {
         self.members
             .split_last()
-            .is_some_and(|(_, parents)| parents.iter().any(|it| it.as_deref().is_none_or(is_dynamic)))
+            .is_some_and(|(_, parents)| parents.iter().any(|it| it.as_deref().is_none_or(Symbol::is_dynamic)))
     }
 
     /// It is a member that OpenMP reaches through more than its own descriptor.
@@ -94,10 +94,6 @@ impl Object {
     }
 }
 
-pub fn is_dynamic(symbol: &Symbol) -> bool {
-    symbol.attributes.allocatable || symbol.attributes.pointer
-}
-
 /// The types of `iso_c_binding` hold only an address.
 pub fn is_derived(ty: &Type) -> bool {
     match ty {
@@ -111,10 +107,6 @@ pub fn is_derived(ty: &Type) -> bool {
 fn is_polymorphic(symbol: &Symbol) -> bool {
     symbol.type_text.get(.."class".len()).is_some_and(|it| it.eq_ignore_ascii_case("class"))
         || (matches!(symbol.class, Class::Alias(_)) && is_derived(&symbol.ty))
-}
-
-pub fn has_deferred_shape(ty: &Type) -> bool {
-    matches!(ty, Type::Array { dimensions, .. } if matches!(dimensions.first(), Some(Dimension::Deferred { .. })))
 }
 
 fn may_have_allocatables(facts: &Facts, ty: &Type, offset: usize, depth: usize) -> bool {

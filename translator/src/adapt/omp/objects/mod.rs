@@ -3,23 +3,24 @@
 //! OpenACC moves only the bytes that an item names. OpenMP also maps a Fortran item's allocatable components, its
 //! descriptor and the part of its parent that holds that descriptor.
 
+mod declared;
 mod kernels;
 mod kinds;
 mod missing;
+
 mod optionals;
 mod parents;
 mod paths;
 mod routes;
-mod storage;
 
 use accomp_host::analysis::jumps_out;
 use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
 
-use crate::adapt::Adapter;
+use crate::adapt::{Adapter, dispatch_of, mappings_of};
 use crate::base::options::Memory;
+use crate::infer::storage::{self, Change};
 use crate::ir::{self, Elementwise, Item, Mapping, Node, Site};
-use storage::Change;
 
 impl<'a> Adapter<'_, 'a> {
     /// `held` is what the data regions around the nodes map.
@@ -30,6 +31,14 @@ impl<'a> Adapter<'_, 'a> {
                 && self.has_quirk(Quirk::AbsentOptional)
             {
                 self.pass_optionals(compute);
+            }
+            if has_descriptors && let Some((site, _)) = dispatch_of(node) {
+                let is_update = matches!(node, Node::Update(_));
+                let is_construct = !is_update && !matches!(node, Node::Enter(_) | Node::Exit(_));
+                if let Some(mappings) = mappings_of(node).filter(|_| !is_update) {
+                    self.widen_siblings(&site, mappings);
+                    self.spare_declared(&site, mappings, is_construct);
+                }
             }
             match node {
                 Node::Data(region) => {
@@ -45,14 +54,21 @@ impl<'a> Adapter<'_, 'a> {
                     held.truncate(outside);
                     if !self.facts.language.is_fortran() && self.options.memory == Memory::Separate {
                         self.hold_parents(region, held);
+                        self.leave_members_to_parents(&region.site, &mut region.mappings);
                     }
                 }
                 Node::DeviceView(view) => self.route_objects(&mut view.body, held),
                 Node::Compute(compute) | Node::Elementwise(Elementwise { compute, .. }) => {
                     self.guard_missing(&compute.site, &compute.dispatch, &mut compute.mappings, true);
                     if self.options.memory == Memory::Separate {
+                        if self.has_quirk(Quirk::MemberOfElement) && !self.facts.language.is_fortran() {
+                            self.map_structures(compute, Quirk::MemberOfElement, Item::is_in_element);
+                        }
                         self.map_used_members(compute, held);
+                        self.leave_members_to_parents(&compute.site, &mut compute.mappings);
+                        self.keep_copies_from_attachments(compute);
                     }
+                    self.name_declared(compute);
                 }
                 Node::Enter(entry) => {
                     self.guard_missing(&entry.site, &entry.dispatch, &mut entry.mappings, true);

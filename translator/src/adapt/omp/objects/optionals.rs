@@ -9,14 +9,13 @@ use accomp_host::tree::{Expr, ExprKind};
 use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
 
-use super::kinds::is_dynamic;
-use super::missing::{is_under, squeezed};
-use super::paths::each_expression;
 use crate::adapt::Adapter;
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::holdings::presence;
 use crate::infer::scalarize::Names;
+use crate::infer::storage::is_under;
 use crate::ir::{Compute, Item, Mapping, Optional, Outlives};
+use accomp_host::tree::each_expression;
 
 /// How a kernel's statements use an optional argument.
 #[derive(Default)]
@@ -46,9 +45,9 @@ impl<'a> Adapter<'_, 'a> {
             let (flag, is_scalar) = (fresh("has"), facts.shape(&variable) == Shape::Scalar);
             let outer = (is_scalar && !is_there).then(|| fresh("given"));
             if let Some(condition) =
-                compute.dispatch.condition.as_mut().filter(|it| squeezed(&it.text).contains(&question))
+                compute.dispatch.condition.as_mut().filter(|it| facts.language.squeezed(&it.text).contains(&question))
             {
-                *condition = condition.rewritten(squeezed(&condition.text).replace(&question, &flag));
+                *condition = condition.rewritten(facts.language.squeezed(&condition.text).replace(&question, &flag));
             }
             let fitted = match () {
                 () if is_there => Ok(()),
@@ -124,7 +123,7 @@ impl<'a> Adapter<'_, 'a> {
 
     /// A section of no elements maps nothing.
     fn fit_array(&self, variable: &Variable, flag: &str, compute: &mut Compute<'a>) -> Result<(), &'static str> {
-        let symbol = variable.symbol.as_ref().filter(|it| !is_dynamic(it)).ok_or("it is allocatable or a pointer")?;
+        let symbol = variable.symbol.as_ref().filter(|it| !it.is_dynamic()).ok_or("it is allocatable or a pointer")?;
         let Type::Array { dimensions, .. } = &symbol.ty else { return Err("it is a structure or a string") };
         let Some(Dimension::Explicit { first, last }) = dimensions.last() else { return Ok(()) };
         let first = first.as_ref().map_or("1", |it| &it.text);
@@ -137,7 +136,9 @@ impl<'a> Adapter<'_, 'a> {
         );
         let has_part = compute.mappings.iter().any(|it| it.item.variable == *variable && !it.item.is_whole());
         match compute.mappings.iter_mut().find(|it| it.item.variable == *variable && it.item.is_whole()) {
-            Some(stated) => stated.item = Item { clause: stated.item.clause, ..item },
+            Some(stated) => {
+                (stated.item, stated.is_empty_if_absent) = (Item { clause: stated.item.clause, ..item }, true)
+            }
             None if has_part => return Err("only a part of it is mapped"),
             None => compute.mappings.push(Mapping::copy(item, !is_read_only(variable))),
         }

@@ -2,11 +2,16 @@
 //!
 //! A map cannot extend what is present, so the region has to hold the whole structure.
 
+use super::kinds::Object;
+use crate::ir::{Compute, Sharing, Site};
 use accomp_grammar::syntax::Selector;
 use accomp_host::analysis::Effects;
 use accomp_host::facts::Facts;
+use accomp_host::facts::Shape;
 use accomp_host::tree::symbols::{Storage, Type};
 use accomp_mappings::Code;
+use accomp_mappings::Motion;
+use accomp_mappings::profile::Quirk;
 
 use crate::adapt::Adapter;
 use crate::base::diagnostic::Diagnostic;
@@ -45,6 +50,51 @@ impl<'a> Adapter<'_, 'a> {
             self.diagnostics.push(error.with_help(format!("name `{}` in a data clause here", whole.item.text())));
             return;
         }
+    }
+
+    /// No directive may name a C structure beside a member that lies in it.
+    pub(super) fn leave_members_to_parents(&self, site: &Site<'a>, mappings: &mut Vec<Mapping>) {
+        let facts = self.facts;
+        let is_whole =
+            |it: &Mapping| it.item.clause.is_none() && it.allocates() && !ir::has_member(&it.item.designator);
+        let wholes = Vec::from_iter(mappings.iter().filter(|it| is_whole(it)).map(|it| it.item.variable.clone()));
+        mappings.retain(|it| {
+            let is_named_twice = wholes.contains(&it.item.variable) && it.extra.is_none() && !it.always;
+            facts.language.is_fortran() || !(is_named_twice && is_embedded(facts, &it.item, site.extent.start))
+        });
+    }
+
+    /// Where a structure is on the device, a whole member is there as much as a section of it.
+    pub(super) fn widen_siblings(&self, site: &Site<'a>, mappings: &mut [Mapping]) {
+        let (facts, at) = (self.facts, site.extent.start);
+        let members = mappings.iter().map(|it| &it.item).filter(|it| ir::has_member(&it.designator));
+        let roots = Vec::from_iter(members.map(|it| it.variable.clone()));
+        for Mapping { item, .. } in mappings.iter_mut().filter(|it| !it.always && it.is_plain()) {
+            if self.has_quirk(Quirk::MemberHoldsParent)
+                && ir::has_member(&item.designator)
+                && roots.iter().filter(|&it| *it == item.variable).count() > 1
+                && !Object::of(facts, item, at).is_behind_descriptor()
+                && presence(facts, &item.designator, at).has_parent()
+            {
+                item.truncate(facts.language, item.designator.member_depth());
+            }
+        }
+    }
+
+    /// The copies of an array or a structure start from one that is mapped, so that `target` has no clause for them.
+    pub(super) fn keep_copies_from_attachments(&self, compute: &mut Compute<'a>) {
+        let (facts, at) = (self.facts, compute.site.extent.start);
+        let attaches = |it: &Mapping| ir::has_member(&it.item.designator) && !is_embedded(facts, &it.item, at);
+        if facts.language.is_fortran()
+            || !self.has_quirk(Quirk::CopyBeforeAttachment)
+            || !compute.mappings.iter().any(attaches)
+        {
+            return;
+        }
+        let copies = compute.sharing.iter().filter(|it| it.sharing == Sharing::Firstprivate).map(|it| &it.item);
+        let large = copies.filter(|it| matches!(facts.shape(&it.variable), Shape::Array | Shape::Aggregate));
+        let originals = large.filter(|it| !compute.maps(&it.variable)).map(|it| Item::implied(&it.variable));
+        compute.mappings.extend(Vec::from_iter(originals.map(|it| Mapping::new(it, Motion::In))));
     }
 }
 

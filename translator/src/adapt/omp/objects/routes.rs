@@ -3,7 +3,7 @@
 //! A call moves an item's own bytes and nothing else. It leaves no descriptor behind, so the item may leave under any
 //! name, and a kernel always sees the host's current pointer.
 
-use accomp_grammar::syntax::{Leaf, Selector, Subscript};
+use accomp_grammar::syntax::{Leaf, Subscript};
 use accomp_grammar::{Model, Span, word_spans, words};
 use accomp_host::analysis::{Effects, jumps_out};
 use accomp_host::facts::{Facts, Variable};
@@ -12,10 +12,10 @@ use accomp_host::tree::symbols::{Class, Dimension, Storage, Symbol, Type};
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
-use super::kinds::{Object, has_same_names, is_dynamic, is_inside};
+use super::kinds::{Object, has_same_names, is_inside};
 use super::paths::paths;
-use super::storage::{self, Change, is_in_move_alloc};
 use crate::adapt::Adapter;
+use crate::infer::storage::{self, Change, is_in_move_alloc};
 use crate::input::landmarks::Landmarks;
 use crate::input::regions::Place;
 use crate::ir::{self, Extra, Item, Mapping, Route, Site};
@@ -136,7 +136,7 @@ impl<'a> Adapter<'_, 'a> {
             return false;
         };
         let is_alias = matches!(symbol.class, Class::Alias(_));
-        if !(is_alias || is_dynamic(symbol)) {
+        if !(is_alias || symbol.is_dynamic()) {
             return false;
         }
         let from = outermost_loop(facts, here).start;
@@ -200,7 +200,7 @@ impl<'a> Adapter<'_, 'a> {
     fn may_have_stale_bounds(&self, site: &Site<'a>, item: &Item) -> bool {
         let (facts, here) = (self.facts, site.extent);
         let Some(procedure) = facts.procedure_at(here.start) else { return false };
-        let last = item.designator.selectors.iter().rposition(|it| matches!(it, Selector::Member { .. }));
+        let last = item.designator.member_depth().checked_sub(1);
         let Some(last) = last.filter(|_| self.has_quirk(Quirk::MemberHoldsParent)) else { return false };
         let earlier = Span::new(procedure.inside.start, outermost_loop(facts, here).end);
         let events = storage::events(facts, item, here.start);
@@ -222,7 +222,7 @@ impl<'a> Adapter<'_, 'a> {
 }
 
 /// Whether the item is a section or an element that may not start where its array does.
-fn may_start_inside(item: &Item, object: &Object) -> bool {
+pub fn may_start_inside(item: &Item, object: &Object) -> bool {
     let starts_at_one = |at: usize| match object.last().map(|it| &it.ty) {
         Some(Type::Array { dimensions, .. }) => {
             matches!(dimensions.get(at), Some(Dimension::Explicit { first: None, .. }))
@@ -239,7 +239,7 @@ fn may_start_inside(item: &Item, object: &Object) -> bool {
 }
 
 /// Whether the variable is declared for the device, or is an `associate` name for one that is.
-fn is_declared(facts: &Facts, variable: &Variable, offset: usize) -> bool {
+pub fn is_declared(facts: &Facts, variable: &Variable, offset: usize) -> bool {
     match variable.symbol.as_ref().map(|it| &it.class) {
         Some(Class::Alias(selector)) if selector.span.start < offset => selector
             .base_name()

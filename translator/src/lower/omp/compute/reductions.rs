@@ -1,5 +1,10 @@
 //! The code around a region that reduces what OpenMP has no operator for: accumulators, and declared reductions.
 
+use crate::lower::clauses::{add_attribute, add_item};
+use crate::syntax::lines::NewClause;
+use accomp_grammar::syntax::ClauseKind;
+use accomp_grammar::words;
+use accomp_host::tree::symbols::Symbol;
 use std::collections::BTreeSet;
 
 use accomp_grammar::Language;
@@ -109,9 +114,48 @@ impl<'a> Lowerer<'_, 'a> {
         self.changes.push(Anchor::After(site.extent), vec![code(0, "}")]);
     }
 
+    /// Adds an attribute, under the name of a declared reduction if it has one.
+    pub(super) fn add_attribute(&self, clauses: &mut Vec<NewClause>, attribute: &Attribute, offset: usize) {
+        match attribute.sharing {
+            Sharing::Reduction(operator) if let Some(name) = self.own_operator(&attribute.item, operator, offset) => {
+                add_item(clauses, ClauseKind::Reduction, &[&name], &attribute.item);
+            }
+            _ => add_attribute(clauses, self.facts, attribute),
+        }
+    }
+
+    /// A template's type may be a number or `std::complex`, and only a reduction with a name of its own takes both.
+    fn own_operator(&self, item: &Item, operator: Operator, offset: usize) -> Option<String> {
+        let (facts, (index, home)) = (self.facts, self.facts.index());
+        let symbol = item.variable.symbol.as_ref().filter(|_| facts.language == Language::Cpp)?;
+        let name = match operator {
+            Operator::Add => "sum",
+            Operator::Multiply => "product",
+            _ => return None,
+        };
+        let is_open = matches!(innermost(&symbol.ty), Type::Unknown | Type::Named(_));
+        let has_complex = || {
+            let users = index.all_includers(home);
+            words(facts.source).any(|it| it == "complex")
+                || index
+                    .files_that_mention(false, "complex", home)
+                    .iter()
+                    .any(|it| users.iter().any(|user| user.0 == it.0))
+        };
+        (is_open && reduced_class(facts, item, offset).is_none() && has_complex())
+            .then(|| format!("accomp_{name}_{}", item.variable.key))
+    }
+
     fn declared_reduction(&self, Attribute { item, sharing }: &Attribute, offset: usize) -> Option<String> {
         let (facts, Sharing::Reduction(operator)) = (self.facts, *sharing) else { return None };
         let symbol = item.variable.symbol.as_ref().filter(|_| !self.is_fortran())?;
+        if let Some(name) = self.own_operator(item, operator, offset) {
+            let (ty, sign) = (c_type_of(symbol, item), operator.spelling(false));
+            let start = u8::from(operator == Operator::Multiply);
+            return Some(format!(
+                "#pragma omp declare reduction({name}: {ty}: omp_out {sign}= omp_in) initializer(omp_priv = {start})"
+            ));
+        }
         let ty = reduced_class(facts, item, offset)?;
         let numbers = numbers_in(facts, &ty, &item.designator.text)?;
         let sign = operator.spelling(false);
@@ -137,9 +181,14 @@ impl<'a> Lowerer<'_, 'a> {
             // The other operators give the same result however often they take a value.
             _ => "omp_orig".to_owned(),
         };
-        let is_spelt = !matches!(symbol.type_text.as_str(), "" | "auto") || !matches!(symbol.ty, Type::Named(_));
-        let name = if is_spelt { symbol.type_text.clone() } else { c_type(None, item.text()) };
+        let name = c_type_of(symbol, item);
         let combiner = Vec::from_iter(numbers.iter().map(combine)).join(", ");
         Some(format!("#pragma omp declare reduction({sign}: {name}: {combiner}) initializer(omp_priv = {start})"))
     }
+}
+
+fn c_type_of(symbol: &Symbol, item: &Item) -> String {
+    let is_deduced =
+        matches!(symbol.type_text.as_str(), "" | "auto") && matches!(symbol.ty, Type::Named(_) | Type::Unknown);
+    if is_deduced { c_type(None, item.text()) } else { symbol.type_text.clone() }
 }

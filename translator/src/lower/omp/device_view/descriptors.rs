@@ -34,7 +34,7 @@ impl<'a> Lowerer<'_, 'a> {
             return;
         }
         // A map of the whole would fail where only a part is on the device.
-        let is_dynamic = symbol.attributes.allocatable || symbol.attributes.pointer;
+        let is_dynamic = symbol.is_dynamic();
         let first = |(position, dimension): (usize, &Dimension)| match dimension {
             _ if is_dynamic => format!("{}({name},{})", self.case.apply("lbound"), position + 1),
             Dimension::Deferred { first: Some(bound) } if facts.constant(&bound.value).is_none() => {

@@ -74,7 +74,7 @@ impl<'a> Lowerer<'_, 'a> {
 
     /// Where the construct's code names a member. `None` if it may also do so in another spelling.
     fn mentions(&self, view: &DeviceView<'a>, member: &Item) -> Option<Vec<Span>> {
-        let key = |text: &str| self.facts.language.key(text).replace(char::is_whitespace, "");
+        let key = |text: &str| self.facts.language.squeezed(text);
         let Some(Selector::Member { name: wanted, .. }) = member.designator.selectors.last() else { return None };
         let mut pending = Vec::new();
         for statement in view.site.statements {

@@ -1,5 +1,6 @@
 //! Where a pointer or an allocatable gets storage, loses it, or is given that of another.
 
+use crate::input::regions::Place;
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -10,7 +11,6 @@ use accomp_host::tree::symbols::{Class, Intent, Storage};
 use accomp_host::tree::{Expr, ExprKind, Procedure, Stmt, StmtKind, Unary};
 use foldhash::HashMap;
 
-use super::kinds::is_dynamic;
 use crate::ir::{self, Item};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -133,7 +133,7 @@ fn changed_arguments<'s>(facts: &Facts, callee: &Expr, arguments: &'s [Expr]) ->
                 }
                 _ => (dummies.get(position), argument),
             };
-            if let Some(dummy) = dummy.filter(|it| is_dynamic(it) && it.storage != Storage::Parameter(Intent::In)) {
+            if let Some(dummy) = dummy.filter(|it| it.is_dynamic() && it.storage != Storage::Parameter(Intent::In)) {
                 let may_move = dummy.attributes.pointer || is_in_move_alloc(facts, &dummy.name.text);
                 found.push((actual, if may_move { Change::Moved } else { Change::Given }));
             }
@@ -198,4 +198,58 @@ pub fn is_in_move_alloc(facts: &Facts, name: &str) -> bool {
         names
     });
     names.0.contains(&name.to_ascii_lowercase())
+}
+
+/// Whether the code at `span` runs only if `test` holds, by an `if` that spells it.
+pub fn is_under(facts: &Facts, span: Span, test: &str) -> bool {
+    let unwrapped = |text: &str| facts.language.squeezed(text).trim_matches(['(', ')']).to_owned();
+    let branches = Place::statements_around(facts, span).into_iter().flat_map(|statement| match &statement.kind {
+        StmtKind::If(branches) => branches.as_slice(),
+        _ => &[],
+    });
+    let mut conditions = branches.filter(|it| it.body.span.contains(span)).filter_map(|it| it.condition.as_ref());
+    conditions.any(|condition| {
+        let text = facts.language.squeezed(condition.span.of(facts.source));
+        !text.contains(".or.") && text.split(".and.").any(|part| unwrapped(part) == unwrapped(test))
+    })
+}
+
+/// Whether the statements before `place` leave the item without storage on some path. The work at `place` is done only
+/// under `condition`.
+pub fn may_lack_storage(facts: &Facts, item: &Item, place: Span, condition: Option<&str>) -> bool {
+    let is_fortran = facts.language.is_fortran();
+    let is_certain = |event: &Event| {
+        event.only_if.is_none_or(|(test, body)| {
+            let test = test.of(facts.source);
+            body.contains(place)
+                || is_under(facts, place, test)
+                || condition.is_some_and(|it| facts.language.squeezed(it) == facts.language.squeezed(test))
+        })
+    };
+    let events = events(facts, item, place.start);
+    let own = facts.procedure_at(place.start).map(|it| it.inside).unwrap_or_default();
+    let is_local = item.variable.is_declared_in(own)
+        && item.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Local)
+        && !ir::has_member(&item.designator);
+    let (mut lacks, mut is_given) = (is_fortran && is_local && events.iter().all(|it| own.contains(it.span)), false);
+    let mut freed_in = None;
+    for event in events.iter().filter(|it| own.contains(it.span) && it.span.start < place.start) {
+        match event.change {
+            Change::Freed => (lacks, is_given, freed_in) = (true, false, Some(event.choice)),
+            _ if is_certain(event) && (freed_in != Some(event.choice) || event.choice.contains(place)) => {
+                (lacks, is_given) = (false, true);
+            }
+            _ => lacks |= is_fortran && !is_given,
+        }
+    }
+    if lacks || is_given || is_fortran || is_local {
+        return lacks;
+    }
+    // A C global or member that the file sets only under conditions.
+    let is_shared = ir::has_member(&item.designator)
+        || item.variable.symbol.as_ref().is_some_and(|it| matches!(it.storage, Storage::Static | Storage::Member));
+    let path = ir::path(facts.language, &item.designator);
+    let procedures = facts.program.procedures.iter().filter(|_| is_shared);
+    let mut given = procedures.flat_map(|it| events_in(facts, it, &path)).filter(|it| it.change != Change::Freed);
+    given.next().is_some_and(|first| !is_certain(&first)) && given.all(|it| !is_certain(&it))
 }

@@ -1,0 +1,4 @@
+      module declared_elsewhere_state
+      integer steps
+!$acc declare create(steps)
+      end module
