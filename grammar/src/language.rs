@@ -1,6 +1,6 @@
 //! The host languages and the directive models.
 
-use std::borrow::{Cow};
+use std::borrow::Cow;
 
 /// A host language, with Fortran's two source forms told apart.
 #[derive(

@@ -1,12 +1,12 @@
 //! Where Fortran gives a variable storage, and where it takes that away.
 
-use std::slice::{from_ref};
+use std::slice::from_ref;
 
-use accomp_grammar::syntax::{ClauseKind};
-use foldhash::{HashSet};
+use accomp_grammar::syntax::ClauseKind;
+use foldhash::HashSet;
 
 use crate::facts::{Declared, Facts, Variable};
-use crate::tree::paths::{path_to};
+use crate::tree::paths::path_to;
 use crate::tree::{Expr, ExprKind, Procedure, Stmt, StmtKind};
 
 /// Whether a variable gets device storage at each `allocate`. If its module is out of sight now, the earlier answer

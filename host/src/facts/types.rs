@@ -1,17 +1,17 @@
 //! Resolves the types of symbols where they are declared, so that they mean the same wherever they are used.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::{Rc};
-use std::sync::{Arc};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use accomp_grammar::syntax::{Designator, Selector};
 use accomp_grammar::{Span, Text};
-use foldhash::{HashMap};
+use foldhash::HashMap;
 
 use super::files::{File, Place};
 use super::libraries::{is_standard_class, owns_its_elements, standard_type};
 use super::{Facts, Memo, Origin, Shape, Table, Variable};
-use crate::index::{spells_union};
+use crate::index::spells_union;
 use crate::tree::symbols::{Attributes, Class, Scope, Storage, Symbol, Type, TypeDefinition};
 
 /// Longer chains of aliases, and of base types, are not followed.

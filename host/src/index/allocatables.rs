@@ -1,10 +1,10 @@
 //! Which files may allocate or map a module variable that is declared for the device, guessed from their words.
 
-use std::collections::{BTreeSet};
-use std::path::{Path};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use accomp_grammar::{Language, Model};
-use foldhash::{HashMap};
+use foldhash::HashMap;
 
 use super::skim::{Skimmed, names};
 use super::{Index, Role, normalised};

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use accomp_grammar::{Language, Model, words};
-use foldhash::{HashSet};
+use foldhash::HashSet;
 
-use crate::text::language::{is_header_path, is_fragment_path};
 use super::{Index, Role, normalised};
-use crate::text::source::{text_of};
+use crate::text::language::{is_fragment_path, is_header_path};
+use crate::text::source::text_of;
 
 /// A header is translated once for each includer that gives it names, and a common one has hundreds.
 const MAX_INCLUDERS_OF_HEADER: usize = 8;

@@ -1,8 +1,8 @@
 //! Decides the language of a file.
 
-use std::path::{Path};
+use std::path::Path;
 
-use accomp_grammar::{Language};
+use accomp_grammar::Language;
 use accomp_grammar::scan::{STANDARD_FIXED_WIDTH, fortran_comment_start};
 
 /// Suffixes that C, C++ and both Fortran source forms use.

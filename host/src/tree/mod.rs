@@ -7,13 +7,13 @@ mod parts;
 pub mod paths;
 pub mod symbols;
 
-use std::cell::{LazyCell};
+use std::cell::LazyCell;
 
 use accomp_grammar::{Span, Text};
 use smallvec::{SmallVec, smallvec};
 
 pub use parts::each_expression;
-use symbols::{Scope};
+use symbols::Scope;
 
 #[derive(Debug, Default)]
 pub struct Program {

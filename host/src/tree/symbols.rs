@@ -1,11 +1,11 @@
 //! What a file declares, scope by scope.
 
-use std::sync::{Arc};
+use std::sync::Arc;
 
 use accomp_grammar::{Span, Text};
-use foldhash::{HashMap};
+use foldhash::HashMap;
 
-use super::{Expr};
+use super::Expr;
 
 #[derive(Debug)]
 pub struct Scope {

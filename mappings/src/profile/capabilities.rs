@@ -1,9 +1,9 @@
 //! What one compiler accepts and what it runs fast. Code asks this, and never for a vendor's name.
 
-use serde::{Deserialize};
-use strum::{Display};
+use serde::Deserialize;
+use strum::Display;
 
-use super::{Quirk};
+use super::Quirk;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Capabilities {

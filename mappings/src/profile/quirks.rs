@@ -1,9 +1,9 @@
 //! The faults of compilers that accomp can work around. Each is a row of `quirks.toml`.
 
-use serde::{Deserialize};
+use serde::Deserialize;
 use strum::{Display, EnumString, VariantNames};
 
-use crate::suggest::{did_you_mean};
+use crate::suggest::did_you_mean;
 
 /// People keep profiles for years, so a name never goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Display, EnumString, VariantNames)]

@@ -1,19 +1,19 @@
 //! Judges cases: each translation must give the checksum of the build without directives.
 
-use std::collections::{BTreeMap};
-use std::path::{PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use accomp_translator::{Model};
+use accomp_translator::Model;
 
 use super::batch::{Batch, Program, Run};
 use super::model::{Case, Dialect};
 use super::source::{self, Sources};
-use super::uses::{Uses};
+use super::uses::Uses;
 use crate::common::{ACCOMP, Scratch, first_error, project_path, run};
 use crate::programs::compilers::{Compiler, Family, Frontend};
 use crate::programs::devices::{Device, Failure};
 use crate::programs::gpu_link::{GpuLink, Link};
-use crate::programs::{sources};
+use crate::programs::sources;
 
 /// Where a translation is tried.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,8 +2,8 @@
 
 use super::memory::{Memory, Side};
 use super::model::{Alias, Clause, Name};
-use super::regions::{Region};
-use super::uses::{Uses};
+use super::regions::Region;
+use super::uses::Uses;
 use super::variables::{Home, Storage, TOTAL, Variable};
 
 impl Memory<'_> {

@@ -30,16 +30,16 @@ mod totals;
 mod uses;
 mod variables;
 
-use std::collections::{BTreeSet};
-use std::ops::{Range};
+use std::collections::BTreeSet;
+use std::ops::Range;
 
-use accomp_translator::{Model};
+use accomp_translator::Model;
 use rayon::prelude::*;
 
-use crate::common::{skip};
-use crate::programs::compilers::{Frontend};
+use crate::common::skip;
+use crate::programs::compilers::Frontend;
 use bench::{Bench, Fault, Finding};
-use dice::{Dice};
+use dice::Dice;
 use model::{Case, Dialect};
 
 const SEEDS: Range<u64> = 0..25;

@@ -1,8 +1,8 @@
 //! Prints the counts of a run, and prints and keeps its failures.
 
 use std::fs;
-use std::io::{Write};
-use std::path::{Path};
+use std::io::Write;
+use std::path::Path;
 
 use super::bench::{Bench, Fault, Finding, Trial};
 use super::source::{C_CHECKS, C_PROTOTYPES, FORTRAN_CHECKS};

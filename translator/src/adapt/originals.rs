@@ -1,17 +1,15 @@
 //! A firstprivate copy starts from the host's value, also where the device holds another.
 
-use crate::infer::holdings::presence;
-use crate::infer::reduced_types::is_number;
 use accomp_grammar::Language;
-use accomp_host::facts::Facts;
-use accomp_host::facts::Shape;
+use accomp_host::facts::{Facts, Shape};
 use accomp_host::tree::symbols::Type;
 use accomp_mappings::Code;
 use accomp_mappings::profile::Quirk;
 
 use super::Adapter;
 use crate::base::diagnostic::Diagnostic;
-use crate::infer::holdings::may_differ;
+use crate::infer::holdings::{may_differ, presence};
+use crate::infer::reduced_types::is_number;
 use crate::ir::{Compute, Item, Outlives, Sharing, StandIn};
 
 impl<'a> Adapter<'_, 'a> {

@@ -1,14 +1,11 @@
 //! Whether the program shows that a C pointer may be null, or a length zero: where it is used, or anywhere that its
 //! value comes from.
 
-use accomp_grammar::Text;
-use accomp_grammar::syntax::Selector;
-use accomp_grammar::word_spans;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use std::collections::{HashMap, HashSet};
-
-use accomp_grammar::Span;
+use accomp_grammar::syntax::Selector;
+use accomp_grammar::{Span, Text, word_spans};
 use accomp_host::facts::{Facts, Shape};
 use accomp_host::tree::symbols::{Storage, Type, unqualified};
 use accomp_host::tree::{Binary, Expr, ExprKind, Jump, Procedure, Stmt, StmtKind, Unary, each_expression};

@@ -1,6 +1,5 @@
 //! Where a pointer or an allocatable gets storage, loses it, or is given that of another.
 
-use crate::input::regions::Place;
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -11,6 +10,7 @@ use accomp_host::tree::symbols::{Class, Intent, Storage};
 use accomp_host::tree::{Expr, ExprKind, Procedure, Stmt, StmtKind, Unary};
 use foldhash::HashMap;
 
+use crate::input::regions::Place;
 use crate::ir::{self, Item};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

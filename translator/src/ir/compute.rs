@@ -2,8 +2,7 @@
 
 use accomp_grammar::Span;
 use accomp_grammar::syntax::ClauseKind;
-use accomp_host::analysis::own_effects;
-use accomp_host::analysis::{Access, Part};
+use accomp_host::analysis::{Access, Part, own_effects};
 use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::{self, Control, Stmt};
 use accomp_mappings::Operator;

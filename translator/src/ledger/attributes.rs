@@ -1,18 +1,16 @@
 //! The entries of the attributes and the other names that change the rules for a variable.
 
-use crate::infer::reduced_types::is_number;
 use accomp_grammar::{Language, Model, Span};
 use accomp_host::analysis::Effects;
 use accomp_host::analysis::aliases::{name_behind, second_name};
-use accomp_host::facts::Facts;
-use accomp_host::facts::{Shape, Variable};
+use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::symbols::{Class, Rare, Type};
-use accomp_mappings::Code;
-use accomp_mappings::Motion;
+use accomp_mappings::{Code, Motion};
 
 use super::{Closing, Entry, Ledger, Subject};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::holdings::presence;
+use crate::infer::reduced_types::is_number;
 use crate::ir::uses::{Use, uses};
 use crate::ir::{self, Attribute, Compute, Gangs, Item, Loop, Mapping, Outlives, Sharing, Site, StandIn};
 

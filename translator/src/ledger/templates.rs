@@ -1,8 +1,7 @@
 //! The entries of variables in fypp's templates. All arms of a `#:if` are read as one text, which no build may have.
 
-use accomp_grammar::Span;
 use accomp_grammar::scan::physical_lines;
-use accomp_grammar::words;
+use accomp_grammar::{Span, words};
 use accomp_host::analysis::{Effects, Mode};
 use accomp_host::facts::Facts;
 use accomp_mappings::Code;

@@ -1,12 +1,12 @@
 //! Locals that take the place of variables around a region, under the same names, so that its code stays as it is.
 
-use crate::infer::layout::constant_bounds;
-use crate::infer::reduced_types::innermost;
 use accomp_grammar::Language;
 use accomp_host::analysis::{Effects, Mode};
 use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::symbols::{Symbol, Type};
 
+use crate::infer::layout::constant_bounds;
+use crate::infer::reduced_types::innermost;
 use crate::infer::scalarize::Names;
 use crate::ir::{Compute, Site, StandIn};
 use crate::syntax::case::Case;

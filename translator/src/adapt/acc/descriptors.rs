@@ -1,14 +1,14 @@
 //! Keeps the compiler away from the descriptors of Fortran's arrays, where it would spoil or leak them.
 
-use accomp_grammar::{Span};
+use accomp_grammar::Span;
 use accomp_grammar::syntax::{Clause, Leaf};
-use accomp_host::facts::{Variable};
-use accomp_host::tree::symbols::{Storage};
+use accomp_host::facts::Variable;
+use accomp_host::tree::symbols::Storage;
 use accomp_host::tree::{ExprKind, ProcedureKind, Stmt, each_expression};
 
-use crate::adapt::{Adapter};
-use crate::base::phrase::{Phrase};
-use crate::input::landmarks::{Landmarks};
+use crate::adapt::Adapter;
+use crate::base::phrase::Phrase;
+use crate::input::landmarks::Landmarks;
 use crate::ir::{self, DataRegion, Extra, Item, Mapping, Step, Transfer, Waits};
 
 impl<'a> Adapter<'_, 'a> {

@@ -1,21 +1,21 @@
 //! Works around the compiler's faults with members of structures, sections with gaps, and `assert`.
 
 use accomp_grammar::syntax::{Selector, Subscript};
-use accomp_grammar::{words};
+use accomp_grammar::words;
 use accomp_host::analysis::{Collector, Mode, Step as Way};
-use accomp_host::facts::{Facts};
-use accomp_host::tree::{each_expression, Expr, ExprKind, Stmt, StmtKind};
+use accomp_host::facts::Facts;
 use accomp_host::tree::symbols::{Scope, Storage, Type, TypeDefinition};
-use accomp_mappings::profile::{Quirk};
+use accomp_host::tree::{Expr, ExprKind, Stmt, StmtKind, each_expression};
+use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
-use foldhash::{HashSet};
+use foldhash::HashSet;
 
-use crate::infer::storage::{path_of};
-use crate::adapt::{Adapter};
-use crate::base::diagnostic::{Diagnostic};
-use crate::infer::holdings::{presence};
-use crate::infer::layout::{splits};
-use crate::input::landmarks::{Landmarks};
+use crate::adapt::Adapter;
+use crate::base::diagnostic::Diagnostic;
+use crate::infer::holdings::presence;
+use crate::infer::layout::splits;
+use crate::infer::storage::path_of;
+use crate::input::landmarks::Landmarks;
 use crate::ir::{self, Gap, Item, Mapping, Site, Step, path, walk_range};
 
 impl<'a> Adapter<'_, 'a> {

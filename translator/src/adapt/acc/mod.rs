@@ -9,7 +9,6 @@ mod variables;
 
 use accomp_grammar::Language;
 use accomp_grammar::syntax::Subscript;
-use accomp_host::analysis::{};
 use accomp_host::facts::Facts;
 use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
@@ -18,10 +17,10 @@ use super::{Adapter, mappings_of};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::Options;
 use crate::infer::holdings::presence;
-use crate::ir::Mapping;
 use crate::ir::uses::{Use, uses};
 use crate::ir::{
-    self, Attribute, Compute, DeviceControl, Elementwise, Extra, Item, Loop, Node, ScopedData, Sharing, Site, Transfer,
+    self, Attribute, Compute, DeviceControl, Elementwise, Extra, Item, Loop, Mapping, Node, ScopedData, Sharing, Site,
+    Transfer,
 };
 
 pub fn adapt<'a>(facts: &Facts<'a>, options: Options, nodes: &mut [Node<'a>], diagnostics: &mut Vec<Diagnostic>) {

@@ -1,15 +1,14 @@
 //! Works around the compiler's faults with sections that are empty, or that are part of a member.
 
-use crate::infer::emptiness::{may_be_null, may_be_zero};
-use accomp_grammar::Span;
-use accomp_grammar::Text;
 use accomp_grammar::syntax::{Selector, Subscript};
+use accomp_grammar::{Span, Text};
 use accomp_host::tree::symbols::{Storage, Type};
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
 use crate::adapt::Adapter;
 use crate::base::phrase::Phrase;
+use crate::infer::emptiness::{may_be_null, may_be_zero};
 use crate::infer::holdings::presence;
 use crate::ir::{self, Extra, Item, Mapping, Site, Step, path, spell};
 

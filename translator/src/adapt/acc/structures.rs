@@ -1,22 +1,19 @@
 //! Works around the compiler's faults with the structure that a mapped member belongs to.
 
-use super::sections::DATA;
-use crate::ir::Compute;
 use accomp_grammar::syntax::{Designator, Leaf, Selector};
 use accomp_grammar::{Language, Span};
 use accomp_host::analysis::{Effects, Mode, Part};
-use accomp_host::facts::Variable;
-use accomp_host::facts::{Facts, Shape};
+use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::symbols::{Storage, Type};
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
-use super::sections::is_member;
+use super::sections::{DATA, is_member};
 use crate::adapt::Adapter;
 use crate::infer::extents::means_the_same;
 use crate::infer::holdings::{How, Relation, presence};
 use crate::input::landmarks::Landmarks;
-use crate::ir::{self, DataRegion, Item, Mapping, Node, Route, Step, Transfer, path, spell};
+use crate::ir::{self, Compute, DataRegion, Item, Mapping, Node, Route, Step, Transfer, path, spell};
 
 const NAME: &str = "accomp_object";
 

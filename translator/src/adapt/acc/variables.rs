@@ -1,23 +1,20 @@
 //! Works around the compiler's faults with declared and optional variables, and with members that are private.
 
-use crate::infer::layout::constant_bounds;
-use crate::ir::Sharing;
 use accomp_grammar::syntax::ClauseKind;
 use accomp_host::analysis::reach::is_used_in_procedures;
 use accomp_host::analysis::{Effects, Mode};
 use accomp_host::facts::Shape;
-use accomp_host::tree::Control;
-use accomp_host::tree::symbols::Class;
-use accomp_host::tree::symbols::Storage;
-use accomp_host::tree::{ExprKind, each_expression};
+use accomp_host::tree::symbols::{Class, Storage};
+use accomp_host::tree::{Control, ExprKind, each_expression};
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
 use crate::adapt::Adapter;
 use crate::adapt::originals::stand_in;
 use crate::infer::holdings::presence;
+use crate::infer::layout::constant_bounds;
 use crate::ir::uses::uses;
-use crate::ir::{self, Attribute, Compute, Item, Mapping, Residence, StandIn, Step, Waits};
+use crate::ir::{self, Attribute, Compute, Item, Mapping, Residence, Sharing, StandIn, Step, Waits};
 
 impl<'a> Adapter<'_, 'a> {
     /// A clause keeps the compiler from making a copy of a declared scalar that the region assigns.

@@ -6,7 +6,6 @@
 mod exits;
 mod transfers;
 
-use accomp_host::text::language::is_header_path;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
@@ -15,6 +14,7 @@ use std::sync::Arc;
 use accomp_grammar::syntax::Designator;
 use accomp_grammar::{Language, Span, words};
 use accomp_host::facts::{Facts, Shape};
+use accomp_host::text::language::is_header_path;
 use accomp_host::tree::ProcedureKind;
 use accomp_host::tree::symbols::Storage;
 use accomp_mappings::Code;

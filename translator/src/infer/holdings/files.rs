@@ -1,6 +1,5 @@
 //! The records of the files that a search comes to, and the calls between them.
 
-use accomp_host::text::language::is_header_path;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -8,6 +7,7 @@ use std::sync::Arc;
 
 use accomp_grammar::Language;
 use accomp_host::facts::Facts;
+use accomp_host::text::language::is_header_path;
 use accomp_host::tree::ProcedureKind;
 use accomp_host::tree::symbols::{Symbol, Type};
 use foldhash::{HashMap, HashSet};

@@ -1,14 +1,11 @@
 //! `routine` and `declare`.
 
 use accomp_grammar::Span;
-
 use accomp_grammar::syntax::{ClauseKind, Leaf};
-
 use accomp_host::facts::Facts;
 use accomp_host::facts::prototypes::Declarations;
 use accomp_host::tree::symbols::Symbol;
 use accomp_host::tree::{Procedure, ProcedureKind};
-
 
 use super::Lowerer;
 use crate::ir::{DeviceProcedure, Levels, Residence, Resident};

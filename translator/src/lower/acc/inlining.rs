@@ -11,7 +11,8 @@ use crate::syntax::lines::code;
 impl Lowerer<'_, '_> {
     pub(super) fn inline(&mut self, definition: Span) {
         let facts = self.facts;
-        let is_needed = self.options.capabilities.has_quirk(Quirk::NoImplicitRoutine) && facts.language == Language::Cpp;
+        let is_needed =
+            self.options.capabilities.has_quirk(Quirk::NoImplicitRoutine) && facts.language == Language::Cpp;
         let Some(procedure) = facts.procedure_at(definition.start).filter(|_| is_needed) else { return };
         if procedure.kind == ProcedureKind::Lambda {
             for end in ends_of_headings(definition.of(facts.source)) {
@@ -35,7 +36,8 @@ impl Lowerer<'_, '_> {
 fn ends_of_headings(text: &str) -> Vec<Span> {
     let tokens = Vec::from_iter(Lexer::new(text, Language::Cpp).filter(|it| !it.is_blank()));
     let is_operand = |text: &str| text != "return" && text.ends_with(|it| is_in_word(it) || ")][\"".contains(it));
-    let starts = (0..tokens.len()).filter(|&at| tokens[at].text == "[" && (at == 0 || !is_operand(tokens[at - 1].text)));
+    let starts =
+        (0..tokens.len()).filter(|&at| tokens[at].text == "[" && (at == 0 || !is_operand(tokens[at - 1].text)));
     let end_of = |start: usize| {
         let mut depth = 0_usize;
         let is_after_heading = |text: &str| {

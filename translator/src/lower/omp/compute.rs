@@ -3,12 +3,10 @@
 mod loop_headers;
 mod reductions;
 
-use crate::syntax::changes::Anchor;
 use accomp_grammar::syntax::{Association, ClauseKind, Leaf};
 use accomp_host::analysis::{Effects, Mode, jumps_out};
 use accomp_host::facts::{Shape, Variable};
-use accomp_host::tree::StmtKind;
-use accomp_host::tree::{Control, Stmt};
+use accomp_host::tree::{Control, Stmt, StmtKind};
 use accomp_mappings::profile::{Feature, Quirk};
 use accomp_mappings::{Code, Motion};
 
@@ -18,7 +16,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::ir::{self, Atomic, Attribute, Compute, Elementwise, Gangs, Levels, Loop, Mapping, Node, Sharing, Site};
 use crate::lower::clauses::{add_item, atomic_form, condition, valued};
 use crate::lower::{Context, atomics};
-use crate::syntax::changes::Change;
+use crate::syntax::changes::{Anchor, Change};
 use crate::syntax::lines::{Line, NewClause, NewDirective, clause, code, fixed, indented, omp};
 
 /// A kernel whose code is not in the source.

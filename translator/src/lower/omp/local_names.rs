@@ -1,12 +1,10 @@
 //! Variables that a compiler can map only under a local name. That name is their own, so the region's code stays.
 
-use accomp_grammar::{Span, is_in_word};
-use accomp_host::facts::Facts;
 use std::collections::BTreeSet;
 
-use accomp_grammar::{Language, words};
+use accomp_grammar::{Language, Span, is_in_word, words};
 use accomp_host::analysis::Effects;
-use accomp_host::facts::{Shape, Variable};
+use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::ProcedureKind;
 use accomp_host::tree::symbols::{Storage, Type};
 use accomp_mappings::profile::Quirk;

@@ -13,7 +13,6 @@ use crate::adapt::Adapter;
 use crate::infer::emptiness::may_be_null;
 use crate::infer::layout::type_after;
 use crate::infer::storage::{is_under, may_lack_storage};
-
 use crate::ir::{self, Dispatch, Item, Mapping, Site};
 
 impl<'a> Adapter<'_, 'a> {

@@ -5,7 +5,7 @@
 use accomp_host::analysis::Effects;
 use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::symbols::{Dimension, Intent, Storage, Type};
-use accomp_host::tree::{Expr, ExprKind};
+use accomp_host::tree::{Expr, ExprKind, each_expression};
 use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
 
@@ -15,7 +15,6 @@ use crate::infer::holdings::presence;
 use crate::infer::scalarize::Names;
 use crate::infer::storage::is_under;
 use crate::ir::{Compute, Item, Mapping, Optional, Outlives};
-use accomp_host::tree::each_expression;
 
 /// How a kernel's statements use an optional argument.
 #[derive(Default)]

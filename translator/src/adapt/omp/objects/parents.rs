@@ -2,23 +2,20 @@
 //!
 //! A map cannot extend what is present, so the region has to hold the whole structure.
 
-use super::kinds::Object;
-use crate::ir::{Compute, Sharing, Site};
 use accomp_grammar::syntax::Selector;
 use accomp_host::analysis::Effects;
-use accomp_host::facts::Facts;
-use accomp_host::facts::Shape;
+use accomp_host::facts::{Facts, Shape};
 use accomp_host::tree::symbols::{Storage, Type};
-use accomp_mappings::Code;
-use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
+use accomp_mappings::{Code, Motion};
 
+use super::kinds::Object;
 use crate::adapt::Adapter;
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::holdings::presence;
 use crate::infer::layout::type_after;
 use crate::input::landmarks::Landmarks;
-use crate::ir::{self, DataRegion, Item, Mapping, Node};
+use crate::ir::{self, Compute, DataRegion, Item, Mapping, Node, Sharing, Site};
 
 impl<'a> Adapter<'_, 'a> {
     /// `held` is what the regions around this one map.

@@ -1,6 +1,5 @@
 //! The parts of structures that some statements use.
 
-use accomp_host::tree::each_expression;
 use std::collections::BTreeMap;
 
 use accomp_grammar::syntax::{Selector, Subscript};
@@ -8,7 +7,7 @@ use accomp_grammar::{Span, Text};
 use accomp_host::analysis::{Effects, Mode};
 use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::symbols::{Class, Type};
-use accomp_host::tree::{Expr, ExprKind, Stmt};
+use accomp_host::tree::{Expr, ExprKind, Stmt, each_expression};
 
 use crate::ir::Item;
 

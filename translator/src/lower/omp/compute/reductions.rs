@@ -1,25 +1,20 @@
 //! The code around a region that reduces what OpenMP has no operator for: accumulators, and declared reductions.
 
-use crate::lower::clauses::{add_attribute, add_item};
-use crate::syntax::lines::NewClause;
-use accomp_grammar::syntax::ClauseKind;
-use accomp_grammar::words;
-use accomp_host::tree::symbols::Symbol;
 use std::collections::BTreeSet;
 
-use accomp_grammar::Language;
-use accomp_grammar::syntax::{Leaf, Subscript};
-use accomp_host::tree::symbols::Type;
+use accomp_grammar::syntax::{ClauseKind, Leaf, Subscript};
+use accomp_grammar::{Language, words};
+use accomp_host::tree::symbols::{Symbol, Type};
 use accomp_mappings::{Motion, Operator};
 
 use super::Lowerer;
 use crate::infer::reduced_types::{innermost, is_complex_class, numbers_in, reduced_class};
 use crate::ir::{self, Accumulator, Attribute, Compute, Item, Mapping, Node, Sharing, Site, Value};
-use crate::lower::clauses::condition;
+use crate::lower::clauses::{add_attribute, add_item, condition};
 use crate::lower::omp::private_sections::c_type;
 use crate::lower::stand_ins::{declaration_like, first_mentions};
 use crate::syntax::changes::Anchor;
-use crate::syntax::lines::{Line, block, braced, code, omp};
+use crate::syntax::lines::{Line, NewClause, block, braced, code, omp};
 
 impl<'a> Lowerer<'_, 'a> {
     /// The lines that set the accumulators before a region and store them after it. The region's code gets their names.
