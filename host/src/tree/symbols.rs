@@ -144,6 +144,11 @@ impl Symbol {
     pub fn is_dynamic(&self) -> bool {
         self.attributes.allocatable || self.attributes.pointer
     }
+
+    /// The function that tells whether one of those has storage.
+    pub fn inquiry(&self) -> &'static str {
+        if self.attributes.pointer { "associated" } else { "allocated" }
+    }
 }
 
 impl Type {

@@ -69,7 +69,7 @@ const CPP: [Helper; 4] = [
         start: "",
         call: "(Digit_@{3} * ($))",
     },
-    Helper { interface: "", definition: "", start: "", call: "[](int x) { return (x + 5) % 101; }($)" },
+    Helper { interface: "", definition: "", start: "", call: "([](int x) { return (x + 5) % 101; }($))" },
 ];
 
 const FORTRAN_FUNCTION: Helper = Helper {

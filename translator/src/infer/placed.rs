@@ -66,9 +66,9 @@ impl Placed {
     pub fn mapped_start(&self, facts: &Facts, pointer: &Item, offset: usize) -> Option<String> {
         let procedure = facts.procedure_at(offset)?.span;
         let is_in_force = |it: &&Placement| match it.holder {
-            Holder::DataRegion => it.extent.holds(offset) && it.position.start < offset,
+            Holder::DataRegion | Holder::Compute => it.extent.holds(offset) && it.position.start < offset,
             Holder::Entry | Holder::Scope => procedure.contains(it.position) && it.position.start < offset,
-            Holder::Compute | Holder::Exit => false,
+            Holder::Exit => false,
         };
         let placement = self.of_object(&pointer.designator).iter().rfind(is_in_force).filter(|_| pointer.is_whole())?;
         let first = range_start(placement.designator.selectors.first()?)?;

@@ -19,6 +19,7 @@ use accomp_grammar::syntax::{Clause, Designator, Selector, Subscript};
 use accomp_grammar::{Language, Span, Text, is_in_word, words};
 use accomp_host::facts::Variable;
 use accomp_host::tree::Stmt;
+use accomp_host::tree::symbols::Storage;
 
 use crate::input::regions::{Construct, Located};
 pub use accumulator::*;
@@ -113,6 +114,16 @@ impl Item {
 
     pub fn is_whole(&self) -> bool {
         self.designator.selectors.is_empty()
+    }
+
+    /// Whether it is the object of a C++ member function, or one of its members.
+    pub fn is_of_object(&self) -> bool {
+        self.variable.key == "this" || self.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member)
+    }
+
+    /// Whether it is a member of a structure, also of a C++ object that it does not name.
+    pub fn is_member(&self) -> bool {
+        has_member(&self.designator) || (self.is_of_object() && self.variable.key != "this")
     }
 
     /// Whether a subscript comes before any member.

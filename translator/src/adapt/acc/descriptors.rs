@@ -8,6 +8,7 @@ use accomp_host::tree::{ExprKind, ProcedureKind, Stmt, each_expression};
 
 use crate::adapt::Adapter;
 use crate::base::phrase::Phrase;
+use crate::infer::holdings::{Hold, How, Relation, presence};
 use crate::input::landmarks::Landmarks;
 use crate::ir::{self, DataRegion, Extra, Item, Mapping, Step, Transfer, Waits};
 
@@ -15,11 +16,13 @@ impl<'a> Adapter<'_, 'a> {
     /// A call takes one more reference to what a passing region has put on the device, and none to the descriptor.
     pub(super) fn enter_without_descriptors(&self, transfer: &mut Transfer<'a>) {
         let (at, dispatch) = (transfer.site.extent.start, &mut transfer.dispatch);
-        for mapping in transfer.mappings.iter_mut().filter(|it| is_plain(it) && self.outlives_its_pointer(&it.item, at))
-        {
+        for mapping in transfer.mappings.iter_mut().filter(|it| {
+            is_plain(it) && (self.outlives_its_pointer(&it.item, at) || self.is_entered_again(&it.item, at))
+        }) {
             let condition = dispatch.condition.iter().map(|it| Step::If(Phrase::source(&it.text)));
             let held = Step::Within(Box::new(mapping.clone()));
-            let test = is_pointer(&mapping.item).then(|| Step::asks("associated", &mapping.item.variable.name));
+            let (item, symbol) = (&mapping.item, mapping.item.variable.symbol.as_ref().filter(|it| it.is_dynamic()));
+            let test = symbol.map(|it| Step::asks(it.inquiry(), &item.variable.name));
             mapping.steps = condition.chain(test).chain([held]).collect();
             mapping.extra = Some(Extra::Zero);
             if dispatch.queue.take().is_some() {
@@ -32,11 +35,12 @@ impl<'a> Adapter<'_, 'a> {
     fn outlives_its_pointer(&self, item: &Item, at: usize) -> bool {
         let (facts, variable) = (self.facts, &item.variable);
         let is_local = variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Local);
-        let is_assumed_shape = !ir::has_member(&item.designator)
-            && variable.symbol.as_ref().is_some_and(|it| {
-                matches!(it.storage, Storage::Parameter(_)) && !it.is_dynamic() && it.ty.has_deferred_shape()
-            });
-        let Some(procedure) = facts.procedure_at(at).filter(|_| is_pointer(item) || is_assumed_shape) else {
+        let is_argument = !ir::has_member(&item.designator)
+            && variable
+                .symbol
+                .as_ref()
+                .is_some_and(|it| matches!(it.storage, Storage::Parameter(_)) && it.ty.has_deferred_shape());
+        let Some(procedure) = facts.procedure_at(at).filter(|_| is_pointer(item) || is_argument) else {
             return false;
         };
         let is_it = |name: &str| facts.language.key(name) == variable.key;
@@ -47,7 +51,25 @@ impl<'a> Adapter<'_, 'a> {
         });
         let held = Span::new(at, exit.map_or(procedure.span.end, |it| it.position().start));
         self.is_pointed_elsewhere(variable, &procedure.body.statements, held)
-            || ((is_local || is_assumed_shape) && exit.is_none() && procedure.kind != ProcedureKind::Program)
+            || ((is_local || is_argument) && exit.is_none() && procedure.kind != ProcedureKind::Program)
+    }
+
+    /// `finalize` drops only one reference to a descriptor, so a second entry must not take one.
+    fn is_entered_again(&self, item: &Item, at: usize) -> bool {
+        let (facts, landmarks) = (self.facts, Landmarks::of(self.facts));
+        let is_deleted = || {
+            let clauses = landmarks.within(Span::new(0, facts.source.len())).iter().flat_map(|it| &it.syntax.clauses);
+            let mut deleted = clauses.filter(|it| it.has_modifier("delete")).flat_map(Clause::variables);
+            deleted.any(|it| facts.language.key(&it.base.text) == item.variable.key)
+        };
+        let has_descriptor = item.variable.symbol.as_ref().is_some_and(|it| it.ty.has_deferred_shape());
+        let is_earlier =
+            |it: &Hold| it.how == How::Entry && it.relation == Relation::Same && it.here.is_none_or(|here| here < at);
+        has_descriptor
+            && !ir::has_member(&item.designator)
+            && facts.resident(&item.variable).is_none()
+            && is_deleted()
+            && presence(facts, &item.designator, at).holds.iter().any(is_earlier)
     }
 
     /// A region holds the data under another name if the pointer moves on, whose descriptor it would hold too.

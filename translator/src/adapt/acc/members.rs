@@ -25,16 +25,13 @@ impl<'a> Adapter<'_, 'a> {
         for mapping in mappings.iter_mut().filter(|it| it.steps.is_empty() && it.extra.is_none()) {
             let designator = &mapping.item.designator;
             let is_member = matches!(designator.selectors.last(), Some(Selector::Member { .. }));
-            let Some(symbol) = facts.last_symbol(designator, at).filter(|_| is_member) else { continue };
-            let inquiry = match () {
-                () if symbol.attributes.allocatable => "allocated",
-                () if symbol.attributes.pointer => "associated",
-                () => continue,
+            let Some(symbol) = facts.last_symbol(designator, at).filter(|it| is_member && it.is_dynamic()) else {
+                continue;
             };
             let (components, key) = (Components::of(facts), path(facts.language, designator));
             let is_sure = components.with_storage.contains(&key) || used_paths(facts, site.statements).contains(&key);
             if !is_sure || components.tested.contains(&*facts.language.key(&symbol.name.text)) {
-                mapping.steps.push(Step::asks(inquiry, mapping.item.text()));
+                mapping.steps.push(Step::asks(symbol.inquiry(), mapping.item.text()));
             }
         }
     }

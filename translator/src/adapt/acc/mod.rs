@@ -54,6 +54,7 @@ impl<'a> Adapter<'_, 'a> {
                 Node::Data(region) => self.fit_to_acc(&mut region.body),
                 Node::DeviceView(view) => self.fit_to_acc(&mut view.body),
                 Node::Compute(compute) => {
+                    self.await_scalars(compute);
                     self.start_from_host_in_acc(compute);
                     if self.has_quirk(Quirk::NoPrivateAllocatable) {
                         self.avoid_copies_of_unknown_size(compute);

@@ -2,7 +2,7 @@
 
 use accomp_grammar::syntax::{Selector, Subscript};
 use accomp_grammar::{Span, Text};
-use accomp_host::tree::symbols::{Storage, Type};
+use accomp_host::tree::symbols::Type;
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
@@ -13,11 +13,6 @@ use crate::infer::holdings::presence;
 use crate::ir::{self, Extra, Item, Mapping, Site, Step, path, spell};
 
 pub const DATA: &str = "accomp_data";
-
-/// Whether it is a member of a structure, also of a C++ object that it does not name.
-pub fn is_member(item: &Item) -> bool {
-    ir::has_member(&item.designator) || item.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member)
-}
 
 impl<'a> Adapter<'_, 'a> {
     /// The test that a C section has elements, if the code shows that it may have none.
@@ -50,7 +45,7 @@ impl<'a> Adapter<'_, 'a> {
 
     /// Whether `update device` of it would store a wrong address in the device's structure.
     fn is_spoilt_by_update(&self, item: &Item, at: usize) -> bool {
-        let is_open = self.has_quirk(Quirk::UpdateSpoilsComponent) && is_member(item);
+        let is_open = self.has_quirk(Quirk::UpdateSpoilsComponent) && item.is_member();
         let Some(symbol) = is_open.then(|| self.facts.last_symbol(&item.designator, at)).flatten() else {
             return false;
         };
@@ -90,12 +85,12 @@ impl<'a> Adapter<'_, 'a> {
 
     /// The updates that `always` asks for become mappings of their own, where they need a name, a test or a section.
     pub(super) fn set_refreshes_apart(&self, mappings: &mut Vec<Mapping>, at: usize) {
-        let mut refreshes = Vec::new();
+        let (mut refreshes, items) = (Vec::new(), items_of(mappings));
         for mapping in mappings.iter_mut().filter(|it| it.always) {
             let (item, motion) = (&mapping.item, mapping.motion);
             if (motion.copies_in() && self.is_spoilt_by_update(item, at))
                 || self.test_of_length(item, at).is_some()
-                || self.is_taken_for_pointer(item, at)
+                || self.is_taken_for_pointer(item, has_sibling(&items, item), at)
             {
                 refreshes.extend(mapping.refreshes());
                 mapping.always = false;
@@ -106,8 +101,8 @@ impl<'a> Adapter<'_, 'a> {
         mappings.extend(refreshes);
     }
 
-    /// Whether it is a section of an array that lies in an element, or in a structure behind a pointer.
-    fn is_taken_for_pointer(&self, item: &Item, at: usize) -> bool {
+    /// Whether it is a section of an array that lies in an element, behind a pointer, or beside another member of its directive.
+    fn is_taken_for_pointer(&self, item: &Item, has_sibling: bool, at: usize) -> bool {
         let facts = self.facts;
         let is_open = self.has_quirk(Quirk::MemberSectionAttached) && facts.language.is_fortran();
         let Some(depth) = Some(item.designator.member_depth())
@@ -121,19 +116,16 @@ impl<'a> Adapter<'_, 'a> {
             facts.last_symbol(&designator, at).is_some_and(|it| it.is_dynamic())
         };
         let is_in_element = item.designator.selectors[..depth].iter().any(|it| matches!(it, Selector::Subscripts(_)));
-        let is_in_present_dummy = || {
-            item.variable.symbol.as_ref().is_some_and(|it| matches!(it.storage, Storage::Parameter(_)))
-                && presence(facts, &item.designator, at).has_parent()
-        };
-        !has_descriptor(depth) && (is_in_element || (1..depth).any(has_descriptor) || is_in_present_dummy())
+        !has_descriptor(depth) && (is_in_element || (1..depth).any(has_descriptor) || has_sibling)
     }
 
     /// The whole member takes its place, which is the same where the structure holds both.
     pub(super) fn widen_sections(&mut self, mappings: &mut [Mapping], site: &Site<'a>, is_compute: bool) {
         let (facts, at) = (self.facts, site.extent.start);
-        let paths = Vec::from_iter(mappings.iter().map(|it| path(facts.language, &it.item.designator)));
+        let items = items_of(mappings);
+        let paths = Vec::from_iter(items.iter().map(|it| path(facts.language, &it.designator)));
         for (Mapping { item, motion, extra, .. }, own) in mappings.iter_mut().zip(&paths) {
-            if extra.is_some() || !self.is_taken_for_pointer(item, at) {
+            if extra.is_some() || !self.is_taken_for_pointer(item, has_sibling(&items, item), at) {
                 continue;
             }
             let is_open = |it: &Subscript| matches!(it, Subscript::Range { first: None, second: None, stride: None });
@@ -157,4 +149,12 @@ fn start(subscript: &Subscript) -> Option<&Text> {
         Subscript::Index(index) => Some(index),
         Subscript::Range { first, .. } => first.as_ref(),
     }
+}
+
+fn items_of(mappings: &[Mapping]) -> Vec<Item> {
+    mappings.iter().map(|it| it.item.clone()).collect()
+}
+
+fn has_sibling(all: &[Item], member: &Item) -> bool {
+    all.iter().filter(|it| it.variable == member.variable && it.is_member()).count() > 1
 }

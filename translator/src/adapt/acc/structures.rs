@@ -8,7 +8,7 @@ use accomp_host::tree::symbols::{Storage, Type};
 use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
 
-use super::sections::{DATA, is_member};
+use super::sections::DATA;
 use crate::adapt::Adapter;
 use crate::infer::extents::means_the_same;
 use crate::infer::holdings::{How, Relation, presence};
@@ -21,11 +21,6 @@ const NAME: &str = "accomp_object";
 fn is_by_name(designator: &Designator) -> bool {
     let mut way = designator.selectors.iter().rev().skip_while(|it| matches!(it, Selector::Subscripts(_)));
     way.all(|it| matches!(it, Selector::Member { arrow: false, .. }))
-}
-
-/// Whether it is the object of a C++ member function, or one of its members.
-fn is_of_object(item: &Item) -> bool {
-    item.variable.key == "this" || item.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member)
 }
 
 impl<'a> Adapter<'_, 'a> {
@@ -122,7 +117,7 @@ impl<'a> Adapter<'_, 'a> {
                 continue;
             };
             let whole = spell(facts.language, &item.designator, item.designator.member_depth());
-            let test = Step::asks(if symbol.attributes.pointer { "associated" } else { "allocated" }, &whole);
+            let test = Step::asks(symbol.inquiry(), &whole);
             let mut named = mapping.clone();
             let object = std::mem::replace(&mut named.item.designator.text.text, DATA.to_owned());
             named.steps.extend((!matches!(named.steps.last(), Some(Step::If(_)))).then_some(test));
@@ -136,7 +131,7 @@ impl<'a> Adapter<'_, 'a> {
     pub(super) fn name_apart_from_object(&self, mappings: &mut [Mapping], at: usize) {
         let facts = self.facts;
         let is_one =
-            |it: &Mapping| it.extra.is_none() && is_of_object(&it.item) && is_behind_member(self.facts, &it.item, at);
+            |it: &Mapping| it.extra.is_none() && it.item.is_of_object() && is_behind_member(self.facts, &it.item, at);
         let is_object = |it: &Mapping| it.item.variable.key == "this" && !ir::has_member(&it.item.designator);
         if !self.has_quirk(Quirk::MemberNeedsParent)
             || !mappings.iter().any(is_one)
@@ -158,11 +153,11 @@ impl<'a> Adapter<'_, 'a> {
         let facts = self.facts;
         let is_one = |item: &Item| {
             let is_pointer = item.variable.symbol.as_ref().is_some_and(|it| matches!(it.ty, Type::Pointer(_)));
-            (is_pointer || is_of_object(item)) && is_behind_member(self.facts, item, site.extent.start)
+            (is_pointer || item.is_of_object()) && is_behind_member(self.facts, item, site.extent.start)
         };
         let items = Vec::from_iter(mappings.iter().map(|it| it.item.clone()).filter(is_one));
         for Mapping { item, form, .. } in mappings {
-            if items.iter().any(|it| it.variable == item.variable || (is_of_object(it) && is_of_object(item))) {
+            if items.iter().any(|it| it.variable == item.variable || (it.is_of_object() && item.is_of_object())) {
                 form.route = Route::AroundRegion;
             }
         }
@@ -186,7 +181,7 @@ impl<'a> Adapter<'_, 'a> {
         let (language, at) = (self.facts.language, site.extent.start);
         let mut releases = Vec::new();
         for Mapping { item, steps, .. } in mappings.iter_mut().filter(|it| it.extra.is_none()) {
-            if is_of_object(item) || !is_behind_member(self.facts, item, at) {
+            if item.is_of_object() || !is_behind_member(self.facts, item, at) {
                 continue;
             }
             if is_by_name(&item.designator) {
@@ -256,7 +251,7 @@ impl<'a> Adapter<'_, 'a> {
 
 /// Whether it is a section of what a C member points to.
 fn is_behind_member(facts: &Facts, item: &Item, at: usize) -> bool {
-    is_member(item)
+    item.is_member()
         && item.designator.member_depth() < item.designator.selectors.len()
         && facts.last_symbol(&item.designator, at).is_some_and(|it| matches!(it.ty, Type::Pointer(_)))
 }

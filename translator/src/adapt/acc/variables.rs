@@ -6,13 +6,15 @@ use accomp_host::analysis::{Effects, Mode};
 use accomp_host::facts::Shape;
 use accomp_host::tree::symbols::{Class, Storage};
 use accomp_host::tree::{Control, ExprKind, each_expression};
-use accomp_mappings::Motion;
 use accomp_mappings::profile::Quirk;
+use accomp_mappings::{Code, Motion};
 
 use crate::adapt::Adapter;
 use crate::adapt::originals::stand_in;
 use crate::infer::holdings::presence;
 use crate::infer::layout::constant_bounds;
+use crate::input::landmarks::Landmarks;
+use crate::input::regions::Place;
 use crate::ir::uses::uses;
 use crate::ir::{self, Attribute, Compute, Item, Mapping, Residence, Sharing, StandIn, Step, Waits};
 
@@ -90,6 +92,13 @@ impl<'a> Adapter<'_, 'a> {
                 item.truncate(facts.language, usize::MAX);
             }
         }
+        let stated = compute.mappings.iter().map(|it| &it.item).filter(|it| it.clause.is_some());
+        let stated = Vec::from_iter(stated.map(|it| ir::path(facts.language, &it.designator)));
+        compute.mappings.retain(|Mapping { item, .. }| {
+            item.designator.base.text == item.variable.name
+                || item.clause.is_some()
+                || !stated.contains(&ir::path(facts.language, &item.designator))
+        });
     }
 
     pub(super) fn check_links(&mut self, Residence { site, variables, .. }: &Residence<'a>) {
@@ -129,6 +138,35 @@ impl<'a> Adapter<'_, 'a> {
                 compute.remove_copies(&|it| it.item.variable == *variable);
                 compute.mappings.push(Mapping::new(item, Motion::In));
             }
+        }
+    }
+
+    /// A queued region may copy a scalar in before earlier work has returned it, so the host waits for that work.
+    pub(super) fn await_scalars(&mut self, compute: &mut Compute<'a>) {
+        let (facts, extent) = (self.facts, compute.site.extent);
+        let Some(procedure) = facts.procedure_at(extent.start).filter(|_| compute.dispatch.queue.is_some()) else {
+            return;
+        };
+        let (effects, landmarks) = (Effects::of(facts, &procedure.body.statements), Landmarks::of(facts));
+        let repeats = Place::statements_around(facts, extent)
+            .iter()
+            .any(|it| it.as_loop().is_some() && it.span.start < extent.start);
+        let is_awaited = |Mapping { item, motion, .. }: &Mapping| {
+            let mut stores =
+                effects.accesses_of(&item.variable).filter(|it| it.mode != Mode::Read).map(|it| it.span.start);
+            motion.copies_in()
+                && facts.shape(&item.variable) == Shape::Scalar
+                && stores.any(|it| (repeats || it < extent.start) && landmarks.is_device_code(it))
+                && !presence(facts, &item.designator, extent.start).is_on_every_path
+        };
+        if compute.mappings.iter().any(is_awaited) {
+            let span = compute.dispatch.queue.take().and_then(|it| it.clause).unwrap_or(compute.site.focus());
+            compute.dispatch.waits = Waits::All;
+            self.report(
+                Code::StaysSynchronous,
+                span,
+                "this runs synchronously: it reads a scalar that earlier queued work may not have returned yet",
+            );
         }
     }
 

@@ -30,7 +30,7 @@ impl<'a> Adapter<'_, 'a> {
         let is_offset = ranges.first().and_then(range_start).is_some_and(|first| self.facts.integer(first) != Some(0));
         if self.has_quirk(Quirk::RowsMisplaced)
             && ranges.len() > 1
-            && (is_offset || named > 0)
+            && (is_offset || item.is_member())
             && layout::type_after(self.facts, &item.designator, named, offset).as_ref().is_some_and(is_to_rows)
             && ranges.iter().all(|it| matches!(ir::subscripts(it), [Subscript::Range { .. }]))
             && layout::splits(self.facts, item, offset).is_none_or(|it| it.is_empty())

@@ -1,7 +1,7 @@
 //! Whether an exit could drop a reference that no entry took.
 
-use accomp_grammar::syntax::{Clause, Designator, Leaf};
-use accomp_grammar::{Model, Span, words};
+use accomp_grammar::syntax::{Designator, Leaf};
+use accomp_grammar::{Span, words};
 use accomp_host::analysis::allocation::is_mirrored;
 use accomp_host::facts::Facts;
 use accomp_host::tree::{Jump, Stmt, StmtKind};
@@ -9,7 +9,7 @@ use accomp_host::tree::{Jump, Stmt, StmtKind};
 use super::transfers::{self, Action, Transfer};
 use crate::infer::holdings::{How, Relation, presence};
 use crate::input::landmarks::Landmarks;
-use crate::input::regions::{Construct, Place, nest};
+use crate::input::regions::Place;
 use crate::ir::{members, path};
 
 /// How far after an exit the statement is looked for that frees its data.
@@ -24,20 +24,6 @@ pub fn may_rob_a_region(facts: &Facts, exit: &Transfer) -> bool {
     let is_declared = object.selectors.is_empty() && is_mirrored(facts, &facts.variable(&object.base.text, exit.start));
     let holds = &presence(facts, object, exit.start).holds;
     is_declared || holds.iter().any(|it| it.how == How::Region && it.relation == Relation::Same)
-}
-
-/// Whether a `data` construct around it, or a `declare` before it, names its data.
-pub fn is_in_region(facts: &Facts, exit: &Transfer) -> bool {
-    let (Some(object), Some(procedure)) = (&exit.object, facts.procedure_at(exit.start)) else { return false };
-    let (landmarks, name) = (Landmarks::of(facts), path(facts.language, object));
-    let outermost = nest(facts, landmarks.within(procedure.span).iter().filter(|it| it.raw.model == Model::Acc));
-    let is_open = |it: &&Construct| match it.syntax().leaves.first() {
-        Some(Leaf::Data) => it.extent.holds(exit.start),
-        Some(Leaf::Declare) => it.extent.start < exit.start,
-        _ => false,
-    };
-    let clauses = outermost.iter().flat_map(Construct::all).filter(is_open).flat_map(|it| &it.syntax().clauses);
-    clauses.flat_map(Clause::variables).any(|it| path(facts.language, it) == name)
 }
 
 /// Whether an entry in its procedure surely comes before it, and no other exit takes that.

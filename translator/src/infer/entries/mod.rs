@@ -241,14 +241,6 @@ pub fn outcome(facts: &Facts, position: Span, item: Option<&Designator>) -> Outc
             let help = "take the data off the device with `exit data`, and remove the shutdown";
             Outcome::Risk(Diagnostic::new(Code::RuntimeAssumption, position, message).with_help(help))
         }
-        // In a large program, a plain exit is paired with an entry that is found for it, unless its own
-        // procedure holds the data too.
-        (Action::Exit, ..) if matches!(*counts, Counts::TooManyFiles) && !exits::is_in_region(facts, transfer) => {
-            let has_effect = is_entered_here(facts, transfer)
-                || !exits::may_rob_a_region(facts, transfer)
-                || !is_idle(facts, transfer);
-            if has_effect { Outcome::Plain } else { Outcome::NoEffect }
-        }
         (_, Some(object), reason) if exits::may_rob_a_region(facts, transfer) => {
             if is_idle(facts, transfer) {
                 return Outcome::NoEffect;
@@ -260,10 +252,4 @@ pub fn outcome(facts: &Facts, position: Span, item: Option<&Designator>) -> Outc
         }
         _ => Outcome::Plain,
     }
-}
-
-/// Whether the file enters something of the name that an exit has.
-fn is_entered_here(facts: &Facts, exit: &Transfer) -> bool {
-    let name = |it: &Transfer| it.object.as_ref().map(|object| path(facts.language, object));
-    transfers::all(facts).iter().any(|it| it.action == Action::Enter && name(it) == name(exit))
 }

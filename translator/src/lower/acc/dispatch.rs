@@ -84,9 +84,8 @@ impl<'a> Lowerer<'_, 'a> {
         let mut own = generations.pop_if(|last| steps(last).is_empty()).unwrap_or_default();
         // What belongs to no structure stays with the construct, which would not find a section by itself.
         let is_in_structure = |it: &Mapping| {
-            let is_of_object = it.item.variable.key == "this"
-                || it.item.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member);
-            is_of_object || nested.iter().filter(|other| other.item.variable == it.item.variable).count() > 1
+            (it.item.is_of_object() && (it.allocates() || it.item.variable.key == "this"))
+                || nested.iter().filter(|other| other.item.variable == it.item.variable).count() > 1
         };
         for generation in &mut generations {
             own.extend(generation.extract_if(.., |it| it.steps.is_empty() && !is_in_structure(it)));

@@ -74,7 +74,10 @@ impl<'a> Raiser<'_, 'a> {
 
     /// An empty Fortran region that names members attaches them for good, where OpenACC's would detach them again.
     fn only_attaches(&self, construct: &Construct<'a>, mappings: &[Mapping]) -> bool {
-        let is_member = |it: &Mapping| has_member(&it.item.designator) && it.motion == Motion::Allocate;
+        let is_member = |it: &Mapping| {
+            let symbol = self.facts.last_symbol(&it.item.designator, offset(construct));
+            has_member(&it.item.designator) && it.motion == Motion::Allocate && symbol.is_none_or(|it| it.is_dynamic())
+        };
         self.facts.language.is_fortran()
             && construct.statements.is_empty()
             && construct.children.is_empty()

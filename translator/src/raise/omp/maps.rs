@@ -1,17 +1,17 @@
 //! The items of `map`, `to` and `from` clauses.
 
+use accomp_grammar::is_in_word;
 use accomp_grammar::syntax::{Clause, ClauseKind, Designator, Leaf, Selector, Subscript};
-use accomp_grammar::{Span, is_in_word};
 use accomp_host::facts::{Shape, Variable};
 use accomp_mappings::{Code, Motion};
 use foldhash::HashSet;
 
+use super::by_hand::{is_copied_with_parent, is_moved_by_hand};
 use super::mappers::{decayed, mapper_named};
 use super::{Held, Hold, Raised, Raiser, clauses, offset};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::variables::is_constant_table;
-use crate::input::landmarks::Landmarks;
-use crate::input::regions::{Construct, Located};
+use crate::input::regions::Construct;
 use crate::ir::{Extra, Item, Mapping, Step, path};
 use crate::raise::items::{items, merged};
 
@@ -51,6 +51,13 @@ impl<'a> Raiser<'_, 'a> {
             }
             self.add_parents(&mut mappings, construct);
         }
+        if construct.syntax().has(Leaf::TargetEnterData) {
+            for mapping in mappings.iter_mut().filter(|it| it.motion == Motion::Allocate) {
+                if is_copied_with_parent(self.facts, &mapping.item, offset(construct)) {
+                    mapping.motion = Motion::In;
+                }
+            }
+        }
         self.refresh_by_members(&mut mappings, offset(construct))?;
         Ok(mappings)
     }
@@ -60,6 +67,7 @@ impl<'a> Raiser<'_, 'a> {
         let (language, at) = (self.facts.language, offset(construct));
         let listed = construct.syntax().clauses.iter().filter(|it| it.kind == clause.kind).flat_map(Clause::variables);
         let listed: HashSet<String> = listed.map(|it| path(language, it)).collect();
+        let is_transfer = [Leaf::TargetEnterData, Leaf::TargetExitData].iter().any(|&it| construct.syntax().has(it));
         let parts = |mut item: Item| {
             self.resolve_base(&mut item, at)?;
             let own = path(language, &item.designator);
@@ -68,36 +76,15 @@ impl<'a> Raiser<'_, 'a> {
                 let key = path(language, &part.item.designator);
                 let is_one_of_many = part.steps.iter().any(|it| matches!(it, Step::Each { .. }));
                 key == own
-                    || !((listed.contains(&key) && !is_one_of_many) || self.is_moved_by_hand(&own, &key, construct))
+                    || !((listed.contains(&key) && !is_one_of_many)
+                        || (is_transfer
+                            && is_moved_by_hand(self.facts, &own, &key)
+                            && !self.survey.returned.contains(&own)))
             });
             parts.iter_mut().try_for_each(|part| self.resolve_base(&mut part.item, at))?;
             Ok(parts)
         };
         items(self.facts, clause, at).into_iter().map(parts).collect()
-    }
-
-    /// Whether a component enters right after its structure, or leaves right before it, by a directive of its own, and
-    /// the structure never brings it back. Its second reference would then change nothing.
-    fn is_moved_by_hand(&self, parent: &str, component: &str, construct: &Construct<'a>) -> bool {
-        let (facts, at) = (self.facts, construct.directive.position());
-        let Some(procedure) = facts.procedure_at(at.start).filter(|_| facts.language.is_fortran()) else {
-            return false;
-        };
-        let landmarks = Landmarks::of(facts);
-        let (leaf, beside): (_, Vec<_>) = match construct.syntax().leaves[..] {
-            [leaf @ Leaf::TargetEnterData] => {
-                (leaf, landmarks.within(Span::new(at.end, procedure.span.end)).iter().collect())
-            }
-            [leaf @ Leaf::TargetExitData] => {
-                (leaf, landmarks.within(Span::new(procedure.span.start, at.start)).iter().rev().collect())
-            }
-            _ => return false,
-        };
-        let names = |it: &Located| {
-            it.syntax.clauses.iter().flat_map(Clause::variables).any(|it| path(facts.language, it) == component)
-        };
-        let mut run = beside.into_iter().take_while(|it| it.syntax.has(leaf) || it.syntax.has(Leaf::TargetUpdate));
-        !self.survey.returned.contains(parent) && run.any(|it| it.syntax.has(leaf) && names(it))
     }
 
     /// A construct finds the target of a C pointer without the pointer's own copy, and OpenACC takes only one of them.

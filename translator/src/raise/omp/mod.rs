@@ -1,6 +1,7 @@
 //! OpenMP to IR.
 
 mod addresses;
+mod by_hand;
 mod clauses;
 mod compute;
 mod data;

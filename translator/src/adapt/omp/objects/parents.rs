@@ -2,6 +2,8 @@
 //!
 //! A map cannot extend what is present, so the region has to hold the whole structure.
 
+use std::collections::BTreeSet;
+
 use accomp_grammar::syntax::Selector;
 use accomp_host::analysis::Effects;
 use accomp_host::facts::{Facts, Shape};
@@ -88,10 +90,12 @@ impl<'a> Adapter<'_, 'a> {
         {
             return;
         }
-        let copies = compute.sharing.iter().filter(|it| it.sharing == Sharing::Firstprivate).map(|it| &it.item);
+        let on_target = compute.sharing.iter().chain(compute.combined_loop().into_iter().flat_map(|it| &it.sharing));
+        let copies = on_target.filter(|it| it.sharing == Sharing::Firstprivate).map(|it| &it.item);
         let large = copies.filter(|it| matches!(facts.shape(&it.variable), Shape::Array | Shape::Aggregate));
-        let originals = large.filter(|it| !compute.maps(&it.variable)).map(|it| Item::implied(&it.variable));
-        compute.mappings.extend(Vec::from_iter(originals.map(|it| Mapping::new(it, Motion::In))));
+        let originals = large.filter(|it| !compute.maps(&it.variable)).map(|it| it.variable.clone());
+        let originals = BTreeSet::from_iter(originals);
+        compute.mappings.extend(originals.iter().map(|it| Mapping::new(Item::implied(it), Motion::In)));
     }
 }
 
