@@ -1,5 +1,6 @@
 //! Whether an exit could drop a reference that no entry took.
 
+use crate::infer::extents::means_the_same;
 use accomp_grammar::syntax::{Designator, Leaf};
 use accomp_grammar::{Span, words};
 use accomp_host::analysis::allocation::is_mirrored;
@@ -37,7 +38,7 @@ fn is_matched(facts: &Facts, exit: &Transfer, object: &Designator) -> bool {
     let mut balance = 0_usize;
     for other in earlier.filter(|it| it.object.as_ref().is_some_and(|it| path(facts.language, it) == name)) {
         let Some(place) = Place::of(facts, Span::at(other.start)) else { continue };
-        let is_on_the_way = place.body.span.holds(exit.start);
+        let is_on_the_way = place.body.span.holds(exit.start) || is_under_same_test(facts, other.start, exit.start);
         let returns = |last: &Stmt| matches!(last.kind, StmtKind::Jump(Jump::Return(_) | Jump::Stop(_)));
         balance = match other.action {
             Action::Enter if is_on_the_way && (other.condition.is_none() || other.condition == exit.condition) => {
@@ -50,6 +51,24 @@ fn is_matched(facts: &Facts, exit: &Transfer, object: &Designator) -> bool {
         };
     }
     balance > 0
+}
+
+/// Whether the one `if` that may skip an earlier place has the same test as one around a later place.
+fn is_under_same_test(facts: &Facts, earlier: usize, later: usize) -> bool {
+    let test_of = |statement: &Stmt, offset: usize| {
+        let StmtKind::If(branches) = &statement.kind else { return None };
+        let test = branches.first().filter(|it| it.body.span.holds(offset))?.condition.as_ref()?;
+        Some(facts.language.squeezed(test.span.of(facts.source)))
+    };
+    let mut apart = Place::statements_around(facts, Span::at(earlier));
+    apart.retain(|it| {
+        !matches!(it.kind, StmtKind::Block(_)) && it.body_at(earlier).is_some_and(|it| !it.span.holds(later))
+    });
+    let [choice] = apart[..] else { return false };
+    test_of(choice, earlier).is_some_and(|test| {
+        Place::statements_around(facts, Span::at(later)).iter().any(|it| test_of(it, later).as_ref() == Some(&test))
+            && means_the_same(facts, &test, Span::new(earlier, later))
+    })
 }
 
 /// No valid program frees data that a construct still holds.
