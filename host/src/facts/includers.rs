@@ -1,12 +1,12 @@
 //! A fragment, such as an `.inc` or `.inl` file, gets its names from the place that includes it.
 
+use crate::text::language::is_header_path;
 use std::path::Path;
 
 use super::Facts;
 use super::files::{File, Files, Place};
 use crate::index::normalised;
 use crate::parse::Detail;
-use crate::text::language::is_fragment_path;
 use crate::tree::symbols::Import;
 
 /// Of fragments that include each other, and of places that include one.
@@ -42,7 +42,9 @@ impl Files<'_> {
             let paths = candidates.iter().filter_map(|it| Some(self.outline(it.place.file)?.path.clone()));
             let first = candidates.get(self.index.chosen_includer(paths.collect())).copied();
             let outer = |inner: &Inclusion| {
-                let includer = self.outline(inner.place.file).filter(|it| is_fragment_path(&it.path))?;
+                let includer = self
+                    .outline(inner.place.file)
+                    .filter(|it| self.index.is_fragment(&it.path) && !is_header_path(&it.path))?;
                 self.lines_that_include(&includer.path).into_iter().find(|it| it.place.file != File::OWN)
             };
             std::iter::successors(first, outer).take(MAX_DEPTH).collect()

@@ -24,6 +24,16 @@ impl Index<'_> {
         let read = || HasRegions(self.sources.read(path).is_some_and(|it| text_of(&it).lines().any(is_region)));
         is_fragment_path(path)
             || is_header_path(path) && self.digest((path.to_owned(), Language::C, Model::Acc), read).0
+            || self.is_included_source(path)
+    }
+
+    /// Whether another file includes one whose suffix is that of a source.
+    fn is_included_source(&self, path: &Path) -> bool {
+        let language =
+            path.extension().and_then(|it| Language::from_suffix(it.to_str()?)).filter(|_| !is_header_path(path));
+        let names = language.into_iter().flat_map(|it| self.files_by_key(it.is_fortran(), Role::Included).keys());
+        names.into_iter().any(|it| Path::new(it).file_name() == path.file_name())
+            && !self.sources.includers(path).is_empty()
     }
 
     /// The files that give a fragment its names, each with its language.

@@ -1,6 +1,7 @@
 //! IR to IR: fits what the source intends to what the target model has, and to the quirks of its compiler.
 
 pub mod acc;
+mod constants;
 mod elements;
 pub mod omp;
 mod originals;

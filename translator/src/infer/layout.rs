@@ -37,6 +37,19 @@ pub fn has_shifted_member(facts: &Facts, item: &Item, offset: usize) -> bool {
     })
 }
 
+/// Whether the item is a member that lies in the structure's own bytes.
+pub fn is_embedded(facts: &Facts, item: &Item, offset: usize) -> bool {
+    let designator = &item.designator;
+    let is_followed = |count: usize| {
+        let prefix = Designator { selectors: designator.selectors[..count].to_vec(), ..designator.clone() };
+        let is_section = count < designator.selectors.len();
+        facts.last_symbol(&prefix, offset).is_none_or(|it| it.is_dynamic())
+            || is_section && matches!(type_after(facts, designator, count, offset), None | Some(Type::Pointer(_)))
+    };
+    matches!(designator.selectors.first(), Some(Selector::Member { .. }))
+        && !(1..=designator.selectors.len()).any(is_followed)
+}
+
 /// The type of what the first `count` selectors of a designator name.
 pub fn type_after(facts: &Facts, designator: &Designator, count: usize, offset: usize) -> Option<Type> {
     let selectors = designator.selectors.get(..count)?;

@@ -40,7 +40,8 @@ impl<'a> Inference<'_, 'a> {
             for (count, selector) in designator.selectors[..names].iter().enumerate() {
                 let is_arrow = matches!(selector, Selector::Member { arrow: true, .. });
                 let parent = implied(designator, count, is_arrow.then_some(("", "1")));
-                if (is_arrow || count == 0) && !is_placed(&parent.designator, compute) {
+                let is_in_object = !is_arrow && parent.is_of_object();
+                if (is_arrow || count == 0) && !is_in_object && !is_placed(&parent.designator, compute) {
                     let is_constant = variable
                         .symbol
                         .as_ref()

@@ -1,11 +1,17 @@
 //! The entries of the items that data clauses list.
 
+use crate::base::diagnostic::Diagnostic;
+use crate::infer::holdings::{How, Relation, presence};
+use crate::infer::layout::is_embedded;
+use crate::ir::Compute;
 use accomp_grammar::Model;
 use accomp_grammar::syntax::Selector;
+use accomp_grammar::words;
 use accomp_host::analysis::Effects;
 use accomp_host::analysis::Part;
 use accomp_host::facts::{Gap, Shape};
 use accomp_host::tree::symbols::{Rare, Storage};
+use accomp_mappings::Code;
 use accomp_mappings::Motion;
 
 use super::attributes::lacking;
@@ -25,7 +31,7 @@ impl Ledger<'_, '_> {
                 true => {
                     Closing::Conservative("it is left out, since both a pointer and an array are found on the device")
                 }
-                false => self.listed(item).and(|| self.moved(mapping, site)),
+                false => self.listed(item).and(|| self.in_union(item, site)).and(|| self.moved(mapping, site)),
             };
             self.enter(item.designator.text.span, closing);
             !is_left_out
@@ -68,6 +74,62 @@ impl Ledger<'_, '_> {
         let reason = self.facts.rare_attributes(&item.variable).into_iter().find_map(forbids);
         let reason = reason.filter(|_| self.to == Model::Omp);
         reason.map_or(Closing::Translated, |reason| lacking(&item.variable, item.designator.text.span, reason))
+    }
+
+    /// OpenMP maps no member of a union.
+    fn in_union(&self, item: &Item, site: &Site) -> Closing {
+        let is_union = |count: usize| {
+            let mut parent = item.designator.clone();
+            parent.selectors.truncate(count);
+            self.facts.last_symbol(&parent, site.extent.start).is_some_and(|it| {
+                let declaration =
+                    self.facts.source.get(it.declaration.range()).filter(|text| text.contains(&it.name.text));
+                it.type_text.starts_with("union") || declaration.is_some_and(|it| words(it).next() == Some("union"))
+            })
+        };
+        if self.to == Model::Acc || self.is_fortran() || !(0..item.designator.member_depth()).any(is_union) {
+            return Closing::Translated;
+        }
+        let error = Diagnostic::new(
+            Code::NoCounterpart,
+            item.designator.text.span,
+            format!("OpenMP cannot map `{}`, which is in a union", item.text()),
+        );
+        Closing::Refused(error.with_help("point a local pointer at the data, and use that"))
+    }
+
+    /// Both models take the members on one construct for one piece of their structure, which cannot join what entered apart.
+    pub(super) fn members_apart(&mut self, compute: &Compute) {
+        let (facts, at) = (self.facts, compute.site.extent.start);
+        let members =
+            Vec::from_iter(compute.mappings.iter().map(|it| &it.item).filter(|it| ir::has_member(&it.designator)));
+        for (position, item) in members.iter().enumerate() {
+            let mut siblings = members[..position].iter().filter(|it| it.variable == item.variable);
+            let entries = |it: &Item| {
+                let found = presence(facts, &it.designator, at);
+                let is_inside = is_embedded(facts, it, at) && !found.has_parent();
+                let holds = found.holds.iter().filter(|it| it.how == How::Entry && it.relation == Relation::Same);
+                Vec::from_iter(holds.filter(|_| is_inside).map(|it| (it.here, it.is_direct)))
+            };
+            let is_apart = |other: &&&Item| {
+                let (these, those) = (entries(item), entries(other));
+                !these.is_empty()
+                    && !those.is_empty()
+                    && these.iter().all(|it @ (here, is_direct)| !is_direct || here.is_some() && !those.contains(it))
+            };
+            if let Some(other) = siblings.find(is_apart) {
+                let message = format!(
+                    "`{}` and `{}` enter the device apart, and one construct cannot name both",
+                    other.text(),
+                    item.text()
+                );
+                let error = Diagnostic::new(Code::NoCounterpart, compute.site.focus(), message);
+                return self.enter(
+                    item.designator.text.span,
+                    Closing::Refused(error.with_help("enter them in one directive, or enter their structure")),
+                );
+            }
+        }
     }
 
     /// `present(p)` means the target of a C pointer, and OpenMP would map the pointer itself.

@@ -115,6 +115,7 @@ impl<'a> Ledger<'_, 'a> {
             self.entries.push(Entry { subject: Subject::Variable(found.variable), closing });
         }
         self.other_copies(compute);
+        self.members_apart(compute);
         let Compute { site, mappings, stand_ins, .. } = compute;
         self.mappings(site, mappings, stand_ins);
     }

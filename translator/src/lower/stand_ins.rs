@@ -97,9 +97,15 @@ fn in_fortran(facts: &Facts, case: Case, locals: &[Local]) -> (Vec<Line>, Vec<Li
     let associate = (!tied.is_empty()).then(|| code(0, format!("{} ({associations})", case.apply("associate"))));
     let mut before = Vec::from_iter(associate.into_iter().chain([start]));
     before.extend(apart.iter().map(|it| code(0, format!("{} :: {}", it.symbol.type_text, name(it)))));
-    let declare = |it: &&Local| match constant_bounds(facts, &it.symbol.ty) {
-        Some(bounds) => declaration_like(case, innermost(&it.symbol.ty), &format!("{}({bounds})", name(it)), &it.outer),
-        None => declaration_like(case, &it.symbol.ty, &name(it), &it.outer),
+    let declare = |it: &&Local| {
+        let shape =
+            constant_bounds(facts, &it.symbol.ty).unwrap_or_else(|| bounds_like(case, &it.symbol.ty, &it.outer));
+        let shape = if shape.is_empty() { shape } else { format!("({shape})") };
+        let ty = match innermost(&it.symbol.ty) {
+            Type::Named(_) => it.symbol.type_text.clone(),
+            element => type_like(case, element, &it.outer),
+        };
+        format!("{ty} :: {}{shape}", name(it))
     };
     before.extend(tied.iter().map(|it| code(0, declare(it))));
     before.extend(
@@ -113,18 +119,27 @@ fn in_fortran(facts: &Facts, case: Case, locals: &[Local]) -> (Vec<Line>, Vec<Li
 
 /// The name of a kind may not be in sight, so the declaration asks `model` for it.
 pub fn declaration_like(case: Case, ty: &Type, name: &str, model: &str) -> String {
-    let (element, rank) =
-        if let Type::Array { element, dimensions } = ty { (&**element, dimensions.len()) } else { (ty, 0) };
-    let keyword = match element {
-        Type::Integer => "integer",
-        Type::Complex => "complex",
-        Type::Logical => "logical",
-        _ => "real",
+    let bounds = bounds_like(case, ty, model);
+    let shape = if bounds.is_empty() { bounds } else { format!("({bounds})") };
+    format!("{} :: {name}{shape}", type_like(case, innermost(ty), model))
+}
+
+fn type_like(case: Case, element: &Type, model: &str) -> String {
+    let (keyword, inquiry) = match element {
+        Type::Integer => ("integer", "kind"),
+        Type::Complex => ("complex", "kind"),
+        Type::Logical => ("logical", "kind"),
+        Type::Character => ("character", "len"),
+        _ => ("real", "kind"),
     };
-    let [keyword, kind, lower, upper] = [keyword, "kind", "lbound", "ubound"].map(|word| case.apply(word));
-    let bounds = Vec::from_iter((1..=rank).map(|at| format!("{lower}({model}, {at}):{upper}({model}, {at})")));
-    let shape = if rank == 0 { String::new() } else { format!("({})", bounds.join(", ")) };
-    format!("{keyword}({kind}({model})) :: {name}{shape}")
+    format!("{}({}({model}))", case.apply(keyword), case.apply(inquiry))
+}
+
+/// Empty for a scalar.
+fn bounds_like(case: Case, ty: &Type, model: &str) -> String {
+    let rank = if let Type::Array { dimensions, .. } = ty { dimensions.len() } else { 0 };
+    let [lower, upper] = ["lbound", "ubound"].map(|word| case.apply(word));
+    Vec::from_iter((1..=rank).map(|at| format!("{lower}({model}, {at}):{upper}({model}, {at})"))).join(", ")
 }
 
 /// gfortran takes an undeclared variable that a `block` names first for a local of that block.

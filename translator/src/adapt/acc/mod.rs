@@ -7,6 +7,7 @@ mod sections;
 mod structures;
 mod variables;
 
+use super::dispatch_of;
 use accomp_grammar::Language;
 use accomp_grammar::syntax::Subscript;
 use accomp_host::facts::Facts;
@@ -48,6 +49,15 @@ impl<'a> Adapter<'_, 'a> {
                 let keeps_attachments = self.facts.language.is_fortran() || self.has_quirk(Quirk::RowsNotAttached);
                 mappings.retain(|it| it.extra != Some(Extra::Attachment) || keeps_attachments);
                 mappings.iter_mut().filter(|it| it.extra.is_none()).for_each(|it| self.respell_for_acc(&mut it.item));
+            }
+            if self.has_quirk(Quirk::MemberBehindPointer)
+                && self.facts.language == Language::Cpp
+                && let Some((site, _)) = dispatch_of(node)
+            {
+                let is_construct = matches!(node, Node::Data(_) | Node::Compute(_));
+                mappings_of(node)
+                    .into_iter()
+                    .for_each(|it| self.fit_members_of_object(it, site.extent.start, is_construct));
             }
             self.remove_queues(node, "deferred");
             match node {
@@ -111,8 +121,11 @@ impl<'a> Adapter<'_, 'a> {
                 sent.for_each(|it| self.name_component(it, site.extent.start));
             }
             Node::Compute(compute) => {
-                if self.has_quirk(Quirk::ConstantCopiedBack) && !language.is_fortran() {
-                    self.copy_names_in(&mut compute.mappings, &compute.site);
+                if self.has_quirk(Quirk::ConstantCopiedBack) {
+                    match language.is_fortran() {
+                        true => self.copy_constants(compute),
+                        false => self.copy_names_in(&mut compute.mappings, &compute.site),
+                    }
                 }
 
                 if self.has_quirk(Quirk::NoPrivateMember) && language == Language::Cpp {
@@ -163,7 +176,7 @@ impl<'a> Adapter<'_, 'a> {
             self.guard_optionals(&mut transfer.mappings);
         }
         if self.has_quirk(Quirk::NoPolymorphicEntry) && self.facts.language.is_fortran() {
-            self.check_polymorphic(transfer);
+            self.check_polymorphic(&transfer.site, &transfer.mappings);
         }
     }
 
@@ -174,6 +187,12 @@ impl<'a> Adapter<'_, 'a> {
         }
         if is_entry && self.has_quirk(Quirk::MemberNeedsParent) {
             self.check_parents(mappings, site);
+        }
+        if self.has_quirk(Quirk::NoPolymorphicEntry) && language.is_fortran() && place == Place::Compute {
+            let has_members = |it: &&Mapping| {
+                mappings.iter().any(|other| other.item.variable == it.item.variable && other.item.is_member())
+            };
+            self.check_polymorphic(site, &Vec::from_iter(mappings.iter().filter(has_members).cloned()));
         }
         if self.has_quirk(Quirk::NullComponent) && language.is_fortran() {
             self.guard_components(mappings, site);

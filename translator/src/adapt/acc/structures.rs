@@ -1,5 +1,7 @@
 //! Works around the compiler's faults with the structure that a mapped member belongs to.
 
+use crate::infer::layout::type_after;
+use crate::ir::Site;
 use accomp_grammar::syntax::{Designator, Leaf, Selector};
 use accomp_grammar::{Language, Span};
 use accomp_host::analysis::{Effects, Mode, Part};
@@ -96,6 +98,42 @@ impl<'a> Adapter<'_, 'a> {
                 && facts.shape(&item.variable) == Shape::Pointer
             {
                 form.route = Route::AroundRegion;
+            }
+        }
+    }
+
+    /// The object holds the members that lie in it, and a local pointer leads to the members of those.
+    pub(super) fn fit_members_of_object(&self, mappings: &mut Vec<Mapping>, at: usize, is_construct: bool) {
+        let facts = self.facts;
+        let is_object = |it: &Mapping| it.item.variable.key == "this" && !it.item.is_member();
+        let is_inside = |it: &Mapping| {
+            it.item.is_of_object()
+                && it.item.is_member()
+                && it.extra.is_none()
+                && !it.always
+                && lies_in_object(facts, &it.item, at)
+        };
+        if mappings.iter().any(is_object) {
+            let returns =
+                Vec::from_iter(mappings.extract_if(.., |it| is_inside(it))).iter().any(|it| it.motion.copies_out());
+            mappings
+                .iter_mut()
+                .filter(|it| returns && is_construct && is_object(it) && it.allocates())
+                .for_each(|it| it.motion = Motion::InOut);
+        }
+        let is_nested = |it: &Mapping| {
+            it.item.is_of_object()
+                && it.item.variable.key != "this"
+                && ir::has_member(&it.item.designator)
+                && !it.steps.iter().any(|it| matches!(it, Step::Declared(_)))
+        };
+        let has_nested = mappings.iter().any(|it| is_nested(it) && it.allocates());
+        for mapping in mappings.iter_mut().filter(|it| it.item.is_of_object()) {
+            if is_nested(mapping) && mapping.allocates() {
+                mapping.steps.extend(self.through_pointer(&mut mapping.item));
+            }
+            if has_nested && is_construct {
+                mapping.form.route = Route::AroundRegion;
             }
         }
     }
@@ -226,19 +264,19 @@ impl<'a> Adapter<'_, 'a> {
         let ty = if language == Language::Cpp { "auto".to_owned() } else { format!("{constant}{}", symbol.type_text) };
         let mut designator = item.designator.clone();
         let Some(Selector::Member { arrow, .. }) = designator.selectors.first_mut() else { return None };
-        *arrow = true;
+        let address = if std::mem::replace(arrow, true) { "" } else { "&" };
         let object = std::mem::replace(&mut designator.base.text, NAME.to_owned());
         item.designator.text.text = spell(language, &designator, usize::MAX);
-        Some(Step::Declared(format!("{ty} *{NAME} = &{object}")))
+        Some(Step::Declared(format!("{ty} *{NAME} = {address}{object}")))
     }
 
-    pub(super) fn check_polymorphic(&mut self, Transfer { site, mappings, .. }: &Transfer<'a>) {
+    pub(super) fn check_polymorphic(&mut self, site: &Site<'a>, mappings: &[Mapping]) {
         let is_polymorphic = |it: &&Mapping| {
             let symbol = self.facts.last_symbol(&it.item.designator, site.extent.start);
             symbol.is_some_and(|it| it.type_text.to_ascii_lowercase().starts_with("class"))
         };
         if let Some(Mapping { item, .. }) = mappings.iter().find(is_polymorphic) {
-            let message = format!("the compiler cannot enter or exit the polymorphic object `{}`", item.text());
+            let message = format!("the compiler cannot move the polymorphic object `{}`", item.text());
             self.refuse(
                 Quirk::NoPolymorphicEntry,
                 site,
@@ -254,4 +292,12 @@ fn is_behind_member(facts: &Facts, item: &Item, at: usize) -> bool {
     item.is_member()
         && item.designator.member_depth() < item.designator.selectors.len()
         && facts.last_symbol(&item.designator, at).is_some_and(|it| matches!(it.ty, Type::Pointer(_)))
+}
+
+/// Whether a member of a C++ object lies in that object's own bytes.
+fn lies_in_object(facts: &Facts, item: &Item, at: usize) -> bool {
+    let is_followed =
+        |count: usize| matches!(type_after(facts, &item.designator, count, at), None | Some(Type::Pointer(_)));
+    let first = usize::from(item.variable.key == "this");
+    !item.variable.is_reference() && !(first..item.designator.selectors.len()).any(is_followed)
 }

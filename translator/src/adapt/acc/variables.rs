@@ -35,12 +35,12 @@ impl<'a> Adapter<'_, 'a> {
         }
     }
 
-    /// Leads a region to the device's copy of what a reference stands for.
+    /// Leads a region to the device's copy of what a reference stands for, and of a member that it reduces.
     pub(super) fn follow_references(&self, compute: &mut Compute<'a>) {
         let facts = self.facts;
         for found in uses(facts, compute.site.statements, &compute.body) {
             let (variable, item) = (&found.variable, Item::implied(&found.variable));
-            if !variable.is_reference() {
+            if !variable.is_reference() && !item.is_member() {
                 continue;
             }
             let may_be_held = || !presence(facts, &item.designator, compute.site.extent.start).is_surely_absent();
@@ -49,8 +49,11 @@ impl<'a> Adapter<'_, 'a> {
                 compute.sharing.iter().chain(on_loops).any(|it| it.item.variable == *variable && it.is_reduction());
             match facts.shape(variable) {
                 Shape::Scalar if is_reduced && compute.stand_ins.iter().all(|it| it.variable != *variable) => {
-                    let own = compute.mappings.iter_mut().filter(|it| it.item.variable == *variable);
-                    own.for_each(|it| it.motion = Motion::InOut);
+                    compute.mappings.retain(|it| it.item.variable != *variable || it.item.clause.is_some());
+                    match compute.mappings.iter_mut().find(|it| it.item.variable == *variable) {
+                        Some(own) => own.motion = Motion::InOut,
+                        None => compute.mappings.push(Mapping::new(item.clone(), Motion::InOut)),
+                    }
                     compute.stand_ins.push(StandIn {
                         variable: variable.clone(),
                         starts_set: true,
@@ -64,6 +67,7 @@ impl<'a> Adapter<'_, 'a> {
                 Shape::Array | Shape::Aggregate
                     if !compute.maps(variable)
                         && ir::attribute(&compute.sharing, variable).is_none()
+                        && variable.is_reference()
                         && may_be_held() =>
                 {
                     compute.mappings.push(Mapping::copy(item, found.may_be_written()));

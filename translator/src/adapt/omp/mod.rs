@@ -39,6 +39,14 @@ impl<'a> Adapter<'_, 'a> {
             {
                 node.expansion.read_constants_in_place();
             }
+            if let Node::Compute(compute) = node {
+                if facts.language.is_fortran() && self.has_quirk(Quirk::ConstantWithSubscript) {
+                    self.copy_constants(compute);
+                }
+                if self.has_quirk(Quirk::ConstantCopiedBack) {
+                    self.copy_objects_in(compute);
+                }
+            }
             self.remove_queues(node, "queued");
             self.keep_synchronous(node);
             match node {

@@ -24,7 +24,7 @@ pub struct Construct<'a> {
     pub directive: &'a Located,
     pub end: Option<&'a Located>,
     pub place: Option<Place<'a>>,
-    /// It is all that a C data construct governs, with no braces around it.
+    /// It is all that a C data construct governs, with no braces around it, or it follows a label.
     pub is_unbraced_body: bool,
     /// What the directive governs.
     pub statements: &'a [Stmt],
@@ -136,6 +136,8 @@ impl<'a> Nester<'_, 'a> {
                 && !self.facts.language.is_fortran()
                 && outer.statements.first().is_some_and(|it| it.span.start >= directive.position().end)
         });
+        let before = Span::new(0, directive.position().start).of(self.facts.source);
+        construct.is_unbraced_body |= !self.facts.language.is_fortran() && before.trim_end().ends_with(':');
         if self.open.len() >= MAX_NESTING {
             construct.fault = Some(limits::too_deep("constructs", directive.focus()));
             return self.attach(construct);

@@ -72,8 +72,7 @@ impl<'a> Lowerer<'_, 'a> {
 
     /// A local that stands in for a reference starts from the device's value, and its result goes back there.
     pub(super) fn updates_of_references(&self, compute: &Compute<'a>) -> [Vec<Line>; 2] {
-        let returned = compute.stand_ins.iter().filter(|it| it.is_returned && it.variable.is_reference());
-        let returned = returned.filter(|it| it.may_be_held);
+        let returned = compute.stand_ins.iter().filter(|it| it.is_returned && it.may_be_held);
         let names = Vec::from_iter(returned.map(|it| it.variable.name.as_str())).join(", ");
         if names.is_empty() || self.is_fortran() {
             return Default::default();

@@ -1,5 +1,6 @@
 //! Builds OpenMP's own clauses from parts of the IR.
 
+use accomp_grammar::Span;
 use accomp_grammar::syntax::{ClauseKind, Designator, Selector, Subscript};
 use accomp_host::facts::Shape;
 use accomp_host::tree::symbols::{Dimension, Type};
@@ -16,6 +17,40 @@ impl Lowerer<'_, '_> {
         let copies = !mapping.is_final && (mapping.motion.copies_in() || mapping.motion.copies_out());
         let modifiers: &[&str] = if mapping.always && copies { &["always", map_type] } else { &[map_type] };
         self.add_data(clauses, ClauseKind::Map, modifiers, &mapping.item);
+    }
+
+    /// The maps of a construct, each in the place of its clause unless a compiler needs it before another.
+    pub(super) fn in_safe_order<'m>(&self, mappings: impl Iterator<Item = &'m Mapping>) -> Vec<Mapping> {
+        let mut ordered: Vec<Mapping> = Vec::new();
+        for mut mapping in mappings.cloned() {
+            let place = ordered.iter().position(|earlier| self.must_precede(&mapping, earlier));
+            if let Some(place) = place {
+                mapping.item.clause = ordered[place].item.clause;
+                mapping.item.designator.text.span = Span::default();
+            }
+            ordered.insert(place.unwrap_or(ordered.len()), mapping);
+        }
+        ordered
+    }
+
+    fn must_precede(&self, one: &Mapping, other: &Mapping) -> bool {
+        // GCC and flang crash where a structure comes after what hangs on one of its elements or inner structures.
+        let is_deep_parent =
+            one.item.is_whole() && other.item.variable == one.item.variable && other.item.designator.member_depth() > 1;
+        // Of two pointers to one target, flang copies back only the first.
+        let pointer_type = |it: &Mapping| {
+            it.item
+                .variable
+                .symbol
+                .as_ref()
+                .filter(|symbol| symbol.attributes.pointer && !it.item.is_member())
+                .map(|it| it.type_text.to_ascii_lowercase())
+        };
+        let may_be_lost = one.motion.copies_out()
+            && other.allocates()
+            && !other.motion.copies_out()
+            && pointer_type(one).is_some_and(|it| Some(it) == pointer_type(other));
+        is_deep_parent || (may_be_lost && self.has_quirk(Quirk::DescriptorStays))
     }
 
     /// Adds an item that is mapped or updated.

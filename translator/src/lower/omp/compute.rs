@@ -282,7 +282,7 @@ impl<'a> Lowerer<'_, 'a> {
                 && mapping.motion == Motion::InOut
         };
         let stated = compute.mappings.iter().filter(|mapping| mapping.stays_on_construct(&compute.mappings));
-        for mapping in parents_first(stated.filter(|mapping| !is_implied(mapping))) {
+        for mapping in self.in_safe_order(stated.filter(|mapping| !is_implied(mapping))) {
             self.add_checked_map(&mut clauses, &mapping);
         }
         let storage = self.has(Feature::HasDeviceAddr).then_some(ClauseKind::HasDeviceAddr);
@@ -390,19 +390,4 @@ fn loop_clauses(node: &Loop) -> Vec<NewClause> {
         NewClause { origin: chunk.clause, ..clause(ClauseKind::DistSchedule, &[], words.map(str::to_owned)) }
     });
     collapse.chain(chunk).collect()
-}
-
-/// GCC and flang crash where a structure comes after what hangs on one of its elements or inner structures.
-fn parents_first<'m>(mappings: impl Iterator<Item = &'m Mapping>) -> Vec<Mapping> {
-    let mut ordered: Vec<Mapping> = Vec::new();
-    for mut mapping in mappings.cloned() {
-        let is_deep_in_it =
-            |it: &Mapping| it.item.variable == mapping.item.variable && it.item.designator.member_depth() > 1;
-        let deep = ordered.iter().position(is_deep_in_it).filter(|_| mapping.item.is_whole());
-        if let Some(deep) = deep {
-            mapping.item.clause = ordered[deep].item.clause;
-        }
-        ordered.insert(deep.unwrap_or(ordered.len()), mapping);
-    }
-    ordered
 }

@@ -44,7 +44,7 @@ impl<'a> Lowerer<'_, 'a> {
 
         let mut clauses = condition(guard);
         self.check_attachments(&region.mappings);
-        stated.iter().for_each(|mapping| self.add_checked_map(&mut clauses, mapping));
+        self.in_safe_order(stated.iter().copied()).iter().for_each(|it| self.add_checked_map(&mut clauses, it));
         before.extend((!stated.is_empty()).then(|| omp(&[Leaf::TargetData], clauses).in_place()));
         self.changes.open(site, before);
         self.nodes(&region.body);

@@ -1,5 +1,6 @@
 //! The items of `map`, `to` and `from` clauses.
 
+use crate::infer::placed::range_start;
 use accomp_grammar::is_in_word;
 use accomp_grammar::syntax::{Clause, ClauseKind, Designator, Leaf, Selector, Subscript};
 use accomp_host::facts::{Shape, Variable};
@@ -50,6 +51,16 @@ impl<'a> Raiser<'_, 'a> {
                 }
             }
             self.add_parents(&mut mappings, construct);
+        }
+        if default == Motion::Out {
+            // A section of no length finds its data in OpenMP, and nothing in OpenACC.
+            for Mapping { item, motion, .. } in
+                mappings.iter_mut().filter(|it| self.is_empty(&it.item) && !it.item.is_member())
+            {
+                let first = item.designator.selectors.pop().as_ref().and_then(range_start).map(|it| it.text.clone());
+                item.select(self.facts.language, &[(&first.unwrap_or_default(), "1")]);
+                *motion = Motion::Release;
+            }
         }
         if construct.syntax().has(Leaf::TargetEnterData) {
             for mapping in mappings.iter_mut().filter(|it| it.motion == Motion::Allocate) {

@@ -24,7 +24,10 @@ impl<'a> Raiser<'_, 'a> {
         }
         let mut unknown = Vec::new();
         for found in &used {
-            if !self.is_stated(compute, &found.variable) {
+            // What is left of a private pointer outside its loop is only the data behind it.
+            let is_private =
+                !found.is_read() && !found.may_be_written() && self.facts.shape(&found.variable) == Shape::Pointer;
+            if !is_private && !self.is_stated(compute, &found.variable) {
                 unknown.extend(self.depends_on_unknown_type(found).then_some(found.variable.name.as_str()));
                 self.resolve(found, compute, target)?;
             }

@@ -44,7 +44,7 @@ impl<'a> Adapter<'_, 'a> {
         let copies = || loops.iter().flat_map(|it| &it.sharing).chain(&compute.sharing).filter(|it| it.item.is_whole());
         used.retain(|variable, _| {
             !variable.is_declared_in(compute.site.extent)
-                && variable.key != "this"
+                && !Item::implied(variable).is_of_object()
                 && copies().all(|it| it.item.variable != *variable)
                 && compute.device_addresses.iter().all(|it| it.variable != *variable)
                 && compute.stand_ins.iter().all(|it| it.variable != *variable)

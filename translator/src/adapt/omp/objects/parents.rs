@@ -2,12 +2,12 @@
 //!
 //! A map cannot extend what is present, so the region has to hold the whole structure.
 
+use crate::infer::layout::is_embedded;
 use std::collections::BTreeSet;
 
-use accomp_grammar::syntax::Selector;
 use accomp_host::analysis::Effects;
-use accomp_host::facts::{Facts, Shape};
-use accomp_host::tree::symbols::{Storage, Type};
+use accomp_host::facts::Shape;
+use accomp_host::tree::symbols::Storage;
 use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
 
@@ -15,7 +15,6 @@ use super::kinds::Object;
 use crate::adapt::Adapter;
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::holdings::presence;
-use crate::infer::layout::type_after;
 use crate::input::landmarks::Landmarks;
 use crate::ir::{self, Compute, DataRegion, Item, Mapping, Node, Sharing, Site};
 
@@ -97,15 +96,6 @@ impl<'a> Adapter<'_, 'a> {
         let originals = BTreeSet::from_iter(originals);
         compute.mappings.extend(originals.iter().map(|it| Mapping::new(Item::implied(it), Motion::In)));
     }
-}
-
-/// Whether the item is a member that lies in the structure's own bytes.
-fn is_embedded(facts: &Facts, item: &Item, offset: usize) -> bool {
-    let designator = &item.designator;
-    let is_followed =
-        |count: usize| matches!(type_after(facts, designator, count, offset), None | Some(Type::Pointer(_)));
-    matches!(designator.selectors.first(), Some(Selector::Member { .. }))
-        && !(1..designator.selectors.len()).any(is_followed)
 }
 
 /// A kernel's mapping of a wanted item that no clause of the source names.
