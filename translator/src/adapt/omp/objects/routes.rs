@@ -3,7 +3,6 @@
 //! A call moves an item's own bytes and nothing else. It leaves no descriptor behind, so the item may leave under any
 //! name, and a kernel always sees the host's current pointer.
 
-use crate::infer::holdings::{Hold, presence};
 use accomp_grammar::syntax::{Leaf, Subscript};
 use accomp_grammar::{Model, Span, word_spans, words};
 use accomp_host::analysis::{Effects, jumps_out};
