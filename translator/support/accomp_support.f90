@@ -2,6 +2,7 @@
 ! In a build without OpenMP, the host is the only device.
 module accomp_support
   use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: compiler_version
   !$ use omp_lib
   implicit none
   private
@@ -21,7 +22,7 @@ module accomp_support
   public :: acc_is_present, acc_deviceptr, acc_hostptr, acc_malloc, acc_free, acc_map_data, acc_unmap_data
   public :: acc_memcpy_to_device, acc_memcpy_to_device_async, acc_memcpy_from_device, acc_memcpy_from_device_async
   public :: acc_memcpy_device, acc_memcpy_device_async, acc_memcpy_d2d, acc_memcpy_d2d_async
-  public :: accomp_slot, accomp_create_zero
+  public :: accomp_slot, accomp_create_zero, accomp_attach, accomp_detach
   public :: accomp_counted_copyin, accomp_counted_create, accomp_counted_copyout, accomp_counted_delete
   public :: accomp_counted_copyout_finalize, accomp_counted_delete_finalize
   public :: accomp_counted_copyin_async, accomp_counted_create_async, accomp_counted_copyout_async
@@ -59,6 +60,13 @@ module accomp_support
     type(reference), pointer :: next
   end type
   type(reference), pointer :: references => null()
+
+  ! GCC counts the maps that attach a component, and detaches it with the last. Other runtimes leave it attached.
+  logical, parameter :: counts_attachments = index(compiler_version(), 'GCC') > 0
+  ! Laid over the address in a component's descriptor, this attaches the component whatever its type.
+  type address_word
+    integer(c_int8_t), pointer :: first
+  end type
 
   enum, bind(c)
     enumerator :: copyin, create, copyout, copyout_finalize, delete, delete_finalize, update_device, update_self
@@ -609,6 +617,87 @@ contains
     else
       call move(action, data_arg)
     end if
+  end subroutine
+
+  ! Attachments that outlast a map. `part` is the section of the component that is on the device, if not all of it is.
+
+  subroutine accomp_attach(parent, component, part)
+    class(*), target, optional :: parent, component(..), part(..)
+    if (counts_attachments) call count_attachment(create, parent, component, part)
+  end subroutine
+
+  subroutine accomp_detach(parent, component, part, finalize)
+    class(*), target, optional :: parent, component(..), part(..)
+    logical, optional :: finalize
+    if (counts_attachments) call count_attachment(merge(delete_finalize, delete, present(finalize)), parent, component, part)
+  end subroutine
+
+  subroutine count_attachment(action, parent, component, part)
+    integer(c_int), intent(in) :: action
+    class(*), target, optional :: parent, component(..), part(..)
+    integer(c_intptr_t), pointer, contiguous :: words(:)
+    type(address_word), pointer :: word
+    integer(c_intptr_t) :: first, distance
+    integer :: i
+    if (.not. (present(parent) .and. present(component))) return
+    first = transfer(address_of(component), first)
+    distance = distance_to_device(address_of(component))
+    if (present(part)) distance = distance_to_device(address_of(part))
+    call c_f_pointer(address_of(parent), words, [storage_size(parent, c_size_t) / storage_size(first)])
+    do i = 1, size(words)
+      if (words(i) /= first) cycle
+      if (distance_to_device(c_loc(words(i))) == 0) cycle
+      call c_f_pointer(c_loc(words(i)), word)
+      if (distance == 0) then
+        ! The data has left the device before its pointer is detached.
+        call set_device_word(c_loc(words(i)), first)
+      else if (action == create) then
+        call attach_word(word, words(i))
+        call set_device_word(c_loc(words(i)), first + distance)
+      else
+        do while (device_word(c_loc(words(i))) == first + distance)
+          call detach_word(word, words(i))
+          if (action == delete) exit
+        end do
+      end if
+    end do
+  end subroutine
+
+  ! Zero for what has no copy of its own on the device.
+  integer(c_intptr_t) function distance_to_device(host)
+    type(c_ptr), intent(in) :: host
+    distance_to_device = transfer(address_on(current_device(), host), 0_c_intptr_t)
+    if (distance_to_device /= 0) distance_to_device = distance_to_device - transfer(host, 0_c_intptr_t)
+  end function
+
+  integer(c_intptr_t) function device_word(host)
+    type(c_ptr), intent(in) :: host
+    integer(c_intptr_t), target :: word
+    call acc_memcpy_from_device(word, address_on(current_device(), host), storage_size(word) / 8)
+    device_word = word
+  end function
+
+  subroutine set_device_word(host, word)
+    type(c_ptr), intent(in) :: host
+    integer(c_intptr_t), intent(in) :: word
+    call acc_memcpy_to_device(address_on(current_device(), host), word, storage_size(word) / 8)
+  end subroutine
+
+  ! Each map also counts a reference to the parent and to the first byte, which the calls beside it make up for.
+  subroutine attach_word(word, in_parent)
+    type(address_word) :: word
+    integer(c_intptr_t) :: in_parent
+    !$omp target enter data map(alloc: word%first)
+    call move(delete, word%first)
+    call move(delete, in_parent)
+  end subroutine
+
+  subroutine detach_word(word, in_parent)
+    type(address_word) :: word
+    integer(c_intptr_t) :: in_parent
+    call move(create, in_parent)
+    call move(create, word%first)
+    !$omp target exit data map(release: word%first)
   end subroutine
 
   ! Counted entries.

@@ -76,6 +76,9 @@ pub enum Quirk {
     CopyBeforeAttachment,
     ReferenceFolded,
     NoImplicitRoutine,
+    AttachmentEnds,
+    SectionTooLong,
+    AllocatedRowNotAttached,
 }
 
 impl TryFrom<String> for Quirk {

@@ -1,4 +1,5 @@
 ! An exit leaves alone what a region holds, although the data is freed soon after that region.
+! beyond-gcc: gfortran maps a whole column for a part of one.
 program main
   implicit none
   integer, allocatable :: a(:)

@@ -1,5 +1,6 @@
 ! Valid OpenACC whose plain counterparts flang or gfortran reject, or get wrong.
 ! beyond-gcc: gfortran 12 rejects `atomic` on an allocatable, and `always`.
+! one-way: OpenACC has no `barrier`, which keeps flang from folding a choice.
 module state
   implicit none
   type pair

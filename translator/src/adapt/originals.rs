@@ -43,7 +43,9 @@ impl<'a> Adapter<'_, 'a> {
         let (facts, at) = (self.facts, compute.site.extent.start);
         let is_stale = |item: &&Item| {
             let is_held_in_part = || presence(facts, &item.designator, at).sections().next().is_some();
+            // The copies of what the region also maps are meant to start from the device's value.
             self.has_quirk(Quirk::FirstprivateFromDevice)
+                && !compute.maps(&item.variable)
                 && (facts.shape(&item.variable) == Shape::Scalar || can_be_copied(facts, item))
                 && (may_differ(facts, item, at) || is_held_in_part())
         };

@@ -25,6 +25,7 @@ use crate::input::macros::may_borrow;
 use crate::input::marks::has_marks;
 use crate::input::regions::StandIn;
 use crate::lower::Context;
+use crate::lower::acc::attachments;
 use crate::lower::omp::statements;
 use crate::merge::fenced;
 use crate::merge::guards;
@@ -59,7 +60,10 @@ fn translate_file(input: Input, options: Options, index: &Index, is_asked_about:
     if support::is_support_file(input.path) {
         return Translation { output: support::retire(input.path, input.bytes, options), ..Translation::default() };
     }
-    let may_allocate = |from| from == Model::Acc && statements::may_be_in(input.bytes, input.language, index);
+    let may_allocate = |from| match from {
+        Model::Acc => statements::may_be_in(input.bytes, input.language, index),
+        Model::Omp => attachments::may_be_in(input.bytes),
+    };
     let allocates = may_allocate(from);
     let was_kept = has_marks(input.bytes);
     let is_concerned = allocates

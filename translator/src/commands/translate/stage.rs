@@ -21,6 +21,7 @@ use crate::input::fragments;
 use crate::input::regions::{Construct, StandIn};
 use crate::ir::Node;
 use crate::ledger;
+use crate::lower::acc::attachments;
 use crate::lower::omp::statements;
 use crate::lower::{self, Context};
 use crate::merge::host_threads;
@@ -36,7 +37,10 @@ pub fn statements<'a>(build: &'a Build, context: Context<'_, 'a>) -> Vec<Region<
         let extent = spans.chain(changes.cause).reduce(Span::to).unwrap_or_default();
         Region { diagnostics, changes, ..Region::empty(build, extent) }
     };
-    statements::lower(context).into_iter().map(region).collect()
+    match context.options.from {
+        Model::Acc => statements::lower(context).into_iter().map(region).collect(),
+        Model::Omp => attachments::lower(context.facts).into_iter().map(|it| region((it, Vec::new()))).collect(),
+    }
 }
 
 pub struct Stage<'s, 'a> {

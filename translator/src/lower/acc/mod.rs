@@ -1,5 +1,6 @@
 //! IR to OpenACC.
 
+pub mod attachments;
 mod compute;
 mod data;
 mod declarations;

@@ -62,9 +62,20 @@ impl Lowerer<'_, '_> {
         add_item(clauses, kind, modifiers, &item);
     }
 
-    /// A Fortran section with `j:j` for each `j`, where flang would find the wrong offset for `d(2:3,j,k)`. With a
-    /// descriptor, it does so for the element `d(i,j)` too.
+    /// A Fortran section with `j:j` for each `j` but the last, where flang would find the wrong offset for
+    /// `d(2:3,j,k)`. With a descriptor, it does so for the element `d(i,j)` too.
     pub(super) fn without_inner_index(&self, designator: &Designator) -> Option<String> {
+        self.with_ranges(designator, usize::MAX)
+    }
+
+    /// The section to give a name before an update, where gfortran would move too much of it without its inner indices.
+    pub(super) fn section_to_name(&self, designator: &Designator) -> Option<String> {
+        let section = self.with_ranges(designator, 1).filter(|_| self.has_quirk(Quirk::SectionTooLong))?;
+        (Some(&section) != self.without_inner_index(designator).as_ref()).then_some(section)
+    }
+
+    /// A section that has an inner index, with ranges for those among its first `count` subscripts.
+    fn with_ranges(&self, designator: &Designator, count: usize) -> Option<String> {
         let mut section = designator.clone();
         let Some(Selector::Subscripts(subscripts)) = section.selectors.last_mut() else { return None };
         let is_index = |subscript: &Subscript| matches!(subscript, Subscript::Index(_));
@@ -79,7 +90,7 @@ impl Lowerer<'_, '_> {
         {
             return None;
         }
-        for subscript in subscripts {
+        for subscript in subscripts.split_last_mut()?.1.iter_mut().take(count) {
             if let Subscript::Index(index) = subscript {
                 *subscript = Subscript::Range { first: Some(index.clone()), second: Some(index.clone()), stride: None };
             }

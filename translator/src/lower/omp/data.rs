@@ -150,7 +150,13 @@ impl<'a> Lowerer<'_, 'a> {
 
     pub(super) fn transfer(&mut self, transfer: &Transfer<'a>, direction: Direction) {
         let condition = transfer.dispatch.condition.as_ref();
-        let (plain, in_pieces): (Vec<&Mapping>, Vec<&Mapping>) = transfer.mappings.iter().partition(|it| it.is_plain());
+        let is_named = |it: &Mapping| {
+            direction == Direction::Update
+                && transfer.dispatch.queue.is_none()
+                && self.section_to_name(&it.item.designator).is_some()
+        };
+        let (plain, in_pieces): (Vec<&Mapping>, Vec<&Mapping>) =
+            transfer.mappings.iter().partition(|it| it.is_plain() && !is_named(it));
         let mut directives = self.transfers(&plain, direction, condition);
         match direction {
             Direction::Enter => self.check_attachments(&transfer.mappings),

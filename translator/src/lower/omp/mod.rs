@@ -2,6 +2,7 @@
 
 mod addresses;
 pub mod allocations;
+mod attachments;
 mod blocks;
 mod borrowed_indices;
 mod clauses;

@@ -3,6 +3,7 @@
 use accomp_grammar::syntax::{Designator, Selector, Subscript};
 use accomp_grammar::{Text, words};
 use accomp_mappings::Motion;
+use accomp_mappings::profile::Quirk;
 
 use super::Lowerer;
 use super::data::Direction;
@@ -51,6 +52,10 @@ impl Walk<'_, '_> {
     fn nest(&self, designator: &Designator, splits: &[Split], indices: &[String]) -> Vec<Line> {
         let up_to = |selector: usize| spell(self.lowerer.facts.language, designator, selector);
         let ([split, inner_splits @ ..], [index, inner_indices @ ..]) = (splits, indices) else {
+            if let Some(section) = self.lowerer.section_to_name(designator).filter(|_| self.is_updated_by_directive()) {
+                let name = self.lowerer.case.apply("accomp_part");
+                return self.lowerer.associated(&[format!("{name} => {section}")], self.piece(Piece::Data, name));
+            }
             let widened = self.lowerer.without_inner_index(designator);
             return self.piece(Piece::Data, widened.unwrap_or_else(|| up_to(usize::MAX)));
         };
@@ -77,6 +82,10 @@ impl Walk<'_, '_> {
         }
     }
 
+    fn is_updated_by_directive(&self) -> bool {
+        self.direction == Direction::Update && !self.mapping.form.route.is_by_calls()
+    }
+
     /// The directives for one piece, given its text.
     fn piece(&self, piece: Piece, text: String) -> Vec<Line> {
         let Self { mapping, direction, guard, .. } = *self;
@@ -84,7 +93,11 @@ impl Walk<'_, '_> {
         item.designator.text.text = text;
         // The text is all that is left of the designator.
         item.designator.selectors.retain(|it| !matches!(it, Selector::Subscripts(all) if all.len() > 1));
+        let is_row = mapping.splits.iter().any(|it| it.gap == Gap::Pointer);
         let motion = match (piece, direction) {
+            (Piece::Data, Direction::Enter) if is_row && self.lowerer.has_quirk(Quirk::AllocatedRowNotAttached) => {
+                Motion::In
+            }
             (Piece::Data, _) => mapping.motion,
             (Piece::Table, Direction::Exit) => Motion::Release,
             (Piece::Table, _) => Motion::In,

@@ -23,7 +23,8 @@ impl<'a> Lowerer<'_, 'a> {
         let lines = match form.route {
             Route::AttachingCalls if direction == Direction::Enter => self.attaching(site, mappings),
             Route::AttachingCalls | Route::Calls if mappings.iter().all(|it| it.splits.is_empty()) => {
-                mappings.iter().flat_map(|it| self.calls(it, direction)).collect()
+                let detach = |it| self.attachment_count(it, direction).filter(|_| form.route == Route::AttachingCalls);
+                mappings.iter().flat_map(|it| detach(it).into_iter().chain(self.calls(it, direction))).collect()
             }
             _ => {
                 let route = if form.route.is_by_calls() { Route::Calls } else { Route::Clause };
@@ -55,6 +56,7 @@ impl<'a> Lowerer<'_, 'a> {
             }
             if let Some(kernel) = self.attaching_kernel(site, &mapping.item) {
                 before.extend([self.calls(mapping, Direction::Enter), kernel].concat());
+                before.extend(self.attachment_count(mapping, Direction::Enter));
                 continue;
             }
             let item = Item { clause: None, ..mapping.item.clone() };
@@ -63,6 +65,7 @@ impl<'a> Lowerer<'_, 'a> {
             let reference = Mapping { extra: mapping.extra, ..Mapping::new(mapping.item.clone(), Motion::Allocate) };
             let place = if mapping.extra == Some(Extra::Zero) { &mut before } else { &mut inside };
             place.extend(self.calls(&reference, Direction::Enter));
+            inside.extend(self.attachment_count(mapping, Direction::Enter));
         }
         if clauses.is_empty() {
             return before;
@@ -130,14 +133,14 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     /// `lines` in an `associate` construct, if there are any associations.
-    fn associated(&self, names: &[String], lines: Vec<Line>) -> Vec<Line> {
+    pub(super) fn associated(&self, names: &[String], lines: Vec<Line>) -> Vec<Line> {
         match self.associate(names) {
             Some((start, end)) => [vec![start], indented(1, lines), vec![end]].concat(),
             None => lines,
         }
     }
 
-    fn only_if(&self, test: &str, lines: Vec<Line>) -> Vec<Line> {
+    pub(super) fn only_if(&self, test: &str, lines: Vec<Line>) -> Vec<Line> {
         let start = format!("{} ({test})", self.case.apply("if"));
         match lines.as_slice() {
             [Line::Code { text, .. }] if text.starts_with(&self.case.apply("call ")) => {

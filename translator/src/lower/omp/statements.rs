@@ -7,9 +7,10 @@ use accomp_host::index::Index;
 use accomp_host::text::source::may_mention;
 use accomp_host::tree::{ExprKind, Procedure, Stmt, StmtKind};
 use accomp_mappings::Code;
+use accomp_mappings::profile::Quirk;
 
 use super::allocations::{self, Mirror};
-use super::support_calls::attach;
+use super::attachments::attach;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::QueuedWork;
 use crate::infer::{addresses, calls};
@@ -17,7 +18,7 @@ use crate::input::landmarks::Landmarks;
 use crate::lower::Context;
 use crate::syntax::beside::{one_line, own_text, surround};
 use crate::syntax::changes::{Anchor, Changes};
-use crate::syntax::lines::{add_clause, clause, omp};
+use crate::syntax::lines::{add_clause, clause, code, omp};
 
 pub type Outcome<'a> = (Changes<'a>, Vec<Diagnostic>);
 
@@ -46,9 +47,8 @@ pub fn lower<'a>(context: Context<'_, 'a>) -> Vec<Outcome<'a>> {
     outcomes
 }
 
-/// No Fortran routine takes a pointer of any type, so directives take the place of `acc_attach`. OpenMP restores the
-/// host's pointer whenever it copies a structure back, which leaves nothing of `acc_detach`.
-fn attachment<'a>(Context { facts, options, .. }: Context<'_, 'a>, statement: &Stmt) -> Option<Outcome<'a>> {
+/// No Fortran routine takes a pointer of any type, so a directive takes the place of `acc_attach`.
+fn attachment<'a>(Context { facts, options, case }: Context<'_, 'a>, statement: &Stmt) -> Option<Outcome<'a>> {
     let StmtKind::Expression(call) = &statement.kind else { return None };
     let ExprKind::Call { callee, arguments } = &call.kind else { return None };
     let ExprKind::Name(name) = &callee.kind else { return None };
@@ -65,9 +65,15 @@ fn attachment<'a>(Context { facts, options, .. }: Context<'_, 'a>, statement: &S
     let pointer = arguments.first().filter(|it| !matches!(it.kind, ExprKind::Keyword { .. }))?;
     let is_queued = is_attach && name.ends_with("_async") && options.queued_work == QueuedWork::Kept;
     let mut lines = Vec::from_iter(is_queued.then(|| omp(&[Leaf::Taskwait], Vec::new()).line()));
-    if is_attach {
-        lines.extend(attach(&one_line(facts, pointer.span), None));
+    let (text, mut count) = (one_line(facts, pointer.span), Vec::new());
+    if let ExprKind::Member { base, .. } = &pointer.kind
+        && options.capabilities.has_quirk(Quirk::AttachmentEnds)
+    {
+        let routine = case.apply(if is_attach { "call accomp_attach" } else { "call accomp_detach" });
+        let finalize = case.apply(if name.contains("finalize") { ", finalize=.true." } else { "" });
+        count.push(code(0, format!("{routine}({}, {text}{finalize})", one_line(facts, base.span))));
     }
+    lines.extend(if is_attach { attach(&text, None, count) } else { count });
     let mut changes = Changes::default();
     changes.push(Anchor::Statement(span), lines);
     Some((changes, Vec::new()))

@@ -1,13 +1,13 @@
 //! The data actions that no OpenMP directive has, as calls of the support file's routines.
 
-use accomp_grammar::syntax::{ClauseKind, Leaf, Selector, Subscript};
+use accomp_grammar::syntax::{Selector, Subscript};
 use accomp_mappings::Code;
 
 use super::Lowerer;
 use super::data::Direction;
 use crate::base::diagnostic::Diagnostic;
 use crate::ir::{Extra, Item, Mapping, Value, operand, spell};
-use crate::syntax::lines::{Line, clause, code, fixed, omp};
+use crate::syntax::lines::{Line, code};
 
 impl Lowerer<'_, '_> {
     /// `None` if directives can do it.
@@ -20,7 +20,7 @@ impl Lowerer<'_, '_> {
         let item = &mapping.item;
         let call = match (mapping.extra?, direction) {
             (Extra::Counted, _) => self.counted_call(mapping, direction),
-            (Extra::Attachment, Direction::Enter) if self.is_fortran() => return Some(attach(item.text(), guard)),
+            (Extra::Attachment, _) if self.is_fortran() => return Some(self.attachment(mapping, direction, guard)),
             (Extra::Attachment, Direction::Enter) => format!("acc_attach((void **)&{});", item.text()),
             (Extra::Attachment, _) if mapping.is_final => format!("acc_detach_finalize((void **)&{});", item.text()),
             (Extra::Attachment, _) => format!("acc_detach((void **)&{});", item.text()),
@@ -75,12 +75,4 @@ impl Lowerer<'_, '_> {
         };
         format!("&{array}[{first}], {size}")
     }
-}
-
-/// Mapping a Fortran pointer attaches it. An empty region does that, and keeps no reference to its target or its parent.
-pub fn attach(pointer: &str, guard: Option<&Value>) -> Vec<Line> {
-    let map = clause(ClauseKind::Map, &["alloc"], [pointer.to_owned()]);
-    let region =
-        omp(&[Leaf::TargetData], [map].into_iter().chain(guard.map(|it| fixed(ClauseKind::If, &it.text))).collect());
-    vec![region.clone().line(), region.end().line()]
 }

@@ -55,8 +55,7 @@ impl<'a> Raiser<'_, 'a> {
                 }
                 if language.is_fortran() && self.may_hold_target(&item, construct) {
                     attachments.push(Mapping::new(item, motion));
-                } else if !language.is_fortran() || kind == ClauseKind::Attach {
-                    // OpenMP restores a Fortran pointer whenever it copies its structure back, so that needs no `detach`.
+                } else {
                     attachments.push(Mapping { extra: Some(Extra::Attachment), ..Mapping::new(item, motion) });
                 }
             }
