@@ -83,6 +83,12 @@ pub enum Code {
     NoTeams,
     RepeatedTransfer,
     MissingSentinel,
+    RepeatedUpdate,
+    StaleRead,
+    AbsentData,
+    MissingWait,
+    OffloadableLoop,
+    ImpliedMark,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Display)]

@@ -6,8 +6,10 @@ use std::path::Path;
 use accomp_mappings::{Code, Severity};
 use accomp_translator::{Diagnostic, Input, Language, Memory};
 
-use crate::common::{Scratch, assert_none, files_under, project_path};
+use crate::common::{Scratch, assert_none, files_under, project_path, skip};
 use crate::programs::Program;
+use crate::programs::compilers::{Family, Frontend};
+use crate::programs::devices::Device;
 use crate::properties::NoOtherFiles;
 
 fn check(name: &str, text: &str) -> Vec<Diagnostic> {
@@ -51,7 +53,7 @@ fn a_fix_removes_its_defect_and_adds_none() {
         }
     }
     assert_none(&failures);
-    assert_eq!(fixed_codes.len(), 10, "{fixed_codes:?}");
+    assert_eq!(fixed_codes.len(), 14, "{fixed_codes:?}");
 }
 
 #[test]
@@ -71,4 +73,98 @@ fn unified_memory_needs_no_ranges_and_nothing_is_written() {
     scratch.accomp("check .").exits(1).says("a[0:n]").says("1 defect in 1 file");
     scratch.accomp("check --memory unified .").exits(0).says("0 defects in 1 file");
     assert_eq!(scratch.read("a.c"), *text);
+}
+
+#[test]
+fn a_fixed_program_builds_and_gives_the_right_results() {
+    let repairs = Scratch::with(files_under(&project_path("tests/repairs")));
+    for (name, family, frontend) in [("omp.c", Family::Llvm, Frontend::C), ("acc.f90", Family::GnuAcc, Frontend::Fortran)] {
+        let [broken, fixed] = [(); 2].map(|()| Scratch::with([(name, repairs.read(name))]));
+        fixed.accomp("check --fix .").exits(0).says("1 of 1 file changed, 0 defects left");
+        match Device::set_up(family, frontend) {
+            Ok(device) => {
+                assert!(device.run(&broken).is_err(), "{name} runs as it is");
+                device.run(&fixed).unwrap_or_else(|failure| panic!("{name}: {failure}"));
+            }
+            Err(reason) => skip(name, &reason),
+        }
+    }
+}
+
+#[test]
+fn a_second_run_fixes_nothing_and_a_diff_writes_nothing() {
+    let files = files_under(&project_path("tests/defects"));
+    let scratch = Scratch::with(files.clone());
+    assert!(scratch.accomp("check --diff .").exits(1).says("would change").text().starts_with("--- a/acc.c\n"));
+    assert_eq!(scratch.files(), files);
+
+    let left = scratch.accomp("check --fix --output-format json .").exits(1).json()["diagnostics"].clone();
+    assert_eq!(left, scratch.accomp("check --output-format json .").exits(1).json()["diagnostics"]);
+    let with_fix = left.as_array().unwrap().iter().filter(|it| !it["fix"].is_null());
+    assert_eq!(Vec::from_iter(with_fix.map(|it| it["code"].as_str().unwrap())), ["missing-sentinel"]);
+    let fixed = scratch.files();
+    scratch.accomp("check --fix .").exits(1).says("0 of ");
+    assert_eq!(scratch.files(), fixed);
+}
+
+#[test]
+fn a_fix_keeps_the_encoding_the_line_ends_and_the_case() {
+    let text = |wait: &str| {
+        let start = "      SUBROUTINE S(A, N)\n      REAL A(N)\nC$ACC UPDATE SELF(A) ASYNC\n";
+        [b"C     Caf\xe9\r\n", format!("{start}{wait}      PRINT *, A(1)\n      END\n").replace('\n', "\r\n").as_bytes()].concat()
+    };
+    let scratch = Scratch::with([("s.f", text(""))]);
+    scratch.accomp("check --fix s.f").exits(0);
+    assert_eq!(scratch.files()["s.f"], text("C$ACC WAIT\n"));
+}
+
+#[test]
+fn a_fix_that_could_break_a_build_is_left_out() {
+    let region = "#pragma omp target teams distribute parallel for";
+    let each = "for (int i = 0; i < n; i++)";
+    let bodies = [
+        // `t` is not declared in every build, or may not be in both clauses.
+        format!("#ifdef T\ndouble t;\n#endif\n{region} map(a[0:n])\n{each} {{ t = a[i]; a[i] = t * t; }}"),
+        format!("double t;\n{region} map(a[0:n], t)\n{each} {{ t = a[i]; a[i] = t * t; }}"),
+        // Another build needs another range, and `m` is not in sight of the directive.
+        format!("{region} map(a)\n{each} {{\n#ifdef WIDE\na[2 * i] += 1;\n#else\na[i] += 1;\n#endif\n}}"),
+        "#pragma omp target map(a)\n{ const int m = 9; for (int i = 0; i < m; i++) a[i] += 1; }".to_owned(),
+        // The new clause would lose `always`, and teams would undo the order that a chunk keeps.
+        format!("{region} map(always, to: a[0:n])\n{each} a[i] = 2;"),
+        format!("#pragma omp target parallel for schedule(static, 4) map(a[0:n])\n{each} a[i / 4] += 1;"),
+        // No directive may stand between `unroll` and its loop.
+        format!("#pragma omp target update from(a[0:n]) nowait\n#pragma unroll\n{each} n -= a[0];"),
+    ];
+    for body in bodies {
+        let text = format!("void f(double *a, int n) {{\n{body}\n}}\n");
+        let scratch = Scratch::with([("a.c", &text)]);
+        scratch.accomp("check --fix a.c").exits(1).says("0 of 1 file changed");
+        assert_eq!(scratch.read("a.c"), text);
+    }
+}
+
+#[test]
+fn suggestions_come_on_request_and_are_no_defects() {
+    let text = "double f(double *a, const double *b, const int *bin, int n) {
+  double top = 0;
+  for (int i = 0; i < n; i++) a[i] = b[i];
+  for (int i = 0; i < n; i++) top = b[i] > top ? b[i] : top;
+  for (int i = 0; i < n; i++) a[bin[i]] += 1;
+  for (int i = 1; i < n; i++) a[i] += a[i - 1];
+  for (int i = 0; i < 3; i++) a[i] = 0;
+#pragma acc parallel loop copy(a[0:n])
+  for (int i = 0; i < n; i++) a[i] *= 2;
+  return top;
+}
+";
+    let scratch = Scratch::with([("a.c", text)]);
+    scratch.accomp("check a.c").exits(0).never_says("offloadable-loop");
+    let report = scratch.accomp("check --suggest --output-format json a.c").exits(0).json();
+    let notes = report["diagnostics"].as_array().unwrap().iter().map(|it| format!("{} {}", it["line"], it["message"]));
+    let expected = [
+        r#"3 "this loop could run on the device, if its pointers do not overlap""#,
+        r#"4 "this loop could run on the device, with a `reduction` of `top`""#,
+        r#"5 "this loop could run on the device, with `atomic` updates of `a`""#,
+    ];
+    assert_eq!(Vec::from_iter(notes), expected);
 }

@@ -28,7 +28,7 @@ pub use base::edit::Edit;
 pub use base::options::{Indent, LetterCase, Memory, Options, QueuedWork, Style};
 pub use base::translation::{Input, SupportFile, Translation};
 pub use base::verdict::{Counts, Outcome, Verdict};
-pub use commands::check::check;
+pub use commands::check::{check, fix, suggest};
 pub use commands::dump_ir::dump_ir;
 pub use commands::fmt::format;
 pub use commands::glance::{first_directive, uses_support_file};

@@ -10,7 +10,7 @@ use super::effects::{Access, Collector, Mode, Part, Reference, Step};
 use super::polynomial::{Atom, Polynomial};
 use super::values::Values;
 use crate::facts::{Facts, Variable};
-use crate::tree::symbols::Type;
+use crate::tree::symbols::{Dimension, Type};
 use crate::tree::{Binary, Counter, Expr, ExprKind, Stmt, StmtKind, Unary};
 
 /// What becomes of a named constant or a macro.
@@ -208,8 +208,37 @@ impl<'f> Footprint<'f> {
                 let is_invariant = !self.changing.1.contains(&self.facts.variable(name, expr.span.start));
                 (is_plain && is_invariant).then(|| self.atom(text))
             }
+            ExprKind::Call { callee, arguments } if self.constants == Constants::Folded => {
+                self.declared_size(callee, arguments).map(Into::into)
+            }
             _ => None,
         }
+    }
+
+    /// The value of Fortran's `size(a)` or `size(a, d)` for one dimension whose bounds are constants of this file.
+    fn declared_size(&self, callee: &Expr, arguments: &[Expr]) -> Option<i64> {
+        let (facts, offset) = (self.facts, callee.span.start);
+        let (ExprKind::Name(function), [Expr { kind: ExprKind::Name(array), .. }, rest @ ..]) =
+            (&callee.kind, arguments)
+        else {
+            return None;
+        };
+        if !facts.language.is_fortran()
+            || !function.eq_ignore_ascii_case("size")
+            || facts.hides_intrinsic("size", offset)
+        {
+            return None;
+        }
+        let array = facts.variable(array, offset);
+        let Type::Array { dimensions, .. } = &array.declared_at.and(array.symbol.as_ref())?.ty else { return None };
+        let dimension = match (rest, &dimensions[..]) {
+            ([], [only]) => only,
+            ([number], _) => dimensions.get(usize::try_from(facts.constant(number)?).ok()?.checked_sub(1)?)?,
+            _ => return None,
+        };
+        let Dimension::Explicit { first, last } = dimension else { return None };
+        let first = first.as_ref().map_or(Some(1), |it| facts.constant(&it.value))?;
+        Some(facts.constant(&last.value)?.checked_sub(first)?.checked_add(1)?.max(0))
     }
 
     fn atom(&mut self, name: &str) -> Polynomial {

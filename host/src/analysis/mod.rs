@@ -17,3 +17,4 @@ pub use effects::{
 };
 pub use flow::{always_writes, is_live_after, jumps_out, reads_earlier_value};
 pub use footprint::{Constants, Element, Footprint};
+pub use polynomial::Polynomial;

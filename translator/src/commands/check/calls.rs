@@ -2,8 +2,8 @@
 
 use accomp_grammar::{Language, Model, Text};
 use accomp_host::analysis::effects;
-use accomp_host::facts::Elsewhere;
 use accomp_host::facts::prototypes::Declarations;
+use accomp_host::facts::{Elsewhere, Shape};
 use accomp_host::tree::Stmt;
 use accomp_mappings::Code;
 use foldhash::HashSet;
@@ -36,12 +36,15 @@ impl<'a> Checker<'_, 'a> {
     fn is_host_only(&self, call: &Text) -> bool {
         let (facts, offset) = (self.facts, call.span.start);
         let callee = facts.callee(&call.text, offset);
-        if callee.routine.is_some() || call.text.contains(['.', '>', '%', ':']) {
+        let is_pointer = facts.shape(&facts.variable(&call.text, offset)) == Shape::Pointer;
+        if callee.routine.is_some() || is_pointer || call.text.contains(['.', '>', '%', ':']) {
             return false;
         }
         let declarations = Declarations::of(facts);
         let key = facts.language.key(&call.text);
-        let is_defined_here = declarations.named(&key).any(|it| it.is_definition);
+        let is_defined_here = declarations.named(&key).any(|it| it.is_definition)
+            || (facts.language.is_fortran()
+                && facts.overloads(&call.text, offset).iter().any(|it| facts.definition(it).is_some()));
         match (self.model, facts.language) {
             (Model::Omp, _) | (_, Language::Cpp) => {
                 !is_defined_here && facts.elsewhere(&call.text, offset) == Elsewhere::Unmarked

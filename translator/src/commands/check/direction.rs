@@ -10,6 +10,7 @@ use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::{ExprKind, StmtKind};
 use accomp_mappings::{Code, Motion};
 
+use super::touches::is_probe;
 use super::transfers::is_library_call;
 use super::{Checker, Holder, finding};
 use crate::base::diagnostic::Diagnostic;
@@ -69,12 +70,16 @@ impl<'a> Checker<'_, 'a> {
                     message,
                     if uses.iter().all(|it| it.mode == Mode::Read) { Motion::In } else { motion.join(Motion::In) },
                 )
-            } else if !motion.copies_out() && self.is_never_used_again(holder, &uses) {
+            } else if !motion.copies_out()
+                && !is_probe(self.facts, holder.site.statements)
+                && self.is_never_used_again(holder, &uses)
+            {
                 let message = format!(
                     "`{}` is written on the device, and neither used there nor copied back",
                     item.variable.name
                 );
-                (Code::LostResult, message, motion.join(Motion::Out))
+                // Without a copy in, the elements that no kernel writes would come back undefined.
+                (Code::LostResult, message, Motion::InOut)
             } else {
                 return None;
             };

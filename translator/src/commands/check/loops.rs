@@ -10,15 +10,29 @@ use accomp_host::tree::Stmt;
 use accomp_mappings::Code;
 use foldhash::HashMap;
 
-use super::shared::OWN_COPIES;
+use super::launches::is_shorter;
 use super::{Checker, finding};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::scratch::is_scratch;
 use crate::ir::uses::{InnerCopies, Use, uses};
-use crate::ir::{self, Compute, Gangs, Loop};
+use crate::ir::{self, Compute, Gangs, Loop, Site};
 
-/// How many iterations apart the two ends of a recurrence are looked for.
+/// How many iterations a loop is taken to have at least, where its bounds do not tell.
 const REACH: i64 = 4;
+
+/// How many reads of a variable are tried as the other end of a longer recurrence.
+const FAR_READS: usize = 16;
+
+/// After how many iterations a write would come to the place of a read, by the first subscript that tells.
+fn distance(footprint: &Footprint, index: &Variable, write: &Element, read: &Element) -> Option<i64> {
+    let next = footprint.shifted(write, index, 1)?;
+    next.iter().zip(&write.subscripts).zip(&read.subscripts).find_map(|((next, own), other)| {
+        let own = own.as_ref()?;
+        // With a longer step, the extent is not known, and the loop may end before it gets there.
+        footprint.extent(own)?;
+        other.as_ref()?.minus(own)?.constant()?.checked_div(next.as_ref()?.minus(own)?.constant()?)
+    })
+}
 
 /// For each variable that some statements use whole, whether the first thing that they do is surely to read it.
 struct ReadFirst(HashMap<Variable, bool>);
@@ -57,9 +71,17 @@ impl<'a> Checker<'_, 'a> {
             }
             let inner = InnerCopies::of(self.facts, &node.body);
             let in_kernels = self.constructs_around(node.site.extent).iter().any(|it| it.syntax().has(Leaf::Kernels));
-            findings.extend(shared.iter().filter_map(|found| self.shared_variable(found, node, &inner, in_kernels)));
+            let first = findings.len();
             findings.extend(self.recurrences(node, &shared));
+            shared.retain(|found| {
+                self.shared_variable(found, node, &inner, in_kernels).map(|it| findings.push(it)).is_none()
+            });
             findings.extend(self.updates_of_one_element(node, &shared));
+            if node.levels.gang && self.has_teams(kernel) && self.has_turns(&node.site) {
+                findings[first..]
+                    .iter_mut()
+                    .for_each(|it| it.help += "; `critical` and locks order only the threads of one team");
+            }
         }
         findings
     }
@@ -80,8 +102,12 @@ impl<'a> Checker<'_, 'a> {
         }
         if let Some(operator) = found.reduction().filter(|_| is_scalar) {
             let spelling = operator.spelling(self.facts.language.is_fortran());
-            let takes_clause = directive.syntax.leaves != [Leaf::Distribute];
-            let fix = self.adding(directive, ClauseKind::Reduction, Some(spelling), name).filter(|_| takes_clause);
+            // `distribute` takes no reduction, which is for the `teams` around it.
+            let teams = self.constructs_around(node.site.extent).into_iter().find(|it| it.syntax().has(Leaf::Teams));
+            let is_for_teams = !directive.syntax.leaves.iter().any(|it| matches!(it, Leaf::For | Leaf::Loop))
+                && directive.syntax.has(Leaf::Distribute);
+            let site = if is_for_teams { teams.map(Site::of) } else { Some(node.site) };
+            let fix = site.and_then(|it| self.sharing(&it, ClauseKind::Reduction, Some(spelling), variable));
             let code = if is_acc { Code::UnstatedReduction } else { Code::MissingReduction };
             return Some(finding(
                 code,
@@ -94,13 +120,10 @@ impl<'a> Checker<'_, 'a> {
             let message = format!("`{name}` carries its value from one iteration to the next");
             return Some(finding(Code::Recurrence, directive.focus(), message, None));
         }
-        // OpenACC gives each gang its scalars, unless a data clause names them. Fortran's loop indices are private.
+        // Fortran's loop indices are private.
         let is_private_anyway = (self.facts.language.is_fortran() && found.is_only_an_index())
             || directive.syntax.leaves == [Leaf::Simd]
-            || (is_acc
-                && !self
-                    .mentions_of(variable)
-                    .any(|it| it.extent.contains(node.site.extent) && !OWN_COPIES.contains(&it.clause)));
+            || self.has_copies_anyway(variable, node.site.extent);
         let is_temporary = match is_scalar {
             true => {
                 !is_private_anyway
@@ -111,8 +134,9 @@ impl<'a> Checker<'_, 'a> {
         };
         let message = format!("every iteration sets `{name}` and then reads it, and they all share it");
         let code = if is_acc { Code::UnstatedPrivate } else { Code::MissingPrivate };
-        is_temporary
-            .then(|| finding(code, directive.focus(), message, self.adding(directive, ClauseKind::Private, None, name)))
+        is_temporary.then(|| {
+            finding(code, directive.focus(), message, self.sharing(&node.site, ClauseKind::Private, None, variable))
+        })
     }
 
     /// Whether every iteration reads a scalar first, and then assigns it.
@@ -140,7 +164,15 @@ impl<'a> Checker<'_, 'a> {
             }
             let is_read_elsewhere = |write: &&&Element| first_reads.keys().any(|it| **it != write.subscripts);
             let (write, read) = writes.iter().filter(is_read_elsewhere).find_map(|write| {
-                let shifts = indices.iter().flat_map(|index| (-REACH..=REACH).map(move |distance| (index, distance)));
+                let shifts = indices.iter().zip(&node.nest).flat_map(|(index, statement)| {
+                    let is_counted = is_shorter(self.facts, statement, u64::MAX);
+                    let far = reads
+                        .iter()
+                        .filter(|_| is_counted)
+                        .take(FAR_READS)
+                        .filter_map(|read| distance(&footprint, index, write, read));
+                    Vec::from_iter((-REACH..=REACH).chain(far).map(|distance| (index, distance)))
+                });
                 let shifted = shifts.filter_map(|(index, distance)| footprint.shifted(write, index, distance));
                 Some((write, reads[*shifted.filter_map(|it| first_reads.get(&it)).min()?]))
             })?;

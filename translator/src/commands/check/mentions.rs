@@ -69,6 +69,11 @@ pub fn is_local(variable: &Variable) -> bool {
     variable.symbol.as_ref().is_some_and(|symbol| symbol.storage == Storage::Local)
 }
 
+/// Whether it is a local or a parameter of its procedure.
+pub fn is_own(variable: &Variable) -> bool {
+    variable.symbol.as_ref().is_some_and(|symbol| matches!(symbol.storage, Storage::Local | Storage::Parameter(_)))
+}
+
 impl<'a> Checker<'_, 'a> {
     /// The clauses that name a variable. An argument may be what another procedure knows by the same name.
     pub(super) fn mentions_of(&self, variable: &Variable) -> impl Iterator<Item = &Mention<'a>> {
@@ -90,14 +95,18 @@ impl<'a> Checker<'_, 'a> {
             Leaf::Loop | Leaf::Teams | Leaf::Distribute | Leaf::For | Leaf::Simd => false,
             _ => true,
         };
+        let is_held_elsewhere = || {
+            let found = presence(self.facts, &ir::Item::implied(variable).designator, extent.start);
+            // Any file may hold what another file declares, so then the search has to have seen them all.
+            !found.holds.is_empty() || (variable.declared_at.is_none() && found.doubt.is_some())
+        };
         self.mentions.has_other_ways
-            || variable.declared_at.is_none()
             || variable
                 .symbol
                 .as_ref()
                 .is_none_or(|it| it.attributes.cuda || it.attributes.pointer || it.storage == Storage::Member)
             || self.facts.resident(variable).is_some()
             || self.mentions_of(variable).any(shows_it)
-            || !presence(self.facts, &ir::Item::implied(variable).designator, extent.start).holds.is_empty()
+            || is_held_elsewhere()
     }
 }

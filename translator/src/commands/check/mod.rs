@@ -4,14 +4,21 @@
 
 mod calls;
 mod collisions;
+mod copies;
+mod course;
 mod direction;
 mod fixes;
 mod launches;
 mod loops;
 mod mentions;
+mod queues;
 mod ranges;
+mod repair;
 mod sentinels;
 mod shared;
+mod suggestions;
+mod teams;
+mod touches;
 mod transfers;
 
 use std::collections::BTreeSet;
@@ -31,15 +38,19 @@ use crate::commands::translate::plain::Plain;
 use crate::input::builds;
 use crate::input::document::{self, Document};
 use crate::input::file::File;
-use crate::input::regions::Construct;
+use crate::input::regions::{Construct, Place};
 use crate::ir::{Compute, Elementwise, Mapping, Node, Site};
 use crate::merge::keep;
 use crate::print::Printer;
 use crate::raise::Evidence;
+use course::Course;
 use mentions::Mentions;
+pub use repair::fix;
+pub use suggestions::suggest;
 
 /// What raising reports that is the source's fault, and not a matter of translation.
-const FAULTS: [Code; 6] = [
+const FAULTS: [Code; 7] = [
+    Code::SubscriptAsLength,
     Code::UnorderedGangs,
     Code::PrivateOuterIndex,
     Code::MisplacedDirective,
@@ -50,6 +61,11 @@ const FAULTS: [Code; 6] = [
 
 /// The result has diagnostics, and no output.
 pub fn check(input: Input, memory: Memory, index: &Index) -> Translation {
+    examine(input, memory, None, index)
+}
+
+/// Its fixes wrap directives at `line_length`.
+fn examine(input: Input, memory: Memory, line_length: Option<usize>, index: &Index) -> Translation {
     if !document::may_have_directives(input.bytes) || crate::runtime::support::is_support_file(input.path) {
         return Translation::default();
     }
@@ -69,11 +85,12 @@ pub fn check(input: Input, memory: Memory, index: &Index) -> Translation {
         let plain = Plain::of(&document, Options::new(model.other(), input.language), index);
         let file = plain.document().file(model, index);
         if file.own_spans().next().is_some() {
-            let mut found = check_model(&file, memory).unwrap_or_else(|error| vec![error]);
+            let mut found = check_model(&file, memory, line_length).unwrap_or_else(|error| vec![error]);
             plain.trace_diagnostics(&mut found);
             if stripped.from == Some(model.other()) && !found.is_empty() {
                 // A tuned directive is whole only with the generated lines that go with it.
-                let again = check_model(&whole.file(model, index), memory).unwrap_or_else(|error| vec![error]);
+                let again =
+                    check_model(&whole.file(model, index), memory, line_length).unwrap_or_else(|error| vec![error]);
                 let again: BTreeSet<_> = again.iter().map(|it| (it.code, it.span)).collect();
                 found.retain(|it| again.contains(&(it.code, stripped.origin(it.span))));
             }
@@ -93,8 +110,8 @@ pub fn check(input: Input, memory: Memory, index: &Index) -> Translation {
     }
 }
 
-fn check_model(file: &File, memory: Memory) -> Result<Vec<Diagnostic>, Diagnostic> {
-    let printer = Printer::new(file.source, file.language, file.scan, None);
+fn check_model(file: &File, memory: Memory, line_length: Option<usize>) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let printer = Printer::new(file.source, file.language, file.scan, line_length);
     let mut findings = sentinels::missing_sentinels(file);
     for build in builds::read(file, false)?.iter().filter(|build| !build.is_host_only) {
         let facts = &build.facts(file);
@@ -102,13 +119,18 @@ fn check_model(file: &File, memory: Memory) -> Result<Vec<Diagnostic>, Diagnosti
         let evidence = Evidence::of(facts, file.from, &constructs);
         let mentions = &Mentions::of(facts, &constructs);
         let is_unified = memory == Memory::Unified || mentions.requires_unified_memory;
+        let mut checker =
+            Checker { facts, printer: &printer, model: file.from, is_unified, mentions, constructs: Vec::new() };
+        findings.extend(checker.course(&Course::of(facts, file.from, &constructs)));
         for unit in evidence.units(facts, &constructs) {
             let mut faults = Construct::faults(&unit.parts);
             if faults.is_empty() {
                 let nodes = evidence.raise(facts, SourceOptions::default(), &unit, &mut faults);
                 faults.retain(|it| FAULTS.contains(&it.code));
-                let (model, constructs) = (file.from, unit.parts.first().map(|it| it.all()).unwrap_or_default());
-                let checker = Checker { facts, printer: &printer, model, is_unified, mentions, constructs };
+                checker.constructs = unit.parts.first().map(|it| it.all()).unwrap_or_default();
+                for fault in faults.iter_mut().filter(|it| it.code == Code::SubscriptAsLength) {
+                    fault.fix = checker.making_range(fault.span);
+                }
                 checker.nodes(&nodes, &mut Vec::new(), &mut findings);
             }
             findings.extend(faults);
@@ -152,6 +174,21 @@ impl<'n, 'a> Holder<'n, 'a> {
 }
 
 impl<'a> Checker<'_, 'a> {
+    /// The checks of what follows what. Of the operations that race with one use, the last speaks for all.
+    fn course(&self, course: &Course<'_, 'a>) -> Vec<Diagnostic> {
+        let mut findings = Vec::new();
+        for operation in course.operations.iter().rev() {
+            findings.extend(self.missing_wait(course, operation));
+            if !self.is_unified {
+                findings.extend(self.absent_data(course, operation));
+                findings.extend(operation.is_kernel.then(|| self.stale_reads(course, operation)).unwrap_or_default());
+            }
+        }
+        let mut seen = BTreeSet::new();
+        findings.retain(|it| seen.insert((it.code, it.span)));
+        findings
+    }
+
     /// `around` are the data regions around the nodes, outermost first.
     fn nodes<'n>(&self, nodes: &'n [Node<'a>], around: &mut Vec<Holder<'n, 'a>>, findings: &mut Vec<Diagnostic>) {
         for node in nodes {
@@ -175,6 +212,7 @@ impl<'a> Checker<'_, 'a> {
                 findings.extend(self.bare_pointers(&holder));
                 findings.extend(self.directions(&holder));
                 findings.extend(self.unused_transfers(&holder));
+                findings.extend(self.oversized_transfers(&holder));
                 findings.extend(self.repeated_transfers(&holder));
             }
             around.push(holder);
@@ -194,7 +232,20 @@ impl<'a> Checker<'_, 'a> {
         }
         findings.extend(self.races(compute));
         findings.extend(self.host_only_calls(compute.site.statements));
-        findings.extend(self.lack_of_teams(compute));
+        findings.extend(self.unfinished_reductions(compute));
+        findings.extend(self.early_reads(compute));
+        let repeated = self.repeated_updates(compute);
+        // Both would tell of a loop that nothing shares out.
+        findings.extend(repeated.is_empty().then(|| self.lack_of_teams(compute)).flatten());
+        findings.extend(repeated);
+    }
+
+    /// The innermost statement around some code.
+    fn statement_at(&self, span: Span) -> Option<Span> {
+        let around = Place::statements_around(self.facts, Span::at(span.start + 1));
+        around.last().map(|it| {
+            it.bodies().first().map_or(it.span, |body| Span::new(it.span.start, body.span.start.max(it.span.start)))
+        })
     }
 
     /// Code on one line, for a message.

@@ -12,6 +12,8 @@ use accomp_mappings::{Code, Motion};
 use super::mentions::Mention;
 use super::{Checker, Holder, finding};
 use crate::base::diagnostic::Diagnostic;
+use crate::infer::extents::touched;
+use crate::infer::unmapped::is_assumed_size;
 use crate::ir::{Compute, Mapping, has_member, subscripts};
 
 fn allocates(mapping: &Mapping) -> bool {
@@ -64,7 +66,27 @@ impl<'a> Checker<'_, 'a> {
             let message = format!("`{}` is a pointer, so only the address in it is mapped", item.text());
             Some(finding(Code::PointerWithoutRange, item.designator.text.span, message, fix))
         };
-        holder.stated().filter(is_bare).filter_map(report).collect()
+        let assumed = holder.stated().filter_map(|it| self.lack_of_size(holder, it));
+        holder.stated().filter(is_bare).filter_map(report).chain(assumed).collect()
+    }
+
+    fn lack_of_size(&self, holder: &Holder<'_, 'a>, mapping @ Mapping { item, .. }: &Mapping) -> Option<Diagnostic> {
+        let (variable, span) = (&item.variable, item.designator.text.span);
+        // Raising may have given the item a range.
+        let is_whole = self.facts.language.key(span.of(self.facts.source)) == variable.key;
+        if !(allocates(mapping) && is_whole && is_assumed_size(variable))
+            || self.may_be_present(variable, holder.site.extent)
+        {
+            return None;
+        }
+        let section = touched(self.facts, holder.site.statements, variable);
+        // Some compilers for OpenACC take the range from the loops.
+        if self.model == Model::Acc && section.is_some() {
+            return None;
+        }
+        let message = format!("`{}` has an assumed size, so there is no telling how much to move", variable.name);
+        let fix = section.and_then(|it| self.respelling(&holder.site, item, it.text()));
+        Some(finding(Code::PointerWithoutRange, span, message, fix).with_help("give the range, as in `a(1:n)`"))
     }
 
     pub(super) fn short_ranges(&self, kernel: &Compute<'a>, holders: &[Holder<'_, 'a>]) -> Vec<Diagnostic> {
@@ -157,8 +179,16 @@ impl<'a> Checker<'_, 'a> {
                     || (member.attributes.allocatable && self.model == Model::Acc);
                 lies_apart.then(|| format!("the data of its member `{}`", member.name.text))
             }
-            [Step::Follow(_), ..] if matches!(ty, Type::Pointer(row) | Type::Array { element: row, .. } if matches!(**row, Type::Pointer(_))) => {
-                self.mentions_of(variable).all(|it| it.designator.selectors.len() < 2).then(|| "its rows".to_owned())
+            [Step::Follow(_), ..] if matches!(ty, Type::Pointer(row) | Type::Array { element: row, .. } if matches!(**row, Type::Pointer(_))) =>
+            {
+                // Only OpenACC follows the pointers in `A[0:m][0:n]`. OpenMP wants a map of each row.
+                let maps_rows = |it: &Mention| match it.designator.own_subscripts().collect::<Vec<_>>()[..] {
+                    [Subscript::Range { second, .. }, _, ..] if self.model == Model::Omp => {
+                        second.as_ref().is_some_and(|it| self.facts.integer(it) == Some(1))
+                    }
+                    _ => it.designator.selectors.len() > 1,
+                };
+                (!self.mentions_of(variable).any(maps_rows)).then(|| "its rows".to_owned())
             }
             _ => None,
         }

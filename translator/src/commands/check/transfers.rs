@@ -1,15 +1,18 @@
 //! Copies that cost time and serve nothing.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use accomp_grammar::syntax::Leaf;
+use accomp_grammar::syntax::{ClauseKind, Leaf, Selector, Subscript};
 use accomp_grammar::{Span, Text, words};
-use accomp_host::analysis::{Effects, Mode, effects};
+use accomp_host::analysis::{Collector, Effects, Mode, Reference, Step, effects};
 use accomp_host::facts::{Shape, Variable};
-use accomp_host::tree::ProcedureKind;
+use accomp_host::tree::symbols::{Dimension, Type};
+use accomp_host::tree::{Binary, Counter, ExprKind, ProcedureKind};
 use accomp_mappings::Code;
 use foldhash::HashSet;
 
+use super::launches::{FEW_ITERATIONS, is_shorter};
 use super::mentions::is_local;
 use super::{Checker, Holder, finding};
 use crate::base::diagnostic::{Diagnostic, quoted};
@@ -23,7 +26,7 @@ const FEW_STEPS: u64 = 5;
 /// Whether it is one of the routines that a program reports its progress with. They reach only their arguments.
 pub fn is_library_call(call: &Text) -> bool {
     let name = call.text.trim_start_matches("std::");
-    ["printf", "fprintf", "puts", "fflush", "omp_get_wtime", "cpu_time", "system_clock"].contains(&name)
+    ["printf", "fprintf", "puts", "fflush", "omp_get_wtime", "cpu_time", "system_clock", "assert"].contains(&name)
 }
 
 fn copies(mapping: &&Mapping) -> bool {
@@ -61,6 +64,73 @@ impl<'a> Checker<'_, 'a> {
         holder.stated().filter(copies).filter(is_unused).map(report).collect()
     }
 
+    /// Vectors of which every loop uses at most the first half.
+    pub(super) fn oversized_transfers(&self, holder: &Holder<'_, 'a>) -> Vec<Diagnostic> {
+        let found = LazyCell::new(|| Collector::over(self.facts, holder.site.statements));
+        let report = |Mapping { item, .. }: &Mapping| {
+            let (variable, length) = (&item.variable, self.length_of(item)?);
+            let own = found.references.iter().filter(|it| it.access.variable == *variable && !it.is_followed);
+            let mut own = own.filter(|it| !matches!(it.steps.last(), Some(Step::Bounds))).peekable();
+            let is_oversized = own.peek().is_some()
+                && own.all(|it| self.stays_in_first_half(it, &length))
+                && found.calls.is_empty()
+                && found.opaque.is_empty()
+                && !self.has_alias(&self.unmapped_pointers(holder), variable)
+                && !self.mentions_of(variable).any(|it| it.clause == ClauseKind::Reduction)
+                && !self.may_be_present(variable, holder.site.extent);
+            let message = format!("`{}` is copied, and this construct uses at most half of it", item.text());
+            is_oversized.then(|| {
+                finding(Code::UnusedTransfer, item.designator.text.span, message, None)
+                    .with_help("name only the section that is used")
+            })
+        };
+        holder.stated().filter(copies).filter_map(report).collect()
+    }
+
+    /// Of a vector, or of a section from its start.
+    fn length_of(&self, item: &Item) -> Option<Text> {
+        let start = i64::from(self.facts.language.is_fortran());
+        let text = |text: String| Some(Text { text, span: item.designator.text.span });
+        match (&item.designator.selectors[..], &item.variable.symbol.as_ref()?.ty) {
+            ([Selector::Subscripts(list)], _) if let [Subscript::Range { first, second, stride: None }] = &list[..] => {
+                second.clone().filter(|_| first.as_ref().is_none_or(|it| self.facts.integer(it) == Some(start)))
+            }
+            ([], Type::Array { dimensions, .. }) => match &dimensions[..] {
+                [Dimension::Explicit { first: None, last }] => text(last.text.clone()),
+                [Dimension::Deferred { first: None }] => text(format!("size({})", item.text())),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn stays_in_first_half(&self, reference: &Reference, length: &Text) -> bool {
+        let facts = self.facts;
+        let (Some(Step::Subscripts([subscript])), 1..=2) = (reference.steps.last(), reference.steps.len()) else {
+            return false;
+        };
+        let is_index =
+            |it: &&Counter| facts.language.key(&it.index.text) == facts.language.key(subscript.span.of(facts.source));
+        let around = Place::statements_around(facts, reference.access.span);
+        let counter = around.iter().rev().filter_map(|it| it.as_loop()?.counter()).find(is_index);
+        let Some(Counter { limit, .. }) = counter.filter(|it| {
+            it.step.is_none()
+                && !reference.takes_address
+                && !matches!(reference.steps[..], [Step::Subscripts(_) | Step::Member(_), _])
+        }) else {
+            return false;
+        };
+        let plain = |text: &str| facts.language.squeezed(text).replace(",1)", ")");
+        match (facts.constant(limit).zip(facts.integer(length)), &limit.kind) {
+            (Some((limit, length)), _) => length.unsigned_abs() >= FEW_ITERATIONS && limit <= length / 2,
+            (None, ExprKind::Binary { operator: Binary::Divide, left, right }) => {
+                plain(left.span.of(facts.source)) == plain(&length.text)
+                    && facts.constant(right).is_some_and(|it| it > 1)
+            }
+            _ => false,
+        }
+    }
+
     /// Whether a procedure can reach a variable only as an argument.
     pub(super) fn is_hidden_from_calls(&self, variable: &Variable) -> bool {
         let home = variable.declared_at.and_then(|at| self.facts.procedure_at(at));
@@ -76,7 +146,7 @@ impl<'a> Checker<'_, 'a> {
         let statement = around
             .into_iter()
             .rfind(|it| it.as_loop().is_some())
-            .filter(|it| holder.site.directive.is_some() && !self.is_shorter(it, FEW_STEPS))?;
+            .filter(|it| holder.site.directive.is_some() && !is_shorter(self.facts, it, FEW_STEPS))?;
         let landmarks = Landmarks::of(self.facts);
         let Effects { mut accesses, mut calls, opaque, .. } = effects(self.facts, std::slice::from_ref(statement));
         accesses.retain(|access| !landmarks.is_device_code(access.span.start));

@@ -1,0 +1,198 @@
+//! Data of which the host and the device have different values, or of which the device has none.
+
+use accomp_grammar::syntax::{ClauseKind, Leaf};
+use accomp_grammar::{Model, Span, Text, words};
+use accomp_host::analysis::Mode;
+use accomp_host::facts::{Shape, Variable};
+use accomp_host::tree::symbols::Storage;
+use accomp_mappings::{Code, Motion};
+use foldhash::HashSet;
+
+use super::course::{Course, HostCode, Operation};
+use super::mentions::is_own;
+use super::touches::Touch;
+use super::transfers::is_library_call;
+use super::{Checker, finding};
+use crate::base::diagnostic::{Diagnostic, Fix};
+use crate::infer::extents::touched;
+use crate::infer::holdings::presence;
+use crate::infer::timeline::may_use_device;
+use crate::ir::{Item, Site, has_member};
+use crate::syntax::lines::{NewDirective, clause};
+
+impl<'a> Checker<'_, 'a> {
+    pub(super) fn stale_reads(&self, course: &Course<'_, 'a>, kernel: &Operation<'_, 'a>) -> Vec<Diagnostic> {
+        let Some(host) = HostCode::at(self.facts, kernel.extent().start) else { return Vec::new() };
+        let mut findings = Vec::new();
+        let (mut seen, mut written) = (HashSet::default(), HashSet::default());
+        for touch in kernel.touches.iter().filter(|it| course.shares(kernel, &it.variable)) {
+            if seen.insert(&touch.variable) {
+                findings.extend(self.stale_on_device(course, &host, kernel, touch));
+            }
+            if touch.mode == Mode::Write && written.insert(&touch.variable) {
+                findings.extend(self.stale_on_host(course, &host, kernel, touch));
+            }
+        }
+        findings
+    }
+
+    fn stale_on_host(&self, course: &Course, host: &HostCode, kernel: &Operation, write: &Touch) -> Option<Diagnostic> {
+        let variable = &write.variable;
+        let read = host.touches_around(variable, kernel.extent().end).1.first().filter(|it| it.mode == Mode::Read)?;
+        let is_harmless = |it: &Operation| match it.is_kernel {
+            true => !it.names(self.facts, variable) || it.touches.iter().any(|it| it.variable == *variable),
+            false => {
+                let is_dropped = it.move_of(self.facts, variable).is_some_and(|(_, motion)| motion == Motion::Release);
+                is_dropped || self.leaves_alone(host, it, variable)
+            }
+        };
+        let is_stale = course.leads((kernel.extent(), read.span), is_harmless, |it| self.is_aside(it, variable))
+            && write.meets(self.facts, read)
+            && course.is_held(kernel, variable);
+        is_stale.then(|| {
+            let message = format!("the host reads `{}` after a kernel has changed it on the device", variable.name);
+            finding(Code::StaleRead, read.span, message, self.updating(course, host, kernel, read))
+        })
+    }
+
+    /// `first` is the kernel's first use of its variable in the text.
+    fn stale_on_device(
+        &self,
+        course: &Course,
+        host: &HostCode,
+        kernel: &Operation,
+        first: &Touch,
+    ) -> Option<Diagnostic> {
+        let variable = &first.variable;
+        let write =
+            host.touches_around(variable, kernel.extent().start).0.last().filter(|it| it.mode == Mode::Write)?;
+        let mut own = kernel.touches.iter().filter(|it| it.variable == *variable);
+        // In `s = s + x`, the write comes first only in the text.
+        let statement = self.statement_at(first.span)?;
+        let read = own.find(|it| it.mode == Mode::Read).filter(|it| statement.contains(it.span))?;
+        let is_harmless = |it: &Operation| match it.is_kernel {
+            true => !words(&self.facts.language.key(it.extent().of(self.facts.source))).any(|it| it == variable.key),
+            false => self.leaves_alone(host, it, variable),
+        };
+        let is_stale = course.leads((write.span, kernel.extent()), is_harmless, |it| self.is_aside(it, variable))
+            && write.meets(self.facts, read)
+            && course.is_held(kernel, variable);
+        is_stale.then(|| {
+            let message = format!("the device reads `{}` after the host has changed its own copy", variable.name);
+            let update = if self.model == Model::Acc { "update device" } else { "target update to" };
+            finding(Code::StaleRead, read.span, message, None)
+                .with_help(format!("put an `{update}` of it before the kernel, or set it on the device"))
+        })
+    }
+
+    /// Whether a directive that is no kernel surely moves none of a variable's data.
+    fn leaves_alone(&self, host: &HostCode, operation: &Operation, variable: &Variable) -> bool {
+        use Leaf::*;
+        let moves_others = || {
+            let mut others =
+                operation.moves().map(|(it, _)| self.facts.variable(&it.base.text, operation.extent().start));
+            !operation.names(self.facts, variable)
+                && !host.may_have_alias(variable)
+                && !others.any(|it| host.may_have_alias(&it))
+        };
+        let moves = [Data, EnterData, ExitData, Update, TargetData, TargetEnterData, TargetExitData, TargetUpdate];
+        operation.is(&[Wait, Taskwait, For, Simd]) || (operation.is(&moves) && moves_others())
+    }
+
+    /// Whether a call neither uses the device, through any procedure of the project, nor sees a variable unasked.
+    fn is_aside(&self, call: &Text, variable: &Variable) -> bool {
+        let home = self.facts.procedures_around(call.span.start).last();
+        let has_no_inner = home.is_some_and(|it| self.facts.procedures_inside(it).next().is_none());
+        is_library_call(call)
+            || (is_own(variable)
+                && has_no_inner
+                && !call.text.contains(['.', '>', '%', ':'])
+                && self.facts.callee(&call.text, call.span.start).is_defined
+                && !may_use_device(self.facts, &self.facts.language.key(&call.text)))
+    }
+
+    /// Copies back what a data region holds, if the host has changed nothing in that since the region began.
+    fn updating(&self, course: &Course, host: &HostCode, kernel: &Operation, read: &Touch) -> Option<Fix> {
+        let holder = course.holder(kernel, &read.variable).filter(|it| it.extent().contains(read.span))?;
+        let (item, motion) = holder.move_of(self.facts, &read.variable)?;
+        let is_kept = |name: &str| {
+            let variable = self.facts.variable(name, holder.extent().start);
+            let later = host.touches_around(&variable, holder.extent().start).1.iter();
+            variable == self.facts.variable(name, read.span.start)
+                && later.take_while(|it| holder.extent().contains(it.span)).all(|it| it.mode == Mode::Read)
+        };
+        let is_clear = is_own(&read.variable)
+            && (motion.copies_in() || motion.copies_out())
+            && words(&item.text.text).all(is_kept)
+            && course
+                .split(holder.extent().start)
+                .1
+                .iter()
+                .take_while(|it| holder.extent().contains(it.extent()))
+                .all(|it| it.queue(self.facts).is_none());
+        let (leaf, kind) = match self.model {
+            Model::Acc => (Leaf::Update, ClauseKind::Self_),
+            Model::Omp => (Leaf::TargetUpdate, ClauseKind::From),
+        };
+        let has_own_device =
+            [holder, kernel].iter().any(|it| it.construct.syntax().clause(ClauseKind::Device).is_some());
+        let title =
+            format!("put `{} {}({})` before it", leaf.spelling(self.facts.language), kind.spelling(), item.text.text);
+        let update = NewDirective::new(self.model, &[leaf], vec![clause(kind, &[], [item.text.text.clone()])]);
+        self.inserting(course, title, update, (kernel.extent(), read.span)).filter(|_| is_clear && !has_own_device)
+    }
+
+    /// What an operation counts on finding on the device, and nothing in the whole program puts there.
+    pub(super) fn absent_data(&self, course: &Course, operation: &Operation<'_, 'a>) -> Vec<Diagnostic> {
+        let (facts, offset) = (self.facts, operation.extent().start);
+        if self.mentions.has_other_ways || !operation.is_certain() {
+            return Vec::new();
+        }
+        let is_absent = |variable: &Variable, offset: usize| {
+            let is_plain = variable.is_data()
+                && variable.key != "this"
+                && variable.symbol.as_ref().is_some_and(|it| !it.attributes.cuda && it.storage != Storage::Member);
+            is_plain
+                && !course.around(offset).any(|it| it.extent() != operation.extent() && it.names(facts, variable))
+                && {
+                    let found = presence(facts, &Item::implied(variable).designator, offset);
+                    found.is_surely_absent() && found.is_absent_on_some_path
+                }
+        };
+        let report = |variable: &Variable, span: Span, fix| {
+            let message = format!("nothing in the program puts `{}` on the device before this", variable.name);
+            finding(Code::AbsentData, span, message, fix)
+        };
+        let mut findings = Vec::new();
+        for (item, motion) in operation.moves().filter(|(it, _)| !has_member(it)) {
+            let variable = facts.variable(&item.base.text, offset);
+            let is_moved_too =
+                || operation.moves().any(|(it, other)| it.base.text == item.base.text && other != motion);
+            if (motion == Motion::Present || operation.is(&[Leaf::Update]))
+                && !is_moved_too()
+                && is_absent(&variable, offset)
+            {
+                findings.push(report(&variable, item.text.span, None));
+            }
+        }
+        // OpenACC's compilers work out the range behind a pointer by themselves.
+        let (site, mut seen) = (Site::of(operation.construct), HashSet::default());
+        for touch in operation.touches.iter().filter(|_| operation.is_kernel && self.model == Model::Omp) {
+            let variable = &touch.variable;
+            let own = || operation.touches.iter().filter(|it| it.variable == *variable);
+            if facts.shape(variable) == Shape::Pointer
+                && seen.insert(variable)
+                && operation.move_of(facts, variable).is_none()
+                && own().all(|it| it.mode != Mode::MayWrite)
+                && is_absent(variable, touch.span.start)
+            {
+                let motion = if own().all(|it| it.mode == Mode::Read) { Motion::In } else { Motion::InOut };
+                let section = touched(facts, site.statements, variable);
+                let fix =
+                    section.and_then(|it| self.adding(&site, ClauseKind::Map, Some(motion.omp_map_type()), it.text()));
+                findings.push(report(variable, touch.span, fix));
+            }
+        }
+        findings
+    }
+}
