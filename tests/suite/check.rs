@@ -78,7 +78,9 @@ fn unified_memory_needs_no_ranges_and_nothing_is_written() {
 #[test]
 fn a_fixed_program_builds_and_gives_the_right_results() {
     let repairs = Scratch::with(files_under(&project_path("tests/repairs")));
-    for (name, family, frontend) in [("omp.c", Family::Llvm, Frontend::C), ("acc.f90", Family::GnuAcc, Frontend::Fortran)] {
+    for (name, family, frontend) in
+        [("omp.c", Family::Llvm, Frontend::C), ("acc.f90", Family::GnuAcc, Frontend::Fortran)]
+    {
         let [broken, fixed] = [(); 2].map(|()| Scratch::with([(name, repairs.read(name))]));
         fixed.accomp("check --fix .").exits(0).says("1 of 1 file changed, 0 defects left");
         match Device::set_up(family, frontend) {
@@ -111,7 +113,11 @@ fn a_second_run_fixes_nothing_and_a_diff_writes_nothing() {
 fn a_fix_keeps_the_encoding_the_line_ends_and_the_case() {
     let text = |wait: &str| {
         let start = "      SUBROUTINE S(A, N)\n      REAL A(N)\nC$ACC UPDATE SELF(A) ASYNC\n";
-        [b"C     Caf\xe9\r\n", format!("{start}{wait}      PRINT *, A(1)\n      END\n").replace('\n', "\r\n").as_bytes()].concat()
+        [
+            b"C     Caf\xe9\r\n",
+            format!("{start}{wait}      PRINT *, A(1)\n      END\n").replace('\n', "\r\n").as_bytes(),
+        ]
+        .concat()
     };
     let scratch = Scratch::with([("s.f", text(""))]);
     scratch.accomp("check --fix s.f").exits(0);

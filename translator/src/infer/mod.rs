@@ -7,6 +7,7 @@ pub mod calls;
 pub mod emptiness;
 pub mod entries;
 pub mod extents;
+pub mod gang_order;
 pub mod holdings;
 mod kernels;
 pub mod large_copies;

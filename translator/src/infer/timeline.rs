@@ -1,5 +1,6 @@
 //! When a program uses the device: after which places, in which procedures, and on which of the host's threads.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -65,7 +66,7 @@ impl Timeline {
             } else if starts(&["acc_", "accomp_", "omp_target_", "omp_get_default_device"]) {
                 self.work.push(call.span.start);
             } else {
-                self.calls.push((call.key.clone(), call.span.start));
+                self.calls.extend(keys_of(facts, call).into_iter().map(|key| (key, call.span.start)));
             }
         }
         let landmarks = Landmarks::of(facts);
@@ -99,6 +100,16 @@ impl Timeline {
     fn team_at(&self, offset: usize) -> Option<Span> {
         self.teams.iter().copied().filter(|it| it.holds(offset)).min()
     }
+}
+
+/// The procedures that a call may reach: in Fortran also those behind a generic, a binding or a new name.
+fn keys_of(facts: &Facts, call: &calls::Call) -> BTreeSet<String> {
+    let mut keys = BTreeSet::from([call.key.clone()]);
+    if facts.language.is_fortran() {
+        keys.extend(facts.overloads(&call.key, call.span.start).iter().map(|it| it.name.text.to_ascii_lowercase()));
+        keys.extend(facts.index().0.named_by(&call.key).iter().cloned());
+    }
+    keys
 }
 
 fn chooses_device(syntax: &Directive) -> bool {
@@ -211,6 +222,15 @@ impl<'s, 'a> Search<'s, 'a> {
 pub fn may_use_device(facts: &Facts, key: &str) -> bool {
     let mut search = Search::new(facts);
     search.call_may_work(&search.own.clone(), key)
+}
+
+/// Whether the call whose name starts at `offset` may use the device.
+pub fn may_use_device_at(facts: &Facts, offset: usize) -> bool {
+    let mut search = Search::new(facts);
+    let own = search.own.clone();
+    let calls = &own.timeline.calls;
+    let mut keys = calls.iter().filter(|(_, at)| *at == offset).peekable();
+    keys.peek().is_none() || keys.any(|(key, _)| search.call_may_work(&own, key))
 }
 
 /// Whether the program may use the device once it has passed `offset`.

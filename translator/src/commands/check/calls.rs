@@ -36,8 +36,11 @@ impl<'a> Checker<'_, 'a> {
     fn is_host_only(&self, call: &Text) -> bool {
         let (facts, offset) = (self.facts, call.span.start);
         let callee = facts.callee(&call.text, offset);
-        let is_pointer = facts.shape(&facts.variable(&call.text, offset)) == Shape::Pointer;
-        if callee.routine.is_some() || is_pointer || call.text.contains(['.', '>', '%', ':']) {
+        // What a pointer or a C++ object calls is not known here.
+        let variable = facts.variable(&call.text, offset);
+        let is_indirect =
+            facts.shape(&variable) == Shape::Pointer || (facts.language == Language::Cpp && variable.is_data());
+        if callee.routine.is_some() || is_indirect || call.text.contains(['.', '>', '%', ':']) {
             return false;
         }
         let declarations = Declarations::of(facts);

@@ -9,14 +9,14 @@ use accomp_mappings::{Code, Motion};
 use foldhash::HashSet;
 
 use super::course::{Course, HostCode, Operation};
-use super::mentions::is_own;
+use super::mentions::{is_local, is_own};
 use super::touches::Touch;
 use super::transfers::is_library_call;
 use super::{Checker, finding};
 use crate::base::diagnostic::{Diagnostic, Fix};
 use crate::infer::extents::touched;
 use crate::infer::holdings::presence;
-use crate::infer::timeline::may_use_device;
+use crate::infer::timeline::may_use_device_at;
 use crate::ir::{Item, Site, has_member};
 use crate::syntax::lines::{NewDirective, clause};
 
@@ -74,7 +74,9 @@ impl<'a> Checker<'_, 'a> {
             true => !words(&self.facts.language.key(it.extent().of(self.facts.source))).any(|it| it == variable.key),
             false => self.leaves_alone(host, it, variable),
         };
-        let is_stale = course.leads((write.span, kernel.extent()), is_harmless, |it| self.is_aside(it, variable))
+        // A call that is given the variable to set may do that on the device.
+        let writer = Span::new(self.statement_at(write.span)?.start, write.span.start + 1);
+        let is_stale = course.leads((writer, kernel.extent()), is_harmless, |it| self.is_aside(it, variable))
             && write.meets(self.facts, read)
             && course.is_held(kernel, variable);
         is_stale.then(|| {
@@ -108,7 +110,7 @@ impl<'a> Checker<'_, 'a> {
                 && has_no_inner
                 && !call.text.contains(['.', '>', '%', ':'])
                 && self.facts.callee(&call.text, call.span.start).is_defined
-                && !may_use_device(self.facts, &self.facts.language.key(&call.text)))
+                && !may_use_device_at(self.facts, call.span.start))
     }
 
     /// Copies back what a data region holds, if the host has changed nothing in that since the region began.
@@ -142,6 +144,19 @@ impl<'a> Checker<'_, 'a> {
         self.inserting(course, title, update, (kernel.extent(), read.span)).filter(|_| is_clear && !has_own_device)
     }
 
+    /// Whether it is an argument of one procedure of a generic, which the calls of that name may all pass by.
+    fn comes_through_generic(&self, variable: &Variable) -> bool {
+        let facts = self.facts;
+        let home = variable.declared_at.filter(|_| !is_local(variable)).and_then(|at| facts.procedure_at(at));
+        home.filter(|_| facts.language.is_fortran()).is_some_and(|home| {
+            let name = &home.name.text;
+            let mut names = facts.program.scopes.iter().flat_map(|scope| &scope.symbols);
+            names.any(|(key, all)| {
+                !key.eq_ignore_ascii_case(name) && all.iter().any(|it| it.name.text.eq_ignore_ascii_case(name))
+            })
+        })
+    }
+
     /// What an operation counts on finding on the device, and nothing in the whole program puts there.
     pub(super) fn absent_data(&self, course: &Course, operation: &Operation<'_, 'a>) -> Vec<Diagnostic> {
         let (facts, offset) = (self.facts, operation.extent().start);
@@ -153,6 +168,7 @@ impl<'a> Checker<'_, 'a> {
                 && variable.key != "this"
                 && variable.symbol.as_ref().is_some_and(|it| !it.attributes.cuda && it.storage != Storage::Member);
             is_plain
+                && !self.comes_through_generic(variable)
                 && !course.around(offset).any(|it| it.extent() != operation.extent() && it.names(facts, variable))
                 && {
                     let found = presence(facts, &Item::implied(variable).designator, offset);

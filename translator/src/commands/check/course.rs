@@ -86,6 +86,7 @@ impl HostCode {
 
     pub fn may_have_alias(&self, variable: &Variable) -> bool {
         self.aliased.contains(variable)
+            || !variable.is_data()
             || variable.symbol.as_ref().is_none_or(|it| it.attributes.pointer || it.attributes.target)
     }
 }
@@ -312,12 +313,11 @@ impl<'c, 'a> Course<'c, 'a> {
         let start = around_first.first().map_or(first.end, |it| it.span.start);
         let mut around_second = Place::statements_around(facts, second).into_iter();
         let again = around_second.find(|it| it.as_loop().is_some() && !it.span.holds(first.start));
-        let (way, reach) =
-            (Span::new(first.end, second.start), Span::new(first.end, again.map_or(second.start, |it| it.span.end)));
+        let reach = Span::new(first.end, again.map_or(second.start, |it| it.span.end));
 
         let next_break = host.breaks.get(host.breaks.partition_point(|&it| it < start));
-        let later_calls = &host.calls[host.calls.partition_point(|it| it.span.start < way.start)..];
-        let calls = later_calls.iter().take_while(|it| it.span.start < way.end);
+        let later_calls = &host.calls[host.calls.partition_point(|it| it.span.start < first.start)..];
+        let calls = later_calls.iter().take_while(|it| it.span.start < second.start);
         let begun = self.split(reach.start).1.iter().take_while(|it| it.extent().start < reach.end);
         let ended = self.around(first.start).filter(|it| !it.extent().holds(second.start));
         next_break.is_none_or(|&it| it >= second.start)

@@ -5,12 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use accomp_grammar::Span;
 use accomp_grammar::syntax::Leaf;
-use accomp_host::analysis::{Access, Collector, Constants, Effects, Footprint, Mode, Part, Reference, Step};
+use accomp_host::analysis::{
+    Access, Collector, Constants, Effects, Footprint, Mode, Part, Reference, Step, is_live_after,
+};
 use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::{ExprKind, StmtKind};
 use accomp_mappings::{Code, Motion};
 
-use super::touches::is_probe;
+use super::course::HostCode;
+use super::touches::{Touch, is_probe};
 use super::transfers::is_library_call;
 use super::{Checker, Holder, finding};
 use crate::base::diagnostic::Diagnostic;
@@ -83,9 +86,24 @@ impl<'a> Checker<'_, 'a> {
             } else {
                 return None;
             };
-            Some(finding(code, item.designator.text.span, message, self.moving(&holder.site, item, wanted)))
+            let is_clear = code != Code::LostResult || self.is_wanted_after(holder.site.extent, &item.variable);
+            let fix = self.moving(&holder.site, item, wanted).filter(|_| is_clear);
+            Some(finding(code, item.designator.text.span, message, fix))
         };
         holder.stated().filter(is_one_way).filter_map(report).collect()
+    }
+
+    /// Whether the host may have a use for a result. If not, it is the write that is needless.
+    fn is_wanted_after(&self, extent: Span, variable: &Variable) -> bool {
+        let frees = |touch: &Touch| {
+            let around = Place::statements_around(self.facts, touch.span);
+            around.last().is_some_and(|it| {
+                matches!(it.kind, StmtKind::Deallocate(_)) || it.span.of(self.facts.source).starts_with("free(")
+            })
+        };
+        let is_freed = HostCode::at(self.facts, extent.start)
+            .is_some_and(|host| host.touches_around(variable, extent.end).1.first().is_some_and(frees));
+        !is_freed && is_live_after(self.facts, extent, None, variable)
     }
 
     /// The accesses to an item's device copy in the order of evaluation, if the construct's own kernels make them all.

@@ -1,13 +1,15 @@
 //! Changes to a directive within its own model, laid out by the printer.
 
 use accomp_grammar::syntax::{self, Clause, ClauseKind, Leaf};
-use accomp_grammar::{Model, Span, word_spans, words};
-use accomp_host::facts::{Shape, Variable};
-use accomp_host::tree::symbols::Storage;
+use accomp_grammar::{Language, Model, Span, word_spans, words};
+use accomp_host::analysis::Effects;
+use accomp_host::facts::Variable;
+use accomp_host::tree::symbols::{Storage, Type};
 use accomp_mappings::Motion;
 
 use super::Checker;
 use super::course::Course;
+use super::mentions::is_own;
 use crate::base::diagnostic::Fix;
 use crate::base::edit::Edit;
 use crate::input::builds::cutting;
@@ -25,14 +27,42 @@ impl Checker<'_, '_> {
         variable: &Variable,
     ) -> Option<Fix> {
         let facts = self.facts;
-        let is_plain = variable
-            .symbol
-            .as_ref()
-            .is_some_and(|it| it.storage != Storage::Member && !it.attributes.reference && !it.attributes.pointer)
+        let symbol = variable.symbol.as_ref()?;
+        let is_plain = symbol.storage != Storage::Member
+            && !symbol.attributes.reference
+            && !symbol.attributes.pointer
             && facts.rare_attributes(variable).is_empty()
             && !facts.is_in_namelist(variable, site.extent.start)
-            && !(kind == ClauseKind::Reduction && facts.shape(variable) == Shape::Pointer);
-        self.adding(site, kind, operator, &variable.name).filter(|_| is_plain)
+            && !self.is_in_statement_function(variable, site.extent.start);
+        // In C++, it may be a class's static member.
+        let may_be_shared = facts.language == Language::Cpp && !is_own(variable) && !facts.is_global(variable);
+        // A callee would go on using the original.
+        let is_hidden = || match facts.language.is_fortran() {
+            true => is_own(variable) && !self.has_inner_procedures(variable),
+            false => is_own(variable),
+        };
+        let has_operator = match symbol.ty {
+            Type::Pointer(_) => false,
+            Type::Integer if facts.language == Language::Cpp => words(&symbol.type_text).all(is_integer_type),
+            _ => true,
+        };
+        let is_allowed = is_plain
+            && !may_be_shared
+            && (kind != ClauseKind::Reduction || has_operator)
+            && (Effects::of(facts, site.statements).calls.is_empty() || is_hidden());
+        self.adding(site, kind, operator, &variable.name).filter(|_| is_allowed)
+    }
+
+    fn has_inner_procedures(&self, variable: &Variable) -> bool {
+        let home = variable.declared_at.and_then(|at| self.facts.procedure_at(at));
+        home.is_none_or(|it| self.facts.procedures_inside(it).next().is_some())
+    }
+
+    fn is_in_statement_function(&self, variable: &Variable, offset: usize) -> bool {
+        let facts = self.facts;
+        let symbols = facts.program.scopes.iter().filter(|it| it.span.holds(offset)).flat_map(|it| it.symbols.values());
+        let mut values = symbols.flatten().filter_map(|it| it.signature()?.value.as_ref());
+        values.any(|it| words(it.span.of(facts.source)).any(|word| word.eq_ignore_ascii_case(&variable.key)))
     }
 
     /// The variable of `item` leaves the directive's `shared`. Any other clause that rules the new one out leaves no fix.
@@ -187,6 +217,13 @@ impl Checker<'_, '_> {
         change(&mut new);
         self.printer.replace(&directive.raw, &directive.syntax, &[new.in_place()], false).ok()
     }
+}
+
+/// Any other name may be an enumeration's, which has no reductions.
+fn is_integer_type(word: &str) -> bool {
+    let is_standard = |stem: &&str| word.starts_with(*stem) && word.ends_with("_t");
+    ["std", "signed", "unsigned", "char", "short", "int", "long", "bool", "size_t", "ptrdiff_t"].contains(&word)
+        || ["int", "uint"].iter().any(is_standard)
 }
 
 /// Takes an item out of its clause, and the clause too if it was the last.

@@ -34,6 +34,12 @@ impl<'a> Checker<'_, 'a> {
             it.statements.first().is_some_and(|it| std::ptr::eq(it, statement))
                 && [For, Loop].iter().any(|&leaf| it.syntax().has(leaf))
         });
+        // With one of these, a dependence may be safe on one team and on no more.
+        let allows_order = |it: &Clause| {
+            matches!(it.kind, ClauseKind::If | ClauseKind::Safelen)
+                || (it.kind == ClauseKind::Schedule && it.items.len() > 1)
+        };
+        let is_asserted = is_asserted && !directives.iter().flat_map(|it| &it.clauses).any(allows_order);
         let message = match self.model {
             Model::Acc if head.syntax.leaves != [Parallel] || has(Loop) => return None,
             Model::Omp if has(Teams) && has(Loop) => return None,
@@ -42,11 +48,11 @@ impl<'a> Checker<'_, 'a> {
             Model::Omp if has(Teams) => "no `distribute` shares this loop out, so every team runs all of it",
             Model::Omp => "this region has no teams, so one part of the device runs its loop",
         };
-        // Each of these allows an order among the iterations, or is not allowed on `distribute`.
+        // The others mean something else with teams, or are not allowed on `distribute`.
         let binds_to_team = |it: &Clause| {
-            use ClauseKind::{Bind, If, Lastprivate, Linear, Safelen, ThreadLimit};
-            matches!(it.kind, Bind | If | Lastprivate | Linear | Safelen | ThreadLimit)
-                || (it.kind == ClauseKind::Schedule && it.items.len() > 1)
+            use ClauseKind::{Bind, Lastprivate, Linear, ThreadLimit};
+            allows_order(it)
+                || matches!(it.kind, Bind | Lastprivate | Linear | ThreadLimit)
                 || (it.kind == ClauseKind::Reduction && it.modifiers.len() > 1)
         };
         let leaves: &[Leaf] = match head.syntax.leaves[..] {

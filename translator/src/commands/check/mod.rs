@@ -35,6 +35,7 @@ use crate::base::options::Options;
 use crate::base::options::{Memory, SourceOptions};
 use crate::base::translation::{Input, Translation};
 use crate::commands::translate::plain::Plain;
+use crate::infer::gang_order::check_gang_order;
 use crate::input::builds;
 use crate::input::document::{self, Document};
 use crate::input::file::File;
@@ -234,6 +235,10 @@ impl<'a> Checker<'_, 'a> {
         findings.extend(self.host_only_calls(compute.site.statements));
         findings.extend(self.unfinished_reductions(compute));
         findings.extend(self.early_reads(compute));
+        // Raising has asked this of OpenACC's gangs.
+        if self.model == Model::Omp && self.has_teams(compute) {
+            findings.extend(check_gang_order(self.facts, compute));
+        }
         let repeated = self.repeated_updates(compute);
         // Both would tell of a loop that nothing shares out.
         findings.extend(repeated.is_empty().then(|| self.lack_of_teams(compute)).flatten());

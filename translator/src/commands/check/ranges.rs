@@ -10,6 +10,7 @@ use accomp_host::tree::symbols::Type;
 use accomp_mappings::{Code, Motion};
 
 use super::mentions::Mention;
+use super::shared::OWN_COPIES;
 use super::{Checker, Holder, finding};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::extents::touched;
@@ -100,9 +101,10 @@ impl<'a> Checker<'_, 'a> {
             let variable = &element.access.variable;
             let (holder, mapping) =
                 allocation(holders, variable).filter(|_| element.is_certain && !reported.contains(variable))?;
-            let side = self
-                .overrun(&mut footprint, mapping, element)
-                .filter(|_| !self.may_be_present(variable, holder.site.extent))?;
+            let side = self.overrun(&mut footprint, mapping, element).filter(|_| {
+                !self.lists(&self.constructs_around(element.access.span), &OWN_COPIES[..4], variable)
+                    && !self.may_be_present(variable, holder.site.extent)
+            })?;
             reported.insert(variable.clone());
             let message =
                 format!("`{}` reaches {side}, outside `{}`", self.text(element.access.span), mapping.item.text());

@@ -30,7 +30,13 @@ const BREAKS_THE_BUILD: [Code; 7] = [
 pub fn fix(input: Input, memory: Memory, line_length: Option<usize>, index: &Index) -> Translation {
     let mut current = examine(input, memory, line_length, index);
     // The lines that `--keep` generated would no longer match their source.
-    let Some((_, encoding)) = document::decode(input).ok().filter(|_| !has_marks(input.bytes)) else { return current };
+    if has_marks(input.bytes) {
+        for defect in current.diagnostics.iter_mut().filter(|it| it.fix.is_some()) {
+            defect.help += "; `--fix` leaves a file with both models alone, so make the change and refresh the file";
+        }
+        return current;
+    }
+    let Ok((_, encoding)) = document::decode(input) else { return current };
     let faults = |all: &[Diagnostic]| all.iter().filter(|it| BREAKS_THE_BUILD.contains(&it.code)).count();
     for _ in 0..MAX_ROUNDS {
         let edits = edits_of_one_round(&Document::new(input, current.text.clone()), &current.diagnostics);

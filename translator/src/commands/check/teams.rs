@@ -36,7 +36,7 @@ impl<'c, 'a> Checker<'c, 'a> {
     }
 
     /// Whether a clause of some kinds on one of the constructs may name a variable.
-    fn lists(&self, constructs: &[&Construct<'a>], kinds: &[ClauseKind], variable: &Variable) -> bool {
+    pub(super) fn lists(&self, constructs: &[&Construct<'a>], kinds: &[ClauseKind], variable: &Variable) -> bool {
         let is_it = |name: &&str| self.facts.language.key(name) == variable.key;
         constructs.iter().any(|it| self.named_in(it, kinds).is_none_or(|names| names.iter().any(is_it)))
     }

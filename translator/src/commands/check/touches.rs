@@ -66,7 +66,7 @@ pub fn touches(facts: &Facts, statements: &[Stmt]) -> Vec<Touch> {
     all
 }
 
-/// Whether a kernel only sets one flag, which is how a program asks if the device shares the host's memory.
+/// Whether a kernel only sets one place to a constant, which is how a program asks if the device shares the host's memory.
 pub fn is_probe(facts: &Facts, statements: &[Stmt]) -> bool {
     let (target, value) = match statements {
         [Stmt { kind: StmtKind::Block(body), .. }] => return is_probe(facts, &body.statements),
@@ -83,7 +83,7 @@ pub fn is_probe(facts: &Facts, statements: &[Stmt]) -> bool {
             .is_some_and(|all| !all.is_empty() && all.iter().all(|it| facts.constant(it).is_some())),
     };
     let spelling = value.span.of(facts.source).trim_matches('.').to_ascii_lowercase();
-    is_one_place && matches!(spelling.as_str(), "0" | "1" | "true" | "false")
+    is_one_place && (facts.constant(value).is_some() || matches!(spelling.as_str(), "true" | "false"))
 }
 
 impl Touch {

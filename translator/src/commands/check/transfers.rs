@@ -142,11 +142,12 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub(super) fn repeated_transfers(&self, holder: &Holder<'_, 'a>) -> Option<Diagnostic> {
+        let is_certain = holder.site.directive.is_some_and(|it| it.syntax.clause(ClauseKind::If).is_none());
         let around = Place::statements_around(self.facts, holder.site.extent);
         let statement = around
             .into_iter()
             .rfind(|it| it.as_loop().is_some())
-            .filter(|it| holder.site.directive.is_some() && !is_shorter(self.facts, it, FEW_STEPS))?;
+            .filter(|it| is_certain && !is_shorter(self.facts, it, FEW_STEPS))?;
         let landmarks = Landmarks::of(self.facts);
         let Effects { mut accesses, mut calls, opaque, .. } = effects(self.facts, std::slice::from_ref(statement));
         accesses.retain(|access| !landmarks.is_device_code(access.span.start));

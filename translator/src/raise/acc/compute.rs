@@ -1,6 +1,5 @@
 //! `parallel`, `serial` and `kernels`: what they state, and how many gangs run.
 
-mod gang_order;
 mod implied_loops;
 
 use accomp_grammar::syntax::{ClauseKind, Leaf};
@@ -11,6 +10,7 @@ use super::clauses::{Clauses, expressions};
 use super::data::check_no_way_out;
 use super::{Raised, Raiser};
 use crate::infer::Policy;
+use crate::infer::gang_order::check_gang_order;
 use crate::infer::holdings::stale_originals;
 use crate::infer::loops::FreeLevels;
 use crate::infer::stated::{Claim, Stated};
@@ -69,7 +69,7 @@ impl<'a> Raiser<'_, 'a> {
             self.settle_gangs(&mut compute);
         }
         self.inference(PARALLEL, &clauses, &stated).resolve_variables(&mut compute);
-        self.diagnostics.extend(gang_order::check_gang_order(self.facts, &compute));
+        self.diagnostics.extend(check_gang_order(self.facts, &compute));
         Ok(compute)
     }
 
