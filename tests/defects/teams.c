@@ -1,5 +1,6 @@
 // A line with a defect names its code in a comment. No other line may get a finding.
 #include <omp.h>
+#include <stdlib.h>
 
 void outside_loops(double *cell, int *tally, int n) {
 #pragma omp target teams map(cell[0:n])
@@ -92,4 +93,30 @@ void sizes(double *half, double **table, int n) {
   for (int i = 1; i < 999; i++) half[i] += 1;
 #pragma omp target teams loop map(table[0:n][0:4])
   for (int i = 0; i < n; i++) table[i][0] += 1; // missing-deep-copy
+}
+
+void in_turn(double *early, double *late, int n) {
+#pragma omp target teams map(early[0:n], late[0:n])
+  {
+#pragma omp distribute
+    for (int i = 0; i < n; i++) early[i] += 1;
+#pragma omp distribute
+    for (int i = 0; i < n; i++) late[i] = early[i];
+#pragma omp distribute
+    for (int i = 1; i < n; i++) late[i] += early[i - 1]; // unordered-gangs
+  }
+#pragma omp target parallel map(early[0:n], late[0:n])
+  {
+#pragma omp for
+    for (int i = 0; i < n; i++) early[i] += 1;
+#pragma omp for
+    for (int i = 1; i < n; i++) late[i] += early[i - 1];
+  }
+}
+
+int main(void) {
+  int n = 100;
+  double *unmapped = calloc(n, sizeof *unmapped);
+#pragma omp target teams loop
+  for (int i = 0; i < n; i++) unmapped[i] += 1; // absent-data
 }

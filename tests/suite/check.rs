@@ -135,18 +135,52 @@ fn a_fix_that_could_break_a_build_is_left_out() {
         // Another build needs another range, and `m` is not in sight of the directive.
         format!("{region} map(a)\n{each} {{\n#ifdef WIDE\na[2 * i] += 1;\n#else\na[i] += 1;\n#endif\n}}"),
         "#pragma omp target map(a)\n{ const int m = 9; for (int i = 0; i < m; i++) a[i] += 1; }".to_owned(),
-        // The new clause would lose `always`, and teams would undo the order that a chunk keeps.
+        // The new clause would lose `always`, and the limit would be one for each team.
         format!("{region} map(always, to: a[0:n])\n{each} a[i] = 2;"),
-        format!("#pragma omp target parallel for schedule(static, 4) map(a[0:n])\n{each} a[i / 4] += 1;"),
+        format!("#pragma omp target parallel for thread_limit(8) map(a[0:n])\n{each} a[i] = 2;"),
         // No directive may stand between `unroll` and its loop.
         format!("#pragma omp target update from(a[0:n]) nowait\n#pragma unroll\n{each} n -= a[0];"),
     ];
     for body in bodies {
         let text = format!("void f(double *a, int n) {{\n{body}\n}}\n");
-        let scratch = Scratch::with([("a.c", &text)]);
-        scratch.accomp("check --fix a.c").exits(1).says("0 of 1 file changed");
-        assert_eq!(scratch.read("a.c"), text);
+        assert_reported_and_left("a.c", &text);
     }
+    // No reduction takes an enumeration or a static member.
+    for (declared, update) in [("E e;", "e = e | a[i]"), ("", "count += a[i]")] {
+        let start = "enum E { X }; E operator|(E, E); struct S { static int count; void f(E *, int); };";
+        let body = format!("{declared}\n{region} map(a[0:n])\n{each} {update};");
+        assert_reported_and_left("a.cpp", &format!("{start}\nvoid S::f(E *a, int n) {{\n{body}\n}}\n"));
+    }
+    // Nothing may be private that a statement function names, and a callee would not see the copy.
+    for (before, after) in [("f(x) = x * t", ""), ("", "contains\nfunction f(x)\nf = x * t\nend function")] {
+        let region = "!$omp target teams loop map(a)\ndo i = 1, 99\nt = a(i)\na(i) = f(t)\nend do";
+        assert_reported_and_left("a.f90", &format!("real a(99), t\n{before}\n{region}\n{after}\nend\n"));
+    }
+}
+
+#[test]
+fn a_result_that_the_host_never_uses_is_not_copied_back() {
+    let region = "!$acc parallel loop create(a)\ndo i = 1, 99\na(i) = i\nend do";
+    assert_reported_and_left(
+        "a.f90",
+        &format!("real, allocatable :: a(:)\nallocate(a(99))\n{region}\ndeallocate(a)\nend\n"),
+    );
+}
+
+#[test]
+fn a_file_with_both_models_is_left_alone_and_says_so() {
+    let scratch = Scratch::with([("a.c", &Code::UnusedTransfer.entry().example.text)]);
+    scratch.accomp("translate --to omp --keep a.c").exits(0);
+    let kept = scratch.read("a.c");
+    scratch.accomp("check --fix a.c").exits(1).says("both models");
+    assert_eq!(scratch.read("a.c"), kept);
+}
+
+fn assert_reported_and_left(name: &str, text: &str) {
+    assert!(!check(name, text).is_empty(), "no defect in\n{text}");
+    let scratch = Scratch::with([(name, text)]);
+    scratch.accomp("check --fix .").exits(1);
+    assert_eq!(scratch.read(name), text);
 }
 
 #[test]

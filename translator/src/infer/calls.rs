@@ -23,6 +23,8 @@ pub struct Argument {
     pub keyword: Option<String>,
     /// The data that it is or points into, without subscripts.
     pub object: Option<Designator>,
+    /// It is a bare name.
+    pub is_name: bool,
 }
 
 /// In source order.
@@ -64,12 +66,15 @@ fn among(facts: &Facts, statement: &Stmt, names: &[Text]) -> Vec<Call> {
 }
 
 fn argument(facts: &Facts, expr: &Expr) -> Argument {
-    let keyword = if let ExprKind::Keyword { name, .. } = &expr.kind { Some(name.to_ascii_lowercase()) } else { None };
+    let (keyword, value) = match &expr.kind {
+        ExprKind::Keyword { name, value } => (Some(name.to_ascii_lowercase()), &**value),
+        _ => (None, expr),
+    };
     let mut object = object_of(expr);
     if let Some(designator) = &mut object {
         designator.text.text = spell(facts.language, designator, usize::MAX);
     }
-    Argument { keyword, object }
+    Argument { keyword, object, is_name: matches!(value.kind, ExprKind::Name(_)) }
 }
 
 fn object_of(expr: &Expr) -> Option<Designator> {

@@ -8,15 +8,18 @@ use accomp_host::tree::symbols::Storage;
 use accomp_mappings::{Code, Motion};
 use foldhash::HashSet;
 
+use super::callees::changes_on_device;
 use super::course::{Course, HostCode, Operation};
+use super::library::is_library_call;
 use super::mentions::{is_local, is_own};
 use super::touches::Touch;
-use super::transfers::is_library_call;
 use super::{Checker, finding};
 use crate::base::diagnostic::{Diagnostic, Fix};
+use crate::infer::calls::{self, Argument, Call};
 use crate::infer::extents::touched;
 use crate::infer::holdings::presence;
 use crate::infer::timeline::may_use_device_at;
+use crate::input::landmarks::Landmarks;
 use crate::ir::{Item, Site, has_member};
 use crate::syntax::lines::{NewDirective, clause};
 
@@ -39,13 +42,7 @@ impl<'a> Checker<'_, 'a> {
     fn stale_on_host(&self, course: &Course, host: &HostCode, kernel: &Operation, write: &Touch) -> Option<Diagnostic> {
         let variable = &write.variable;
         let read = host.touches_around(variable, kernel.extent().end).1.first().filter(|it| it.mode == Mode::Read)?;
-        let is_harmless = |it: &Operation| match it.is_kernel {
-            true => !it.names(self.facts, variable) || it.touches.iter().any(|it| it.variable == *variable),
-            false => {
-                let is_dropped = it.move_of(self.facts, variable).is_some_and(|(_, motion)| motion == Motion::Release);
-                is_dropped || self.leaves_alone(host, it, variable)
-            }
-        };
+        let is_harmless = |it: &Operation| self.keeps_host_stale(host, it, variable);
         let is_stale = course.leads((kernel.extent(), read.span), is_harmless, |it| self.is_aside(it, variable))
             && write.meets(self.facts, read)
             && course.is_held(kernel, variable);
@@ -53,6 +50,45 @@ impl<'a> Checker<'_, 'a> {
             let message = format!("the host reads `{}` after a kernel has changed it on the device", variable.name);
             finding(Code::StaleRead, read.span, message, self.updating(course, host, kernel, read))
         })
+    }
+
+    /// The same, where the kernel is in a procedure that is given the variable.
+    pub(super) fn stale_after_calls(&self, course: &Course) -> Vec<Diagnostic> {
+        let facts = self.facts;
+        let report = |call: &Call, argument: &Argument| {
+            let name = &argument.object.as_ref().filter(|_| argument.is_name)?.base;
+            let (variable, statement) = (&facts.variable(&name.text, name.span.start), call.statement);
+            // No callee may know the data by another name.
+            let is_hidden = is_local(variable) || (is_own(variable) && facts.language.is_fortran());
+            if !is_hidden || !matches!(facts.shape(variable), Shape::Array | Shape::Pointer) {
+                return None;
+            }
+            let host = HostCode::at(facts, statement.start).filter(|it| !it.may_have_alias(variable))?;
+            let read = host.touches_around(variable, statement.end).1.first().filter(|it| it.mode == Mode::Read)?;
+            let is_harmless = |it: &Operation| self.keeps_host_stale(&host, it, variable);
+            let is_harmless_call = |it: &Text| it.span == call.span || self.is_aside(it, variable);
+            let is_stale = !self.has_inner_procedures(variable)
+                && !Landmarks::of(facts).is_device_code(statement.start)
+                && self.statement_at(call.span) == Some(statement)
+                && course.leads((statement, read.span), is_harmless, is_harmless_call)
+                && read.is_broad(facts)
+                && course.is_held_at(statement.start, variable, true)
+                && changes_on_device(facts, self.model, call, variable);
+            let callee = self.text(call.span);
+            let message = format!("the host reads `{}` after `{callee}` has changed it on the device", variable.name);
+            is_stale.then(|| finding(Code::StaleRead, read.span, message, None))
+        };
+        let all = calls::all(facts);
+        all.iter().flat_map(|call| call.arguments.iter().filter_map(|it| report(call, it))).collect()
+    }
+
+    fn keeps_host_stale(&self, host: &HostCode, operation: &Operation, variable: &Variable) -> bool {
+        let facts = self.facts;
+        if operation.is_kernel {
+            return !operation.names(facts, variable) || operation.touches.iter().any(|it| it.variable == *variable);
+        }
+        let is_dropped = operation.move_of(facts, variable).is_some_and(|(_, motion)| motion == Motion::Release);
+        is_dropped || host.is_left_alone(facts, operation, variable)
     }
 
     /// `first` is the kernel's first use of its variable in the text.
@@ -72,7 +108,7 @@ impl<'a> Checker<'_, 'a> {
         let read = own.find(|it| it.mode == Mode::Read).filter(|it| statement.contains(it.span))?;
         let is_harmless = |it: &Operation| match it.is_kernel {
             true => !words(&self.facts.language.key(it.extent().of(self.facts.source))).any(|it| it == variable.key),
-            false => self.leaves_alone(host, it, variable),
+            false => host.is_left_alone(self.facts, it, variable),
         };
         // A call that is given the variable to set may do that on the device.
         let writer = Span::new(self.statement_at(write.span)?.start, write.span.start + 1);
@@ -85,20 +121,6 @@ impl<'a> Checker<'_, 'a> {
             finding(Code::StaleRead, read.span, message, None)
                 .with_help(format!("put an `{update}` of it before the kernel, or set it on the device"))
         })
-    }
-
-    /// Whether a directive that is no kernel surely moves none of a variable's data.
-    fn leaves_alone(&self, host: &HostCode, operation: &Operation, variable: &Variable) -> bool {
-        use Leaf::*;
-        let moves_others = || {
-            let mut others =
-                operation.moves().map(|(it, _)| self.facts.variable(&it.base.text, operation.extent().start));
-            !operation.names(self.facts, variable)
-                && !host.may_have_alias(variable)
-                && !others.any(|it| host.may_have_alias(&it))
-        };
-        let moves = [Data, EnterData, ExitData, Update, TargetData, TargetEnterData, TargetExitData, TargetUpdate];
-        operation.is(&[Wait, Taskwait, For, Simd]) || (operation.is(&moves) && moves_others())
     }
 
     /// Whether a call neither uses the device, through any procedure of the project, nor sees a variable unasked.
@@ -115,7 +137,8 @@ impl<'a> Checker<'_, 'a> {
 
     /// Copies back what a data region holds, if the host has changed nothing in that since the region began.
     fn updating(&self, course: &Course, host: &HostCode, kernel: &Operation, read: &Touch) -> Option<Fix> {
-        let holder = course.holder(kernel, &read.variable).filter(|it| it.extent().contains(read.span))?;
+        let holder =
+            course.holder(kernel.extent().start, &read.variable).filter(|it| it.extent().contains(read.span))?;
         let (item, motion) = holder.move_of(self.facts, &read.variable)?;
         let is_kept = |name: &str| {
             let variable = self.facts.variable(name, holder.extent().start);

@@ -13,8 +13,10 @@ use accomp_host::tree::{Control, Stmt, StmtKind};
 use accomp_mappings::Motion;
 use foldhash::{HashMap, HashSet};
 
+use super::library::buffer_mode;
 use super::shared::OWN_COPIES;
 use super::touches::{Portion, Touch, is_probe, touches};
+use crate::infer::calls;
 use crate::infer::holdings::{How, presence};
 use crate::input::builds::cutting;
 use crate::input::landmarks::Landmarks;
@@ -60,7 +62,9 @@ impl HostCode {
     fn of(facts: &Facts, statements: &[Stmt]) -> Self {
         let landmarks = Landmarks::of(facts);
         let mut by_variable = HashMap::<_, Vec<_>>::default();
-        for touch in touches(facts, statements).into_iter().filter(|it| !landmarks.is_device_code(it.span.start)) {
+        let buffers = facts.summary(&[], || Buffers::of(facts));
+        for mut touch in touches(facts, statements).into_iter().filter(|it| !landmarks.is_device_code(it.span.start)) {
+            touch.mode = buffers.0.get(&touch.span).copied().unwrap_or(touch.mode);
             by_variable.entry(touch.variable.clone()).or_default().push(touch);
         }
         let mut calls = Effects::of(facts, statements).calls.clone();
@@ -84,10 +88,36 @@ impl HostCode {
         all.split_at(all.partition_point(|it| it.span.start < offset))
     }
 
+    /// Whether a directive that is no kernel surely moves none of a variable's data.
+    pub fn is_left_alone(&self, facts: &Facts, operation: &Operation, variable: &Variable) -> bool {
+        use Leaf::*;
+        let moves_others = || {
+            let mut others = operation.moves().map(|(it, _)| facts.variable(&it.base.text, operation.extent().start));
+            !operation.names(facts, variable)
+                && !self.may_have_alias(variable)
+                && !others.any(|it| self.may_have_alias(&it))
+        };
+        let moves = [Data, EnterData, ExitData, Update, TargetData, TargetEnterData, TargetExitData, TargetUpdate];
+        operation.is(&[Wait, Taskwait, For, Simd]) || (operation.is(&moves) && moves_others())
+    }
+
     pub fn may_have_alias(&self, variable: &Variable) -> bool {
         self.aliased.contains(variable)
             || !variable.is_data()
             || variable.symbol.as_ref().is_none_or(|it| it.attributes.pointer || it.attributes.target)
+    }
+}
+
+/// What library routines do to the variables that a file passes them whole, by the place of each.
+struct Buffers(HashMap<Span, Mode>);
+
+impl Buffers {
+    fn of(facts: &Facts) -> Self {
+        let buffer = |call: &calls::Call| {
+            let first = call.arguments.first().filter(|it| it.is_name && it.keyword.is_none())?;
+            Some((first.object.as_ref()?.base.span, buffer_mode(&call.key)?))
+        };
+        Self(calls::all(facts).iter().filter_map(buffer).collect())
     }
 }
 
@@ -229,17 +259,16 @@ impl<'c, 'a> Course<'c, 'a> {
     pub fn shares(&self, kernel: &Operation, variable: &Variable) -> bool {
         self.facts.shape(variable) != Shape::Scalar
             || kernel.names(self.facts, variable)
-            || (self.model == Model::Acc && self.holder(kernel, variable).is_some())
+            || (self.model == Model::Acc && self.holder(kernel.extent().start, variable).is_some())
     }
 
-    /// The innermost data region around a kernel that puts or finds a variable's data on the device.
-    pub fn holder(&self, kernel: &Operation, variable: &Variable) -> Option<&Operation<'c, 'a>> {
+    /// The innermost data region around a place that puts or finds a variable's data on the device.
+    pub fn holder(&self, offset: usize, variable: &Variable) -> Option<&Operation<'c, 'a>> {
         let holds = |(designator, motion): (&Designator, Motion)| {
             let is_bare = self.facts.shape(variable) == Shape::Pointer && designator.selectors.is_empty();
             motion == Motion::Present || (motion != Motion::IfPresent && !is_bare)
         };
-        self.around(kernel.extent().start)
-            .find(|it| it.is_certain() && it.move_of(self.facts, variable).is_some_and(holds))
+        self.around(offset).find(|it| it.is_certain() && it.move_of(self.facts, variable).is_some_and(holds))
     }
 
     /// Whether a variable is on the device before a kernel and stays there, so that the kernel moves none of it.
@@ -254,14 +283,17 @@ impl<'c, 'a> Course<'c, 'a> {
                     && facts.shape(variable) != Shape::Scalar
             }
         };
+        is_expected || self.is_held_at(offset, variable, own.is_some())
+    }
+
+    /// With `states_copy`, the code there may be written to move the data by itself.
+    pub fn is_held_at(&self, offset: usize, variable: &Variable, states_copy: bool) -> bool {
         let mut earlier = self.split(offset).0.iter().rev().take(MAX_BETWEEN);
         let last =
-            earlier.find(|it| it.is(&[Leaf::Shutdown, Leaf::Set]) || (!it.is_kernel && it.names(facts, variable)));
+            earlier.find(|it| it.is(&[Leaf::Shutdown, Leaf::Set]) || (!it.is_kernel && it.names(self.facts, variable)));
         let ends = [Leaf::ExitData, Leaf::TargetExitData, Leaf::Shutdown, Leaf::Set];
-        if is_expected || last.is_some_and(|it| it.is(&ends) || !it.is_certain()) {
-            return is_expected;
-        }
-        self.holder(kernel, variable).is_some() || self.is_held_by_program(variable, offset, own.is_some())
+        !last.is_some_and(|it| it.is(&ends) || !it.is_certain())
+            && (self.holder(offset, variable).is_some() || self.is_held_by_program(variable, offset, states_copy))
     }
 
     fn is_held_by_program(&self, variable: &Variable, offset: usize, states_copy: bool) -> bool {
@@ -330,7 +362,7 @@ impl<'c, 'a> Course<'c, 'a> {
     }
 
     /// Whether no `#if`, no directive of the other model and no CUDA Fortran stands in a stretch.
-    fn is_all_in_sight(&self, span: Span) -> bool {
+    pub fn is_all_in_sight(&self, span: Span) -> bool {
         let text = span.of(self.facts.source).to_ascii_lowercase();
         cutting(self.facts.scan(), span).is_empty()
             && Landmarks::of(self.facts).within(span).iter().all(|it| it.raw.model == self.model)

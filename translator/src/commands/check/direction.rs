@@ -13,8 +13,8 @@ use accomp_host::tree::{ExprKind, StmtKind};
 use accomp_mappings::{Code, Motion};
 
 use super::course::HostCode;
+use super::library::is_library_call;
 use super::touches::{Touch, is_probe};
-use super::transfers::is_library_call;
 use super::{Checker, Holder, finding};
 use crate::base::diagnostic::Diagnostic;
 use crate::input::regions::Place;

@@ -37,10 +37,7 @@ impl Checker<'_, '_> {
         // In C++, it may be a class's static member.
         let may_be_shared = facts.language == Language::Cpp && !is_own(variable) && !facts.is_global(variable);
         // A callee would go on using the original.
-        let is_hidden = || match facts.language.is_fortran() {
-            true => is_own(variable) && !self.has_inner_procedures(variable),
-            false => is_own(variable),
-        };
+        let is_hidden = || is_own(variable) && !(facts.language.is_fortran() && self.has_inner_procedures(variable));
         let has_operator = match symbol.ty {
             Type::Pointer(_) => false,
             Type::Integer if facts.language == Language::Cpp => words(&symbol.type_text).all(is_integer_type),
@@ -53,7 +50,7 @@ impl Checker<'_, '_> {
         self.adding(site, kind, operator, &variable.name).filter(|_| is_allowed)
     }
 
-    fn has_inner_procedures(&self, variable: &Variable) -> bool {
+    pub(super) fn has_inner_procedures(&self, variable: &Variable) -> bool {
         let home = variable.declared_at.and_then(|at| self.facts.procedure_at(at));
         home.is_none_or(|it| self.facts.procedures_inside(it).next().is_some())
     }

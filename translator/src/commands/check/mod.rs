@@ -2,6 +2,7 @@
 //!
 //! A false alarm costs more than a miss, so each check stays silent wherever a fact is unknown.
 
+mod callees;
 mod calls;
 mod collisions;
 mod copies;
@@ -9,6 +10,7 @@ mod course;
 mod direction;
 mod fixes;
 mod launches;
+mod library;
 mod loops;
 mod mentions;
 mod queues;
@@ -184,6 +186,9 @@ impl<'a> Checker<'_, 'a> {
                 findings.extend(self.absent_data(course, operation));
                 findings.extend(operation.is_kernel.then(|| self.stale_reads(course, operation)).unwrap_or_default());
             }
+        }
+        if !self.is_unified {
+            findings.extend(self.stale_after_calls(course));
         }
         let mut seen = BTreeSet::new();
         findings.retain(|it| seen.insert((it.code, it.span)));

@@ -7,8 +7,8 @@ use accomp_host::facts::Facts;
 use accomp_mappings::Code;
 
 use super::course::{Course, HostCode, MAX_BETWEEN, Operation};
+use super::library::is_library_call;
 use super::touches::Touch;
-use super::transfers::is_library_call;
 use super::{Checker, finding};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::holdings::presence;

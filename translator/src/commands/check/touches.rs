@@ -8,6 +8,9 @@ use accomp_host::tree::{Expr, ExprKind, Stmt, StmtKind};
 
 use crate::input::regions::Place;
 
+/// No border of an array is taken to be wider.
+const HALO: i64 = 8;
+
 pub struct Touch {
     pub variable: Variable,
     pub span: Span,
@@ -117,6 +120,17 @@ impl Touch {
         };
         // A section with fewer subscripts has all of the other dimensions.
         !own.is_empty() && !others.is_empty() && own.iter().zip(&others).all(|pair| overlap(pair) == Some(true))
+    }
+
+    /// Whether it takes in so much of each dimension that it meets any other such touch: more than a halo.
+    pub fn is_broad(&self, facts: &Facts) -> bool {
+        let mut around = Place::statements_around(facts, self.span).into_iter();
+        let is_wide = |(low, high): &Range| high.minus(low).is_some_and(|it| it.constant().is_none_or(|it| it >= HALO));
+        self.is_whole()
+            || around.find(|it| it.as_loop().is_some()).map(std::slice::from_ref).is_some_and(|nest| {
+                let ranges = self.ranges(facts, &mut Footprint::of(facts, nest, nest, Constants::Folded));
+                ranges.is_some_and(|all| !all.is_empty() && all.iter().all(is_wide))
+            })
     }
 
     fn ranges(&self, facts: &Facts, footprint: &mut Footprint) -> Option<Vec<Range>> {

@@ -13,6 +13,7 @@ use accomp_mappings::Code;
 use foldhash::HashSet;
 
 use super::launches::{FEW_ITERATIONS, is_shorter};
+use super::library::is_library_call;
 use super::mentions::is_local;
 use super::{Checker, Holder, finding};
 use crate::base::diagnostic::{Diagnostic, quoted};
@@ -22,12 +23,6 @@ use crate::ir::{self, Item, Mapping, has_member};
 
 /// A loop of fewer iterations is no loop over time steps.
 const FEW_STEPS: u64 = 5;
-
-/// Whether it is one of the routines that a program reports its progress with. They reach only their arguments.
-pub fn is_library_call(call: &Text) -> bool {
-    let name = call.text.trim_start_matches("std::");
-    ["printf", "fprintf", "puts", "fflush", "omp_get_wtime", "cpu_time", "system_clock", "assert"].contains(&name)
-}
 
 fn copies(mapping: &&Mapping) -> bool {
     mapping.motion.copies_in() || mapping.motion.copies_out()
