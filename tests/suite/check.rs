@@ -139,7 +139,7 @@ fn a_fix_that_could_break_a_build_is_left_out() {
         format!("{region} map(always, to: a[0:n])\n{each} a[i] = 2;"),
         format!("#pragma omp target parallel for thread_limit(8) map(a[0:n])\n{each} a[i] = 2;"),
         // No directive may stand between `unroll` and its loop.
-        format!("#pragma omp target update from(a[0:n]) nowait\n#pragma unroll\n{each} n -= a[0];"),
+        format!("double s = 0;\n#pragma omp target update from(a[0:n]) nowait\n#pragma unroll\n{each} s += a[i];"),
     ];
     for body in bodies {
         let text = format!("void f(double *a, int n) {{\n{body}\n}}\n");

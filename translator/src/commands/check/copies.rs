@@ -191,11 +191,10 @@ impl<'a> Checker<'_, 'a> {
                 && variable.key != "this"
                 && variable.symbol.as_ref().is_some_and(|it| !it.attributes.cuda && it.storage != Storage::Member);
             is_plain
-                && !self.comes_through_generic(variable)
                 && !course.around(offset).any(|it| it.extent() != operation.extent() && it.names(facts, variable))
                 && {
                     let found = presence(facts, &Item::implied(variable).designator, offset);
-                    found.is_surely_absent() && found.is_absent_on_some_path
+                    found.is_surely_absent() && found.is_absent_on_some_path && !self.comes_through_generic(variable)
                 }
         };
         let report = |variable: &Variable, span: Span, fix| {

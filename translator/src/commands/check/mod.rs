@@ -184,7 +184,9 @@ impl<'a> Checker<'_, 'a> {
             findings.extend(self.missing_wait(course, operation));
             if !self.is_unified {
                 findings.extend(self.absent_data(course, operation));
-                findings.extend(operation.is_kernel.then(|| self.stale_reads(course, operation)).unwrap_or_default());
+            }
+            if !self.is_unified && operation.is_kernel {
+                findings.extend(self.stale_reads(course, operation));
             }
         }
         if !self.is_unified {

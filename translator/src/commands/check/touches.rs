@@ -53,8 +53,9 @@ pub fn touches(facts: &Facts, statements: &[Stmt]) -> Vec<Touch> {
         {
             return None;
         }
+        let is_set_up = access.mode == Mode::Write && is_bound(access.span);
         let is_plain = !is_pointer_itself
-            && !(access.mode == Mode::Write && is_bound(access.span))
+            && !is_set_up
             && !access.is_loop_index
             && !steps.iter().any(|it| matches!(it, Step::Member(_)));
         let selectors = access.span.of(facts.source).get(access.variable.name.len()..);
