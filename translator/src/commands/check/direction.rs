@@ -5,12 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use accomp_grammar::Span;
 use accomp_grammar::syntax::Leaf;
-use accomp_host::analysis::{Access, Collector, Constants, Effects, Footprint, Mode, Part, Reference, Step};
+use accomp_host::analysis::{
+    Access, Collector, Constants, Effects, Footprint, Mode, Part, Reference, Step, is_live_after,
+};
 use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::{ExprKind, StmtKind};
 use accomp_mappings::{Code, Motion};
 
-use super::transfers::is_library_call;
+use super::course::HostCode;
+use super::library::is_library_call;
+use super::touches::{Touch, is_probe};
 use super::{Checker, Holder, finding};
 use crate::base::diagnostic::Diagnostic;
 use crate::input::regions::Place;
@@ -69,18 +73,37 @@ impl<'a> Checker<'_, 'a> {
                     message,
                     if uses.iter().all(|it| it.mode == Mode::Read) { Motion::In } else { motion.join(Motion::In) },
                 )
-            } else if !motion.copies_out() && self.is_never_used_again(holder, &uses) {
+            } else if !motion.copies_out()
+                && !is_probe(self.facts, holder.site.statements)
+                && self.is_never_used_again(holder, &uses)
+            {
                 let message = format!(
                     "`{}` is written on the device, and neither used there nor copied back",
                     item.variable.name
                 );
-                (Code::LostResult, message, motion.join(Motion::Out))
+                // Without a copy in, the elements that no kernel writes would come back undefined.
+                (Code::LostResult, message, Motion::InOut)
             } else {
                 return None;
             };
-            Some(finding(code, item.designator.text.span, message, self.moving(&holder.site, item, wanted)))
+            let is_clear = code != Code::LostResult || self.is_wanted_after(holder.site.extent, &item.variable);
+            let fix = self.moving(&holder.site, item, wanted).filter(|_| is_clear);
+            Some(finding(code, item.designator.text.span, message, fix))
         };
         holder.stated().filter(is_one_way).filter_map(report).collect()
+    }
+
+    /// Whether the host may have a use for a result. If not, it is the write that is needless.
+    fn is_wanted_after(&self, extent: Span, variable: &Variable) -> bool {
+        let frees = |touch: &Touch| {
+            let around = Place::statements_around(self.facts, touch.span);
+            around.last().is_some_and(|it| {
+                matches!(it.kind, StmtKind::Deallocate(_)) || it.span.of(self.facts.source).starts_with("free(")
+            })
+        };
+        let is_freed = HostCode::at(self.facts, extent.start)
+            .is_some_and(|host| host.touches_around(variable, extent.end).1.first().is_some_and(frees));
+        !is_freed && is_live_after(self.facts, extent, None, variable)
     }
 
     /// The accesses to an item's device copy in the order of evaluation, if the construct's own kernels make them all.
