@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use fastrand::Rng;
+
 use measure::{Cost, measure};
 
 const TIMES_GREP: f64 = 8.0;

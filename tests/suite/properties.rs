@@ -264,6 +264,7 @@ const REWRITTEN: &[(&str, &str)] = &[
     ("large_private_arrays.c", r"for \("),
     ("loop_headers_in_other_forms.cpp", r"for \("),
     ("members_named_in_clauses.cpp", r"for \("),
+    ("optional_asked_first_in_a_region.f90", r"present\(steps"),
     ("private_in_pure_routine_keeps_outer_value.f90", "pure"),
     ("pure_callers_lose_purity.f90", "pure|elemental|a = a/2"),
     ("pure_procedure_holds_data_directives.f90", "pure"),

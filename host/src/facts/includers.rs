@@ -1,12 +1,12 @@
 //! A fragment, such as an `.inc` or `.inl` file, gets its names from the place that includes it.
 
-use crate::text::language::is_header_path;
 use std::path::Path;
 
 use super::Facts;
 use super::files::{File, Files, Place};
 use crate::index::normalised;
 use crate::parse::Detail;
+use crate::text::language::is_header_path;
 use crate::tree::symbols::Import;
 
 /// Of fragments that include each other, and of places that include one.

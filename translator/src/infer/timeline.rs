@@ -218,19 +218,11 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 }
 
-/// Whether a call of the procedure with this key may use the device.
-pub fn may_use_device(facts: &Facts, key: &str) -> bool {
-    let mut search = Search::new(facts);
-    search.call_may_work(&search.own.clone(), key)
-}
-
-/// Whether the call whose name starts at `offset` may use the device.
-pub fn may_use_device_at(facts: &Facts, offset: usize) -> bool {
+/// Whether a procedure of the program that the call reaches may use the device.
+pub fn may_use_device(facts: &Facts, call: &calls::Call) -> bool {
     let mut search = Search::new(facts);
     let own = search.own.clone();
-    let calls = &own.timeline.calls;
-    let mut keys = calls.iter().filter(|(_, at)| *at == offset).peekable();
-    keys.peek().is_none() || keys.any(|(key, _)| search.call_may_work(&own, key))
+    keys_of(facts, call).iter().any(|key| search.call_may_work(&own, key))
 }
 
 /// Whether the program may use the device once it has passed `offset`.

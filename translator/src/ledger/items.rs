@@ -1,9 +1,5 @@
 //! The entries of the items that data clauses list.
 
-use crate::base::diagnostic::Diagnostic;
-use crate::infer::holdings::{How, Relation, presence};
-use crate::infer::layout::is_embedded;
-use crate::ir::Compute;
 use accomp_grammar::Model;
 use accomp_grammar::syntax::Selector;
 use accomp_grammar::words;
@@ -17,6 +13,10 @@ use accomp_mappings::Motion;
 use super::attributes::lacking;
 use super::gaps::unknown;
 use super::{Closing, Ledger};
+use crate::base::diagnostic::Diagnostic;
+use crate::infer::holdings::{How, Relation, presence};
+use crate::infer::layout::is_embedded;
+use crate::ir::Compute;
 use crate::ir::{self, Item, Mapping, Site, StandIn};
 
 impl Ledger<'_, '_> {

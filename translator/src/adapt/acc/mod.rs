@@ -7,14 +7,13 @@ mod sections;
 mod structures;
 mod variables;
 
-use super::dispatch_of;
 use accomp_grammar::Language;
 use accomp_grammar::syntax::Subscript;
 use accomp_host::facts::Facts;
 use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
 
-use super::{Adapter, mappings_of};
+use super::{Adapter, dispatch_of, mappings_of};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::Options;
 use crate::infer::holdings::presence;

@@ -1,7 +1,7 @@
 //! Works around the compiler's faults with the structure that a mapped member belongs to.
 
-use crate::infer::layout::type_after;
-use crate::ir::Site;
+use std::collections::BTreeSet;
+
 use accomp_grammar::syntax::{Designator, Leaf, Selector};
 use accomp_grammar::{Language, Span};
 use accomp_host::analysis::{Effects, Mode, Part};
@@ -14,8 +14,9 @@ use super::sections::DATA;
 use crate::adapt::Adapter;
 use crate::infer::extents::means_the_same;
 use crate::infer::holdings::{How, Relation, presence};
+use crate::infer::layout::type_after;
 use crate::input::landmarks::Landmarks;
-use crate::ir::{self, Compute, DataRegion, Item, Mapping, Node, Route, Step, Transfer, path, spell};
+use crate::ir::{self, Compute, DataRegion, Item, Mapping, Node, Route, Site, Step, Transfer, path, spell};
 
 const NAME: &str = "accomp_object";
 
@@ -86,19 +87,37 @@ impl<'a> Adapter<'_, 'a> {
         }
     }
 
-    /// A region is given the structures that pointers lead to. What an element's member points to enters before it.
+    /// A region is given the structures that pointers lead to. What an element's member points to enters before it, and
+    /// so does a structure that both hangs on a member and has members in the clauses.
     pub(super) fn reach_through_structures(&mut self, compute: &mut Compute<'a>) {
         let at = compute.site.extent.start;
         let facts = self.facts;
         let is_lost = |it: &Item| it.is_in_element() || !is_behind_member(facts, it, at);
         self.map_structures(compute, Quirk::MemberBehindPointer, is_lost);
+        let items = Vec::from_iter(compute.mappings.iter().map(|it| it.item.clone()));
+        let mut roots = BTreeSet::new();
         for Mapping { item, form, .. } in compute.mappings.iter_mut().filter(|it| it.allocates()) {
-            if item.is_in_element()
-                && is_behind_member(facts, item, at)
-                && facts.shape(&item.variable) == Shape::Pointer
-            {
+            if !is_behind_member(facts, item, at) || facts.shape(&item.variable) != Shape::Pointer {
+                continue;
+            }
+            let inside = format!("{}.", path(facts.language, &item.designator));
+            let is_parent = items.iter().any(|it| path(facts.language, &it.designator).starts_with(&inside));
+            if is_parent || item.is_in_element() {
                 form.route = Route::AroundRegion;
             }
+            roots.extend((is_parent && !item.is_in_element()).then(|| item.variable.clone()));
+        }
+        // With no clause left on the construct, it would get the host's pointer.
+        for root in roots {
+            let is_root = |it: &Mapping| it.item.variable == root && !it.item.is_member();
+            let mut whole = Item::implied(&root);
+            whole.select(facts.language, &[("", "1")]);
+            let stated = compute.mappings.extract_if(.., |it| is_root(it)).next();
+            let mut mapping = stated.unwrap_or_else(|| Mapping::new(whole, Motion::In));
+            if mapping.allocates() {
+                mapping.form.route = Route::AroundRegion;
+            }
+            compute.mappings.insert(0, mapping);
         }
     }
 

@@ -18,7 +18,7 @@ use crate::base::diagnostic::{Diagnostic, Fix};
 use crate::infer::calls::{self, Argument, Call};
 use crate::infer::extents::touched;
 use crate::infer::holdings::presence;
-use crate::infer::timeline::may_use_device_at;
+use crate::infer::timeline::may_use_device;
 use crate::input::landmarks::Landmarks;
 use crate::ir::{Item, Site, has_member};
 use crate::syntax::lines::{NewDirective, clause};
@@ -132,7 +132,9 @@ impl<'a> Checker<'_, 'a> {
                 && has_no_inner
                 && !call.text.contains(['.', '>', '%', ':'])
                 && self.facts.callee(&call.text, call.span.start).is_defined
-                && !may_use_device_at(self.facts, call.span.start))
+                && calls::all(self.facts)
+                    .iter()
+                    .any(|it| it.span.start == call.span.start && !may_use_device(self.facts, it)))
     }
 
     /// Copies back what a data region holds, if the host has changed nothing in that since the region began.

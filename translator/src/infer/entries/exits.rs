@@ -1,6 +1,5 @@
 //! Whether an exit could drop a reference that no entry took.
 
-use crate::infer::extents::means_the_same;
 use accomp_grammar::syntax::{Designator, Leaf};
 use accomp_grammar::{Span, words};
 use accomp_host::analysis::allocation::is_mirrored;
@@ -8,6 +7,7 @@ use accomp_host::facts::Facts;
 use accomp_host::tree::{Jump, Stmt, StmtKind};
 
 use super::transfers::{self, Action, Transfer};
+use crate::infer::extents::means_the_same;
 use crate::infer::holdings::{How, Relation, presence};
 use crate::input::landmarks::Landmarks;
 use crate::input::regions::Place;

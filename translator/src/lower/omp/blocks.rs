@@ -29,7 +29,7 @@ pub fn keep_open(facts: &Facts, case: Case, changes: &mut [Change]) {
         }
         let mut in_same_gap = changes[position + 1..]
             .iter()
-            .filter(|next| !next.lines.is_empty())
+            .filter(|next| !next.lines.is_empty() && !matches!(next.anchor, Anchor::Expression(_)))
             .take_while(|next| !matches!(next.anchor, Anchor::After(_)) && gap(next) == gap(change));
         let generated = in_same_gap.find_map(|next| next.lines.first());
         let block_follows = match generated {

@@ -53,10 +53,10 @@ impl<'a> Raiser<'_, 'a> {
         };
         let (Some(entry), Some(exit)) = (entry, exit) else { return false };
         let between = Span::new(entry.position().end, exit.position().start);
-        let may_move = |key: &str| key.starts_with("acc_") || timeline::may_use_device(facts, key);
+        let may_move = |call: &calls::Call| call.key.starts_with("acc_") || timeline::may_use_device(facts, call);
         [entry, exit].iter().all(|it| it.syntax.clauses.len() == 1)
             && names_it(entry, ClauseKind::Attach)
             && names_it(exit, ClauseKind::Detach)
-            && !calls::all(facts).iter().any(|it| between.contains(it.span) && may_move(&it.key))
+            && !calls::all(facts).iter().any(|it| between.contains(it.span) && may_move(it))
     }
 }

@@ -12,6 +12,7 @@ use super::residents::is_mirrored;
 use super::survey::is_offloading;
 use super::{Held, Hold, Raised, Raiser, clauses, offset};
 use crate::base::diagnostic::Diagnostic;
+use crate::infer::calls;
 use crate::infer::timeline::may_use_device;
 use crate::input::landmarks::Landmarks;
 use crate::input::regions::{Construct, Place};
@@ -148,9 +149,11 @@ impl<'a> Raiser<'_, 'a> {
             return Err(Diagnostic::new(Code::NotSupported, other.directive.focus(), message)
                 .with_help("give it a `device` clause too"));
         }
-        let calls = effects(self.facts, construct.statements).calls;
-        if let Some(call) = calls.iter().find(|call| may_use_device(self.facts, &self.facts.language.key(&call.text))) {
-            let message = format!("`{}` now runs with this region's device as the default one", call.text);
+        let calls = calls::all(self.facts);
+        let mut inside = calls.iter().filter(|call| construct.extent.contains(call.span));
+        if let Some(call) = inside.find(|call| may_use_device(self.facts, call)) {
+            let message =
+                format!("`{}` now runs with this region's device as the default one", call.span.of(self.facts.source));
             self.report(Code::RuntimeAssumption, construct.directive.focus(), message);
         }
         Ok(())

@@ -1,6 +1,5 @@
 //! The items of `map`, `to` and `from` clauses.
 
-use crate::infer::placed::range_start;
 use accomp_grammar::is_in_word;
 use accomp_grammar::syntax::{Clause, ClauseKind, Designator, Leaf, Selector, Subscript};
 use accomp_host::facts::{Shape, Variable};
@@ -11,6 +10,7 @@ use super::by_hand::{is_copied_with_parent, is_moved_by_hand};
 use super::mappers::{decayed, mapper_named};
 use super::{Held, Hold, Raised, Raiser, clauses, offset};
 use crate::base::diagnostic::Diagnostic;
+use crate::infer::placed::range_start;
 use crate::infer::variables::is_constant_table;
 use crate::input::regions::Construct;
 use crate::ir::{Extra, Item, Mapping, Step, path};

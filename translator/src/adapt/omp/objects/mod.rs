@@ -7,7 +7,6 @@ mod declared;
 mod kernels;
 mod kinds;
 mod missing;
-
 mod optionals;
 mod parents;
 mod paths;
@@ -37,7 +36,6 @@ impl<'a> Adapter<'_, 'a> {
                 let is_construct = !is_update && !matches!(node, Node::Enter(_) | Node::Exit(_));
                 if let Some(mappings) = mappings_of(node).filter(|_| !is_update) {
                     self.widen_siblings(&site, mappings);
-
                     self.spare_declared(&site, mappings, is_construct);
                 }
             }

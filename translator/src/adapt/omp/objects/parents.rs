@@ -2,7 +2,6 @@
 //!
 //! A map cannot extend what is present, so the region has to hold the whole structure.
 
-use crate::infer::layout::is_embedded;
 use std::collections::BTreeSet;
 
 use accomp_host::analysis::Effects;
@@ -15,6 +14,7 @@ use super::kinds::Object;
 use crate::adapt::Adapter;
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::holdings::presence;
+use crate::infer::layout::is_embedded;
 use crate::input::landmarks::Landmarks;
 use crate::ir::{self, Compute, DataRegion, Item, Mapping, Node, Sharing, Site};
 
