@@ -11,7 +11,7 @@ use crate::settings::values::{self, Choice};
 use crate::settings::{Settings, profile};
 
 /// Which files are read, and how.
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 pub struct InputArgs {
     /// Files and folders, or `-` for standard input
     #[arg(required = true, value_name = "PATH")]
@@ -116,6 +116,11 @@ pub struct RewriteArgs {
 impl InputArgs {
     pub fn reads_stdin(&self) -> bool {
         self.paths.iter().any(|path| path == Path::new("-"))
+    }
+
+    /// The same options for other files, all of which are wanted.
+    pub fn for_paths(&self, paths: Vec<PathBuf>) -> Self {
+        Self { paths, language: None, exclude: Vec::new(), force_exclude: false, ..self.clone() }
     }
 
     /// The rules that depend on the value of a path, which clap cannot state.

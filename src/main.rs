@@ -18,6 +18,8 @@ mod selection;
 mod settings;
 mod survey;
 mod terminal;
+#[cfg(target_os = "linux")]
+mod verify;
 
 use std::io;
 use std::process::ExitCode;
@@ -32,7 +34,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Done = 0,
-    /// Something was refused, `--check` found a change, or `check` found a defect.
+    /// Something was refused, `--check` found a change, `check` found a defect, or a port was not verified.
     Unfinished = 1,
     /// Bad usage, or a file that could not be read or written.
     Failed = 2,

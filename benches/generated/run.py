@@ -145,7 +145,7 @@ def llvm(fortran: bool, folder: Path) -> Toolchain:
     link: list[Word] = [f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
     if fortran:
         device = folder / "libflang_device.so"
-        run([clang, "-O2", "-fPIC", "-shared", PROJECT / "tests/devices/flang_device.c", "-o", device], folder)
+        run([clang, "-O2", "-fPIC", "-shared", PROJECT / "devices/c/flang_device.c", "-o", device], folder)
         # The device image finds the Fortran runtime in the executable.
         link += [device, "-rdynamic"]
     openmp: list[Word] = ["-fopenmp", "-fopenmp-version=52", f"-fopenmp-targets={platform.machine()}-pc-linux-gnu"]

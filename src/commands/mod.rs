@@ -8,6 +8,7 @@ mod lsp;
 mod man;
 mod report;
 mod translate;
+mod verify;
 
 use clap::{ColorChoice, Parser, Subcommand};
 
@@ -18,12 +19,13 @@ Examples:
   accomp report --to omp src               Show what a migration would take
   accomp translate --to omp --diff src     Show what would change
   accomp translate --to omp src            Rewrite the files in place
+  accomp verify --to omp src               Build and run before and after, and compare
   accomp explain malformed-directive       Explain a diagnostic
 
 Exit status:
   0  Done, perhaps with warnings
-  1  Something was refused, or --check found a change
-  2  Bad usage, or a file that could not be read or written";
+  1  Something was refused, --check found a change, or verify a difference
+  2  Bad usage, a missing compiler, or a file that could not be read or written";
 
 #[derive(Debug, Parser)]
 #[command(version, about, after_help = EXAMPLES)]
@@ -50,6 +52,9 @@ pub enum Command {
     /// Find the defects that make offloaded code wrong or slow
     Check(check::Args),
 
+    /// Build and run a program before and after its translation, and compare; write no source
+    Verify(Box<verify::Args>),
+
     /// Explain a diagnostic code, or list all codes
     Explain(explain::Args),
 
@@ -72,6 +77,7 @@ impl Command {
             Self::Man => Ok(man::run()?),
             Self::Fmt(args) => fmt::run(args),
             Self::Check(args) => check::run(args),
+            Self::Verify(args) => verify::run(args),
             Self::Explain(args) => Ok(explain::run(args)?),
             Self::Lsp(args) => Ok(lsp::run(args)?),
         }

@@ -46,6 +46,12 @@ impl Position {
     }
 }
 
+impl Location {
+    pub fn of(text: &str, span: Span) -> Self {
+        Locator::new(text).locate(span)
+    }
+}
+
 impl<'a> Locator<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { text, offset: 0, position: Position::FIRST }

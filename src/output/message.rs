@@ -85,7 +85,7 @@ impl Message {
     }
 
     pub fn at(self, text: &str, span: Span) -> Self {
-        Self { location: Some(Box::new(Locator::new(text).locate(span))), ..self }
+        Self { location: Some(Box::new(Location::of(text, span))), ..self }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {

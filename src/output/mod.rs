@@ -14,9 +14,9 @@ use accomp_mappings::{Code, Severity};
 use accomp_translator::Counts;
 
 use crate::{Status, terminal};
-use locate::Location;
+pub use locate::Location;
 pub use message::Message;
-pub use text::{counted, diagnostic, sentence};
+pub use text::{counted, diagnostic, error_at, sentence};
 
 /// How diagnostics are shown.
 #[derive(Debug, clap::Args)]

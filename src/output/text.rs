@@ -30,6 +30,13 @@ pub fn diagnostic(message: &Message) -> String {
     text.replacen(&place(location.excerpt[0].chars().count() + 1), &place(message.start().column), 1)
 }
 
+/// An error that a run has shown, and that has no code.
+pub fn error_at(title: &str, path: &str, location: &Location, [note, help]: &[String; 2]) -> String {
+    let path = printable(path);
+    let title = Group::with_title(Level::ERROR.primary_title(sentence(title))).element(snippet(location).path(&path));
+    terminal::render(title.element(Level::NOTE.message(sentence(note))).element(Level::HELP.message(sentence(help))))
+}
+
 fn snippet<'a>(location: &Location) -> Snippet<'a, Annotation<'a>> {
     let [before, marked, after] = location.excerpt.each_ref().map(|part| printable(part));
     let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());

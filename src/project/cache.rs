@@ -19,15 +19,20 @@ pub struct Cache {
     program: Vec<u8>,
 }
 
+/// Where one kind of thing is kept between runs. None if the user wants no cache, or has no home.
+pub fn cache_folder(kind: &str) -> Option<PathBuf> {
+    let variable = |name| env::var_os(name).map(PathBuf::from);
+    let general =
+        variable("XDG_CACHE_HOME").filter(|it| it.is_absolute()).or_else(|| Some(env::home_dir()?.join(".cache")));
+    let folder = variable("ACCOMP_CACHE_DIR").or_else(|| Some(general?.join("accomp").join(kind)));
+    folder.filter(|it| !it.as_os_str().is_empty())
+}
+
 impl Cache {
-    /// `project` is any text that tells the project from others. None if the user wants no cache, or has no home.
+    /// `project` is any text that tells the project from others.
     pub fn of(project: &str) -> Option<Self> {
-        let variable = |name| env::var_os(name).map(PathBuf::from);
-        let general =
-            variable("XDG_CACHE_HOME").filter(|it| it.is_absolute()).or_else(|| Some(env::home_dir()?.join(".cache")));
-        let folder = variable("ACCOMP_CACHE_DIR").or_else(|| Some(general?.join("accomp").join(SUFFIX)));
         let name: String = Sha256::digest(project)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-        let path = folder.filter(|it| !it.as_os_str().is_empty())?.join(name).with_extension(SUFFIX);
+        let path = cache_folder(SUFFIX)?.join(name).with_extension(SUFFIX);
         let program = Stamp::of(&fs::metadata(env::current_exe().ok()?).ok()?)?;
         Some(Self { path, program: postcard::to_stdvec(&program).ok()? })
     }

@@ -12,6 +12,7 @@ use foldhash::HashMap;
 
 use crate::files::paths;
 use crate::settings;
+pub use cache::cache_folder;
 pub use listing::Listing;
 pub use sources::{ProjectFiles, Search};
 pub use summaries::Summaries;

@@ -12,7 +12,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::patterns::Patterns;
 use super::values::{self, Choice};
-use super::{Settings, profile};
+use super::{Settings, ShellCommand, profile};
 use crate::files::paths;
 use crate::output::Message;
 
@@ -38,6 +38,14 @@ const KEYS: &[(&str, Setter)] = &[
     ("exclude", |file, value| value.patterns().map(|patterns| file.excludes = patterns)),
     ("support-dir", |file, value| value.path().map(|folder| file.settings.support_folder = Some(folder))),
     ("force-exclude", |file, value| value.boolean().map(|forced| file.forces_excludes = forced)),
+    ("build", |file, value| value.command().map(|command| file.settings.verify.build = Some(command))),
+    ("run", |file, value| value.command().map(|command| file.settings.verify.run = Some(command))),
+    ("against", |file, value| value.path().map(|folder| file.settings.verify.against = Some(folder))),
+    ("compare", |file, value| value.list(Value::path).map(|files| file.settings.verify.compare = files)),
+    ("tolerance", |file, value| value.real(values::tolerance).map(|it| file.settings.verify.tolerance = Some(it))),
+    ("device", |file, value| value.parsed(values::device).map(|kind| file.settings.verify.device = Some(kind))),
+    ("time-limit", |file, value| value.number(values::seconds).map(|it| file.settings.verify.time_limit = Some(it))),
+    ("ignore-directives", |file, value| value.boolean().map(|it| file.settings.verify.ignores_directives = it)),
 ];
 
 type Setter = fn(&mut SettingsFile, &Value) -> Result<(), Problem>;
@@ -135,6 +143,19 @@ impl<'a> Value<'a> {
         let number = integer.and_then(|integer| i64::from_str_radix(integer.as_str(), integer.radix()).ok());
         let number = number.ok_or_else(|| self.invalid("expected a whole number, without quotes"))?;
         parse(&number.to_string()).map_err(|expected| self.invalid(expected))
+    }
+
+    /// Any number that the parser of its flag accepts.
+    fn real<T>(&self, parse: impl Fn(&str) -> Result<T, String>) -> Result<T, Problem> {
+        match self.toml.get_ref() {
+            DeValue::Float(number) => parse(number.as_str()).map_err(|expected| self.invalid(expected)),
+            DeValue::Integer(_) => self.number(parse),
+            _ => Err(self.invalid("expected a number, without quotes")),
+        }
+    }
+
+    fn command(&self) -> Result<ShellCommand, Problem> {
+        self.text().map(|text| ShellCommand { text: text.to_owned(), folder: self.folder.join(".") })
     }
 
     fn choice<T: Choice>(&self) -> Result<T, Problem> {

@@ -9,7 +9,9 @@ pub mod values;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use accomp_devices::Kind;
 use accomp_mappings::profile::{Layer, Profile};
 use accomp_translator::{
     Indent, Language, LetterCase, Memory, Model, Options, QueuedWork, Style, text_of, wide_encoding,
@@ -43,6 +45,27 @@ pub struct Settings {
     pub undefined: Vec<String>,
     /// The one place of the support files. Without it, they lie beside their users.
     pub support_folder: Option<PathBuf>,
+    pub verify: Verification,
+}
+
+/// How `accomp verify` builds, runs and compares.
+#[derive(Clone, Debug, Default)]
+pub struct Verification {
+    pub build: Option<ShellCommand>,
+    pub run: Option<ShellCommand>,
+    pub against: Option<PathBuf>,
+    pub compare: Vec<PathBuf>,
+    pub tolerance: Option<f64>,
+    pub device: Option<Kind>,
+    pub time_limit: Option<Duration>,
+    pub ignores_directives: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ShellCommand {
+    pub text: String,
+    /// It runs in the copy of this folder.
+    pub folder: PathBuf,
 }
 
 /// Whether a folder has an `accomp.toml`. A broken link counts, so that settings are never lost in silence.

@@ -1,5 +1,8 @@
 //! The values of settings, which are spelt the same after a flag and in `accomp.toml`.
 
+use std::time::Duration;
+
+use accomp_devices::Kind;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use strum::{EnumMessage, VariantArray};
 
@@ -49,4 +52,19 @@ pub fn define(text: &str) -> Result<(String, String), String> {
     } else {
         Err("expected a macro's name, alone or with `=VALUE`".to_owned())
     }
+}
+
+pub fn tolerance(text: &str) -> Result<f64, String> {
+    let part = text.parse().ok().filter(|part| (0.0..1.0).contains(part));
+    part.ok_or_else(|| "expected a number such as `1e-9`, from 0 to below 1".to_owned())
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|&seconds| seconds > 0);
+    seconds.map(Duration::from_secs).ok_or_else(|| "expected a whole number of seconds, 1 or more".to_owned())
+}
+
+pub fn device(text: &str) -> Result<Kind, String> {
+    let kind = Kind::DEVICES.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(text));
+    kind.ok_or_else(|| format!("expected one of {}", Kind::DEVICES.map(|kind| format!("`{}`", kind.name())).join(", ")))
 }

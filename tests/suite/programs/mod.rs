@@ -9,9 +9,11 @@ macro_rules! pattern {
     }};
 }
 
-pub mod compilers;
+pub mod compilers {
+    pub use accomp_devices::{Compiler, Family, Frontend};
+}
 pub mod devices;
-mod directives;
+pub mod directives;
 pub mod gpu_link;
 mod program;
 pub mod sources;
@@ -177,7 +179,7 @@ fn link_for_a_gpu_as_openmp() {
 
 #[test]
 fn run_with_the_loop_form() {
-    run_with_options(&format!("--profile {}", project_path("tests/devices/loop_form.toml").display()), Family::Gnu);
+    run_with_options(&format!("--profile {}", project_path("tests/programs/loop_form.toml").display()), Family::Gnu);
 }
 
 #[test]

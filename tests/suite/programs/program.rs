@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use accomp_translator::{Language, Model};
 
 use super::compilers::Frontend;
-use super::{directives, sources};
+use super::directives;
 use crate::common::{Scratch, entries, files_under, project_path};
 
 const FOLDERS: [(&str, Model); 3] =
@@ -117,5 +117,5 @@ fn name_of(path: &Path) -> String {
 }
 
 fn language_of(source: &str) -> Option<Language> {
-    sources::frontend_of(source).and(Language::from_suffix(source.rsplit_once('.')?.1))
+    Frontend::of_file(Path::new(source)).and(Language::from_suffix(source.rsplit_once('.')?.1))
 }

@@ -5,5 +5,6 @@ pub mod dump_ir;
 pub mod fmt;
 pub mod glance;
 pub mod one_region;
+pub mod probes;
 pub mod traces;
 pub mod translate;

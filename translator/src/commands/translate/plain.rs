@@ -118,7 +118,7 @@ impl<'d, 'a> Plain<'d, 'a> {
         }
     }
 
-    fn source_span(&self, span: Span) -> Span {
+    pub fn source_span(&self, span: Span) -> Span {
         Span::new(self.origin(span.start, false), self.origin(span.end, !span.is_empty()))
     }
 

@@ -1,0 +1,247 @@
+//! What a verification found, for a person and for a program.
+
+use accomp_devices::{Device, Mode};
+use accomp_translator::Model;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::locate::Culprit;
+use super::reference::Difference;
+use super::trace::Cause;
+use super::trial::Trial;
+use super::workshop::{End, Step};
+use crate::output::{counted, error_at, sentence};
+
+/// The text names no more of the lines that vary, and shows no more of a build's log.
+const MOST_IGNORED: usize = 5;
+const MOST_LOG_LINES: usize = 20;
+
+pub struct Account {
+    pub to: Model,
+    pub is_fortran: bool,
+    pub reference: Device,
+    pub reference_end: End,
+    /// Up to the first that differs.
+    pub trials: Vec<Trial>,
+    /// The source can tell of a wrong result by its exit status.
+    pub checks_itself: bool,
+    pub culprit: Option<Result<Culprit, String>>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Same,
+    Different,
+    NoKernelRan,
+    NothingCompared,
+    /// Every device was skipped.
+    NoDevice,
+}
+
+impl Account {
+    fn judged(&self) -> impl Iterator<Item = &Trial> {
+        self.trials.iter().filter(|trial| !trial.is_skipped)
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let status_tells = self.checks_itself && self.reference_end == End::Exit(0);
+        let is_empty = |trial: &Trial| trial.found.numbers + trial.found.words + trial.found.binary_bytes == 0;
+        match () {
+            () if self.judged().next().is_none() => Verdict::NoDevice,
+            () if self.judged().any(Trial::differs) => Verdict::Different,
+            () if self.judged().any(|trial| trial.launches == 0) => Verdict::NoKernelRan,
+            () if self.judged().any(is_empty) && !status_tells => Verdict::NothingCompared,
+            () => Verdict::Same,
+        }
+    }
+
+    /// The closing line.
+    pub fn summary(&self) -> String {
+        let devices = |trials: Vec<&Trial>| Vec::from_iter(trials.iter().map(|it| it.device.kind.name())).join(" and ");
+        match self.verdict() {
+            Verdict::Same => {
+                format!("verified: the port gives the source's results on {}", devices(self.judged().collect()))
+            }
+            Verdict::Different => format!(
+                "not verified: the port differs on {}",
+                devices(self.judged().filter(|it| it.differs()).collect())
+            ),
+            Verdict::NoKernelRan => "not verified: no kernel ran on the device; \
+                                     does the run reach one, and does the build use $CC, $CXX and $FC?"
+                .to_owned(),
+            Verdict::NothingCompared => "not verified: nothing was compared; \
+                                         make the program print its results, or name its output file with `--compare`"
+                .to_owned(),
+            Verdict::NoDevice => "not verified: no device here can judge the port".to_owned(),
+        }
+    }
+
+    /// One sentence each, without the first kernel that differs.
+    pub fn lines(&self) -> Vec<String> {
+        let (model, toolchain) = (self.to.other().name(), self.reference.toolchain.name());
+        let mut lines = vec![match self.reference.kind.1 {
+            Mode::Plain => format!("reference: the source with its directives ignored ({toolchain})"),
+            _ => format!("reference: {model} on {} ({toolchain})", self.reference.kind.name()),
+        }];
+        for trial in &self.trials {
+            let outcome = match () {
+                () if trial.is_skipped => "skipped".to_owned(),
+                () if trial.differs() => "differs".to_owned(),
+                () => format!("the same in {}, with {}", counted(trial.runs, "run"), launches(trial.launches)),
+            };
+            lines.push(format!(
+                "candidate: {} on {} ({}): {outcome}",
+                self.to.name(),
+                trial.device.kind.name(),
+                trial.device.toolchain.name()
+            ));
+            lines.extend(trial.remark.iter().map(|remark| format!("  {remark}")));
+            lines.extend(trial.found.differences.iter().flat_map(difference));
+            lines.extend(
+                trial.log.iter().flat_map(|log| log.lines()).take(MOST_LOG_LINES).map(|line| format!("  | {line}")),
+            );
+        }
+        if let Some(Err(reason)) = &self.culprit {
+            lines.push(format!("no kernel is named: {reason}"));
+        }
+        if let Some(trial) = self.judged().next().filter(|_| self.verdict() != Verdict::Different) {
+            lines.extend(self.scope(trial));
+        }
+        lines
+    }
+
+    /// What a pass covers, and what it does not.
+    fn scope(&self, trial: &Trial) -> Vec<String> {
+        let found = &trial.found;
+        let counts = [(found.numbers, "number"), (found.words, "word"), (found.binary_bytes, "binary byte")];
+        let counts =
+            counts.iter().filter(|(count, _)| *count > 0).map(|&(count, noun)| format!(", {}", counted(count, noun)));
+        let status =
+            if self.reference_end == End::Exit(0) { String::new() } else { format!(" (each {})", self.reference_end) };
+        let mut lines = vec![format!("compared: the exit status{status}{}", String::from_iter(counts))];
+        if let Some(count @ 1..) = self.judged().map(|it| it.found.within_rounding).max() {
+            lines.push(format!(
+                "accepted: {} beyond the tolerance, and within what rounding does to the reference",
+                counted(count, "number")
+            ));
+        }
+        if !found.ignored.is_empty() {
+            lines.push(format!("ignored: what varies by itself in {}", counted(found.ignored.len(), "line")));
+            let shown = found.ignored.iter().take(MOST_IGNORED);
+            lines.extend(shown.map(|it| format!("  {}: {}", at_line(&it.output, it.line.line), it.line.text)));
+        }
+        let blind = |it: &Trial| {
+            format!("{} cannot see {}", it.device.kind.name(), it.device.kind.blind_spots(self.is_fortran))
+        };
+        lines.extend(self.judged().map(blind));
+        lines
+    }
+
+    /// For a terminal.
+    pub fn text(&self) -> String {
+        let mut text = Vec::from_iter(self.lines().iter().map(|line| sentence(line))).join("\n");
+        if let Some(Ok(culprit)) = &self.culprit {
+            text += &format!(
+                "\n\n{}\n",
+                error_at(&culprit.title(), &culprit.file, &culprit.location, &culprit.explanation())
+            );
+        }
+        text
+    }
+
+    pub fn to_json(&self) -> Value {
+        let device = |it: &Device| json!({"device": it.kind.name(), "compiler": it.toolchain.name(), "directives": it.kind.1 != Mode::Plain});
+        let candidate = |trial: &Trial| {
+            json!({
+                "device": trial.device.kind.name(),
+                "compiler": trial.device.toolchain.name(),
+                "skipped": trial.is_skipped,
+                "remark": trial.remark,
+                "runs": trial.runs,
+                "launches": trial.launches,
+                "compared_with": device(&trial.compared_with),
+                "comparison": trial.found,
+                "cannot_see": trial.device.kind.blind_spots(self.is_fortran),
+            })
+        };
+        json!({
+            "verdict": self.verdict(),
+            "reference": device(&self.reference),
+            "candidates": Vec::from_iter(self.trials.iter().map(candidate)),
+            "kernel": self.culprit.as_ref().and_then(|it| it.as_ref().ok()),
+            "why_no_kernel": self.culprit.as_ref().and_then(|it| it.as_ref().err()),
+            "steps": self.steps,
+        })
+    }
+}
+
+fn launches(count: u64) -> String {
+    format!("{count} kernel launch{}", if count == 1 { "" } else { "es" })
+}
+
+fn at_line(output: &str, line: usize) -> String {
+    if line == 0 { output.to_owned() } else { format!("{output}, line {line}") }
+}
+
+fn difference(Difference { output, reference, candidate }: &Difference) -> [String; 3] {
+    let [wanted, found] = [reference, candidate].map(|it| if it.text.is_empty() { "(nothing more)" } else { &it.text });
+    [
+        format!("  {}:", at_line(output, reference.line)),
+        format!("    reference: {wanted}"),
+        format!("    candidate: {found}"),
+    ]
+}
+
+impl Culprit {
+    pub fn title(&self) -> String {
+        let variable = self.result.as_ref().map_or(String::new(), |name| format!("`{name}`, "));
+        let rank = self.rank.map_or(String::new(), |rank| format!(" of rank {rank}"));
+        format!("the first kernel that differs is {}:{} ({variable}launch {}{rank})", self.file, self.line, self.launch)
+    }
+
+    /// The likely cause, and what to do.
+    pub fn explanation(&self) -> [String; 2] {
+        let name = self.variable.as_deref().unwrap_or_default();
+        let (cause, help) = match (self.cause, &self.transfer) {
+            (Cause::StaleInput, None) => (
+                format!("stale input: the kernel gets other values of `{name}` than in the reference"),
+                format!("look for a map that does not copy `{name}` in, or a missing update, before the kernel"),
+            ),
+            (Cause::StaleInput, Some(transfer)) => (
+                format!(
+                    "stale input: the part of `{name}` that the kernel leaves alone is wrong, and comes back at {transfer}"
+                ),
+                format!("look for a map that does not copy `{name}` in, or a missing update, before the kernel"),
+            ),
+            (Cause::UnmappedPointer, _) => (
+                format!("an unmapped pointer: `{name}` leads to data that is not on the device"),
+                format!("map what `{name}` points to, with its range"),
+            ),
+            (Cause::Race, _) => (
+                format!("a race: the kernel gets the right input, and its threads make a wrong `{name}` of it"),
+                "look for a missing `private`, `reduction` or `atomic`".to_owned(),
+            ),
+            (Cause::LostResult, None) => (
+                format!("a result that never came back: the kernel leaves `{name}` as it was"),
+                format!("look for a missing `reduction`, or a map that does not copy `{name}` out"),
+            ),
+            (Cause::LostResult, Some(transfer)) => (
+                format!(
+                    "a result that never came back: `{name}` is right on the device, and the host lacks it after {transfer}"
+                ),
+                format!("look there for a map that does not copy `{name}` out, or a missing update"),
+            ),
+            (Cause::Crash, _) => (
+                "the candidate ends or hangs in this kernel".to_owned(),
+                "look for data that is not mapped, or a range that is too short".to_owned(),
+            ),
+            (Cause::Unknown, _) => (
+                format!("the kernel gets the same input, as far as it is watched, and computes another `{name}`"),
+                "look for a dependence between its iterations, or a copy that starts without its value".to_owned(),
+            ),
+        };
+        [format!("likely cause: {cause}"), help]
+    }
+}

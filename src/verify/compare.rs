@@ -1,0 +1,323 @@
+//! Compares one output of two programs, word by word and number by number. Blanks and line breaks do not count.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffTag};
+
+/// Relative, unless the user states another.
+pub const TOLERANCE: f64 = 1e-6;
+/// A number with this many digits may differ by one in the last, which its printing alone can cause.
+const MANY_DIGITS: usize = 5;
+/// Rounding excuses no more than this, as a part of the number or else absolutely.
+const MOST_ROUNDING: (f64, f64) = (1e-3, 1e-5);
+/// After this long, the rest of two very different outputs is matched roughly.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// One output of the reference, as its runs gave it.
+pub struct Expected<'a> {
+    pub first: &'a [u8],
+    /// With other clocks.
+    pub repeats: Vec<&'a [u8]>,
+    /// With other directions of rounding.
+    pub roundings: Vec<&'a [u8]>,
+    pub tolerance: Option<f64>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Comparison {
+    pub numbers: usize,
+    /// In lines of which nothing varies.
+    pub words: usize,
+    pub binary_bytes: usize,
+    /// The numbers that differ by more than the tolerance, and by no more than rounding changes them.
+    pub within_rounding: usize,
+    /// The reference's lines in which something varies by itself.
+    pub ignored: Vec<Line>,
+    /// The reference's line and the candidate's.
+    pub first_difference: Option<[Line; 2]>,
+    /// Nothing differs but numbers that are not whole.
+    pub may_be_rounding: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Line {
+    /// Zero in a binary file.
+    pub line: usize,
+    pub text: String,
+}
+
+struct Text<'a> {
+    bytes: &'a [u8],
+    tokens: Vec<Token>,
+    line_starts: Vec<usize>,
+}
+
+struct Token {
+    range: Range<usize>,
+    is_number: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Number {
+    value: f64,
+    whole: Option<i128>,
+    /// The worth of its last digit.
+    unit: f64,
+    digits: usize,
+}
+
+impl<'a> Text<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        let (mut tokens, mut at) = (Vec::new(), 0);
+        let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_' || !byte.is_ascii();
+        while let Some(rest @ [first, ..]) = bytes.get(at..) {
+            let number = number_length(rest);
+            let length = number.unwrap_or_else(|| rest.iter().take_while(is_in_word).count().max(1));
+            if !first.is_ascii_whitespace() {
+                tokens.push(Token { range: at..at + length, is_number: number.is_some() });
+            }
+            at += length;
+        }
+        let line_starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', bytes).map(|at| at + 1)).collect();
+        Self { bytes, tokens, line_starts }
+    }
+
+    fn word(&self, token: usize) -> &'a [u8] {
+        &self.bytes[self.tokens[token].range.clone()]
+    }
+
+    fn number(&self, token: usize) -> Option<Number> {
+        let text = self.tokens[token].is_number.then(|| String::from_utf8_lossy(self.word(token)))?;
+        let text = text.to_ascii_lowercase().replace('d', "e");
+        let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+        let decimals = mantissa.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+        let unit = 10_f64.powf(exponent.parse::<f64>().ok()? - decimals as f64);
+        let digits = mantissa.bytes().filter(u8::is_ascii_digit).skip_while(|&digit| digit == b'0').count();
+        Some(Number { value: text.parse().ok()?, whole: text.parse().ok(), unit, digits })
+    }
+
+    /// Counted from one. Past the last token, it is the line after that.
+    fn line_of(&self, token: usize) -> usize {
+        let offset = self.tokens.get(token).map_or(self.bytes.len(), |it| it.range.start);
+        self.line_starts.partition_point(|&start| start <= offset)
+    }
+
+    fn line(&self, line: usize) -> Line {
+        let rest = &self.bytes[self.line_starts[line - 1]..];
+        let text = rest.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        Line { line, text: String::from_utf8_lossy(text).trim().to_owned() }
+    }
+
+    /// In order, the stretches of tokens that stand for each other: single tokens of one shape, or what differs.
+    fn aligned(&self, other: &Self) -> impl Iterator<Item = (Range<usize>, Range<usize>, bool)> + use<> {
+        let [own, other] = [self, other].map(|text| {
+            Vec::from_iter((0..text.tokens.len()).map(|at| if text.tokens[at].is_number { &[] } else { text.word(at) }))
+        });
+        let steps =
+            similar::capture_diff_slices_deadline(Algorithm::Myers, &own, &other, Some(Instant::now() + PATIENCE));
+        steps.into_iter().flat_map(|step| {
+            let (tag, own, other) = step.as_tag_tuple();
+            let is_alike = tag == DiffTag::Equal;
+            let pairs = own.clone().zip(other.clone()).take(if is_alike { usize::MAX } else { 0 });
+            pairs.map(|(a, b)| (a..a + 1, b..b + 1, true)).chain((!is_alike).then_some((own, other, false)))
+        })
+    }
+}
+
+/// The length of the number that the bytes start with, as C or Fortran prints one.
+fn number_length(bytes: &[u8]) -> Option<usize> {
+    let digits = |from: usize| from + bytes.iter().skip(from).take_while(|byte| byte.is_ascii_digit()).count();
+    let sign = |from: usize| from + usize::from(matches!(bytes.get(from), Some(b'+' | b'-')));
+    let start = sign(0);
+    let letters =
+        bytes[start..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').take(9).count();
+    let word = &bytes[start..start + letters];
+    if [&b"nan"[..], b"inf", b"infinity"].iter().any(|it| word.eq_ignore_ascii_case(it)) {
+        return Some(start + letters);
+    }
+    let has_point = bytes.get(digits(start)) == Some(&b'.');
+    let end = if has_point { digits(digits(start) + 1) } else { digits(start) };
+    if end == start + usize::from(has_point) || word.starts_with(b"0x") {
+        return None;
+    }
+    let has_exponent =
+        matches!(bytes.get(end), Some(b'e' | b'E' | b'd' | b'D')) && digits(sign(end + 1)) > sign(end + 1);
+    Some(if has_exponent { digits(sign(end + 1)) } else { end })
+}
+
+impl Expected<'_> {
+    pub fn compare(&self, candidate: &[u8]) -> Comparison {
+        if self.first.contains(&0) {
+            return self.compare_binary(candidate);
+        }
+        let (reference, candidate) = (Text::new(self.first), Text::new(candidate));
+        let (varies, grows_at) = self.variation(&reference);
+        let spreads = self.spreads(&reference);
+        let unstable = BTreeSet::from_iter((0..varies.len()).filter(|&at| varies[at]).map(|at| reference.line_of(at)));
+        let ignored = unstable.iter().map(|&line| reference.line(line)).collect();
+        let mut comparison = Comparison { ignored, may_be_rounding: true, ..Comparison::default() };
+        for (own, other, is_alike) in reference.aligned(&candidate) {
+            let is_beside_noise =
+                || grows_at.contains(&own.start) || varies[own.start.saturating_sub(1)..].iter().take(2).any(|it| *it);
+            if if own.is_empty() { is_beside_noise() } else { varies[own.clone()].iter().all(|it| *it) } {
+                continue;
+            }
+            match is_alike.then(|| reference.number(own.start).zip(candidate.number(other.start))) {
+                None => comparison.may_be_rounding = false,
+                Some(None) => {
+                    comparison.words += usize::from(!unstable.contains(&reference.line_of(own.start)));
+                    continue;
+                }
+                Some(Some((wanted, found))) => {
+                    comparison.numbers += 1;
+                    if self.are_close(wanted, found) {
+                        continue;
+                    } else if self.is_rounding(wanted, found, spreads[own.start]) {
+                        comparison.within_rounding += 1;
+                        continue;
+                    }
+                    comparison.may_be_rounding &= wanted.whole.and(found.whole).is_none() && found.value.is_finite();
+                }
+            }
+            let lines =
+                || [reference.line(reference.line_of(own.start)), candidate.line(candidate.line_of(other.start))];
+            comparison.first_difference.get_or_insert_with(lines);
+        }
+        comparison
+    }
+
+    /// Nothing tells where its numbers lie, so it must be the same to the byte.
+    fn compare_binary(&self, candidate: &[u8]) -> Comparison {
+        let line = |text| Line { line: 0, text };
+        if self.repeats.iter().any(|repeat| *repeat != self.first) {
+            return Comparison {
+                ignored: vec![line("all of it, since it is binary".to_owned())],
+                ..Comparison::default()
+            };
+        }
+        let at = self.first.iter().zip(candidate).take_while(|(a, b)| a == b).count();
+        let byte = |bytes: &[u8]| {
+            line(bytes.get(at).map_or(format!("ends after {at} bytes"), |it| format!("{it:#04x} at byte {at}")))
+        };
+        let first_difference = (self.first != candidate).then(|| [byte(self.first), byte(candidate)]);
+        Comparison { binary_bytes: self.first.len(), first_difference, ..Comparison::default() }
+    }
+
+    /// Which tokens another run changed, and before which it printed more.
+    fn variation(&self, reference: &Text) -> (Vec<bool>, BTreeSet<usize>) {
+        let (mut varies, mut grows_at) = (vec![false; reference.tokens.len()], BTreeSet::new());
+        for repeat in self.repeats.iter().filter(|it| **it != self.first).map(|bytes| Text::new(bytes)) {
+            for (own, other, is_alike) in reference.aligned(&repeat) {
+                let numbers = is_alike.then(|| reference.number(own.start).zip(repeat.number(other.start)));
+                grows_at.extend(own.is_empty().then_some(own.start));
+                if numbers.is_none_or(|pair| pair.is_some_and(|(a, b)| !self.are_close(a, b))) {
+                    varies[own].fill(true);
+                }
+            }
+        }
+        (varies, grows_at)
+    }
+
+    /// How far other rounding moves each number, beyond what it does to the printing.
+    fn spreads(&self, reference: &Text) -> Vec<f64> {
+        let mut spreads = vec![0_f64; reference.tokens.len()];
+        for rounded in self.roundings.iter().map(|bytes| Text::new(bytes)) {
+            for (own, other, _) in reference.aligned(&rounded).filter(|(.., is_alike)| *is_alike) {
+                if let Some((usual, moved)) = reference.number(own.start).zip(rounded.number(other.start)) {
+                    spreads[own.start] = spreads[own.start].max((usual.value - moved.value).abs() - moved.unit);
+                }
+            }
+        }
+        spreads
+    }
+
+    fn are_close(&self, a: Number, b: Number) -> bool {
+        if let Some((a, b)) = a.whole.zip(b.whole) {
+            return a == b;
+        }
+        if !a.value.is_finite() || !b.value.is_finite() {
+            return a.value == b.value || a.value.is_nan() && b.value.is_nan();
+        }
+        let finer = if a.unit < b.unit { a } else { b };
+        let printing = if self.tolerance.is_none() && finer.digits >= MANY_DIGITS { 1.01 * finer.unit } else { 0.0 };
+        (a.value - b.value).abs()
+            <= printing.max(self.tolerance.unwrap_or(TOLERANCE) * a.value.abs().max(b.value.abs()))
+    }
+
+    /// Under a stated tolerance, that holds only for a number that is all rounding, such as a residual of 1e-16.
+    fn is_rounding(&self, wanted: Number, found: Number, spread: f64) -> bool {
+        let ((relative, absolute), size) = (MOST_ROUNDING, wanted.value.abs());
+        let most = match self.tolerance {
+            None => absolute.max(relative * size),
+            Some(_) if spread >= size => absolute,
+            Some(_) => 0.0,
+        };
+        wanted.whole.and(found.whole).is_none() && (wanted.value - found.value).abs() <= most.min(2.0 * spread)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn compare(runs: &[&str], roundings: &[&str], tolerance: Option<f64>, candidate: &str) -> Comparison {
+        let [repeats, roundings] = [&runs[1..], roundings].map(|all| all.iter().map(|it| it.as_bytes()).collect());
+        Expected { first: runs[0].as_bytes(), repeats, roundings, tolerance }.compare(candidate.as_bytes())
+    }
+
+    fn agree(reference: &str, candidate: &str) -> bool {
+        compare(&[reference], &[], None, candidate).first_difference.is_none()
+    }
+
+    #[test]
+    fn numbers_agree_however_a_compiler_prints_them() {
+        assert!(agree("  0.100000001   1.00000000D+02 -0.0  NaN Infinity\r\n", " .1 100.\n 0. -nan +Inf"));
+        assert!(agree("1.23456", "1.23457") && agree("x=1.0000001", "x=1.0"));
+        let different =
+            [("1.23456", "1.23458"), ("3.2", "3.3"), ("10000000", "10000001"), ("1e-20", "2e-20"), ("1.0", "nan")];
+        for (a, b) in
+            different.into_iter().chain([("1.0", "inf"), ("a 1", "b 1"), ("1 2", "1"), ("", "1"), ("0x1f", "0x1e")])
+        {
+            assert!(!agree(a, b) && !agree(b, a), "{a} and {b}");
+        }
+        assert!(compare(&["1.00"], &[], Some(0.02), "1.01").first_difference.is_none());
+        assert!(compare(&["1.23456"], &[], Some(0.0), "1.23457").first_difference.is_some());
+    }
+
+    #[test]
+    fn only_what_varies_is_ignored() {
+        let runs = ["start\nsum 3 in 0.00 s on Mon\n", "start\nsum 3 in 1.23 s on Tue\n"];
+        let same = compare(&runs, &[], None, "start\nsum 3 in ***** s on Wed\n");
+        assert_eq!((same.numbers, same.words, same.first_difference), (1, 1, None));
+        assert_eq!(same.ignored, [Line { line: 2, text: "sum 3 in 0.00 s on Mon".into() }]);
+        let [_, found] = compare(&runs, &[], None, "start\n\nsum 4 in 0.5 s on Mon\n").first_difference.unwrap();
+        assert_eq!(found.line, 3);
+    }
+
+    #[test]
+    fn rounding_excuses_small_differences_in_what_it_moves() {
+        let excused =
+            |usual, moved, tolerance, found| compare(&[usual], &[moved], tolerance, found).within_rounding == 1;
+        assert!(excused("1.0e-16", "4.0e-14", None, "-3.0e-15") && excused("1.0e-16", "4.0e-14", Some(1e-9), "0.0"));
+        assert!(
+            excused("100.0000", "100.0500", None, "100.0100")
+                && !excused("100.0000", "100.0500", Some(1e-9), "100.0100")
+        );
+        assert!(!excused("1.0e-16", "1.0e-16", None, "3.0e-16") && !excused("1.0000", "1.2000", None, "1.1000"));
+        assert!(!excused("0", "500", None, "37"));
+    }
+
+    #[test]
+    fn any_bytes_agree_with_themselves_and_not_with_more() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let bytes =
+                Vec::from_iter((0..random.usize(..30)).map(|_| random.choice(*b"019.eD+- \nxnaif\xff\0").unwrap()));
+            let expected = Expected { first: &bytes, repeats: vec![&bytes], roundings: vec![], tolerance: None };
+            assert_eq!(expected.compare(&bytes).first_difference, None);
+            assert!(expected.compare(&[&bytes, &b" 7"[..]].concat()).first_difference.is_some());
+        }
+    }
+}

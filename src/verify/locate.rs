@@ -1,0 +1,234 @@
+//! Builds both programs again with checksums, to name the first kernel that differs.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use accomp_devices::Device;
+use accomp_translator::{Model, Probe, Sites, Span, check, insert_probes, text_of};
+use serde::Serialize;
+
+use super::compare::TOLERANCE;
+use super::program::{Bench, Program, Version};
+use super::toolbox::Role;
+use super::trace::{Blame, Cause, Pair, Trace};
+use super::tree::{Content, Tree};
+use super::trial::may_repeat;
+use super::workshop::End;
+use crate::args::InputArgs;
+use crate::batch::{Batch, Purpose};
+use crate::files::{self, paths};
+use crate::output::{Location, Message};
+
+/// A sum hides a small error in one element, so a search that finds nothing is repeated with this part of the tolerance.
+const CLOSER: f64 = 1e-5;
+
+/// The first kernel that differs, as the source has it.
+#[derive(Serialize)]
+pub struct Culprit {
+    pub file: String,
+    pub line: usize,
+    pub launch: usize,
+    /// The rank of MPI, if the program has several.
+    pub rank: Option<usize>,
+    pub cause: Cause,
+    pub variable: Option<String>,
+    pub result: Option<String>,
+    /// The source's directive after which the host lacks the result, as `FILE:LINE`.
+    pub transfer: Option<String>,
+    #[serde(skip)]
+    pub location: Location,
+    /// What `check` has to say of the kernel or the variable.
+    #[serde(skip)]
+    pub defects: Vec<Message>,
+}
+
+/// Both versions with their probes.
+struct Traced {
+    source: Tree,
+    port: Tree,
+    probes: Vec<Probe>,
+    /// For each probe, its file in the source and in the port.
+    files: Vec<[PathBuf; 2]>,
+}
+
+/// The inner error says why no kernel can be named.
+pub fn locate(
+    bench: Bench,
+    reference: &Device,
+    candidate: &Device,
+    input: &InputArgs,
+) -> io::Result<Result<Culprit, String>> {
+    let subject = bench.subject;
+    let folder = bench.workshop.new_folder()?;
+    subject.port.write(&folder, || bench.workshop.may_go_on())?;
+    // It marks the root, and the user's own may name files that the copy lacks.
+    let _ = fs::remove_file(folder.join("accomp.toml"));
+    fs::write(folder.join("accomp.toml"), "")?;
+    let members = subject.port.members.iter().map(|member| folder.join(member)).collect();
+    let port = Batch::open(&input.for_paths(members), Purpose::default(), |settings| {
+        let in_copy = |it: &PathBuf| subject.relative(it).map_or(it.clone(), |it| folder.join(it));
+        settings.clone_from(subject.settings);
+        settings.include_folders = subject.settings.include_folders.iter().map(in_copy).collect();
+        settings.support_folder = None;
+    })?;
+    let traced = Traced::of(bench, &port, &folder)?;
+    if traced.probes.is_empty() {
+        return Ok(Err("no kernel of the source could be matched with one of the port".to_owned()));
+    }
+    let (blame, rank) = match traced.search(bench, reference, candidate)? {
+        Ok(found) => found,
+        Err(reason) => return Ok(Err(reason)),
+    };
+
+    let place = |probe: usize| {
+        let (file, span) = (&traced.files[probe][0], traced.probes[probe].directive);
+        let location = Location::of(&subject.source.text(file).unwrap_or_default(), span);
+        (paths::shown(&subject.root.join(file)).to_string_lossy().into_owned(), location)
+    };
+    let (file, location) = place(blame.probe);
+    let transfer = blame.transfer.map(place).map(|(file, location)| format!("{file}:{}", location.range.start.line));
+    // The user can mend the port if it is theirs, and otherwise the source.
+    let ([source_file, port_file], probe) = (&traced.files[blame.probe], &traced.probes[blame.probe]);
+    let defects = match &subject.against {
+        Some((own, place)) => {
+            let name = paths::shown(&own.join(port_file.strip_prefix(place).unwrap_or(port_file)));
+            defects_near(&port, &folder.join(port_file), &name, probe.port_extent, &blame)?
+        }
+        None => defects_near(subject.batch, &subject.root.join(source_file), Path::new(&file), probe.extent, &blame)?,
+    };
+    let Blame { launch, cause, variable, result, .. } = blame;
+    Ok(Ok(Culprit {
+        file,
+        line: location.range.start.line,
+        launch,
+        rank,
+        cause,
+        variable,
+        result,
+        transfer,
+        location,
+        defects,
+    }))
+}
+
+fn defects_near(batch: &Batch, file: &Path, name: &Path, kernel: Span, blame: &Blame) -> io::Result<Vec<Message>> {
+    let (done, _) = batch.run(|job| {
+        let mut checked = (job.input.path == file).then(|| check(job.input, job.settings.memory, job.index))?;
+        let names_it = |text: &str| blame.variable.iter().any(|variable| text.contains(&format!("`{variable}`")));
+        checked.diagnostics.retain(|it| kernel.contains(it.span) || names_it(&it.message));
+        Some(Message::locate(name, &checked.text, checked.diagnostics))
+    })?;
+    Ok(done.into_iter().filter_map(|file| file.result?).flatten().collect())
+}
+
+fn sites_in(batch: &Batch, root: &Path, model: Model) -> io::Result<BTreeMap<PathBuf, Sites>> {
+    let (done, _) = batch.run(|job| Sites::of(job.input, model, job.index))?;
+    Ok(done
+        .into_iter()
+        .filter_map(|file| Some((file.input.home.strip_prefix(root).ok()?.to_owned(), file.result??)))
+        .collect())
+}
+
+impl Traced {
+    fn of(bench: Bench, port: &Batch, port_root: &Path) -> io::Result<Self> {
+        let subject = bench.subject;
+        let mut traced =
+            Self { source: subject.source.clone(), port: subject.port.clone(), probes: Vec::new(), files: Vec::new() };
+        let ports = sites_in(port, port_root, subject.to)?;
+        for (path, source) in sites_in(subject.batch, &subject.root, subject.to.other())? {
+            let is_new =
+                |other: &&PathBuf| !subject.source.files.contains_key(*other) && other.extension() == path.extension();
+            let renamed =
+                Vec::from_iter(ports.keys().filter(is_new).filter(|_| !subject.port.files.contains_key(&path)));
+            let twin = if let [only] = renamed[..] { only } else { &path };
+            let probed = ports.get(twin).and_then(|port| insert_probes(&source, port, traced.probes.len()));
+            let Some(probed) = probed.filter(|_| subject.source.members.contains(&path)) else { continue };
+            traced.files.extend(probed.probes.iter().map(|_| [path.clone(), twin.clone()]));
+            traced.probes.extend(probed.probes);
+            traced.port.files.insert(twin.clone(), Content::Bytes(probed.port));
+            traced.source.files.insert(path, Content::Bytes(probed.source));
+        }
+        Ok(traced)
+    }
+
+    /// The blame, with its rank if there are several.
+    fn search(
+        &self,
+        bench: Bench,
+        reference: &Device,
+        candidate: &Device,
+    ) -> io::Result<Result<(Blame, Option<usize>), String>> {
+        let mut programs = Vec::new();
+        for (version, tree, device) in
+            [(bench.source(), &self.source, reference), (bench.port(), &self.port, candidate)]
+        {
+            match bench.build(Version { tree, ..version }, device, Role::Traced)? {
+                Ok(program) => programs.push(program),
+                Err(failure) => return Ok(Err(format!("the build with checksums fails: {}", failure.complaint))),
+            }
+        }
+        let tolerance = bench.subject.settings.verify.tolerance.unwrap_or(TOLERANCE);
+        let (has_own_memory, has_threads) =
+            (candidate.kind.has_own_memory(), candidate.kind.has_threads(bench.subject.is_fortran()));
+        let (wanted, _) = traces_of(bench, &programs[0])?;
+        let first_difference = |found: &BTreeMap<usize, Trace>, tolerance| {
+            let blames = wanted.iter().filter_map(|(rank, reference)| {
+                let pair = Pair {
+                    reference,
+                    candidate: found.get(rank)?,
+                    probes: &self.probes,
+                    tolerance,
+                    has_own_memory,
+                    has_threads,
+                };
+                Some((pair.first_difference()?, *rank))
+            });
+            blames.min_by_key(|(blame, _)| blame.position)
+        };
+
+        // A race may miss a run.
+        let (start, mut runs) = (Instant::now(), 0);
+        let (found, end, blame) = loop {
+            let (found, end) = traces_of(bench, &programs[1])?;
+            let blame = first_difference(&found, tolerance);
+            runs += 1;
+            if blame.is_some() || !has_threads || !may_repeat(runs / 4, start) {
+                let blame = blame.or_else(|| first_difference(&found, tolerance * CLOSER));
+                break (found, end, blame);
+            }
+        };
+        let Some((mut blame, rank)) = blame else {
+            return Ok(Err(
+                "every kernel that could be followed gives the reference's results; look at the host's code, \
+                           or for a missing wait, since each kernel is waited for in that run"
+                    .to_owned(),
+            ));
+        };
+        if has_threads && blame.transfer.is_none() && blame.cause != Cause::Race && matches!(end, End::Exit(_)) {
+            let (again, _) = traces_of(bench, &programs[1])?;
+            if found
+                .get(&rank)
+                .zip(again.get(&rank))
+                .is_some_and(|(one, other)| one.varies_at(other, blame.position, tolerance))
+            {
+                (blame.cause, blame.variable) = (Cause::Race, blame.result.clone());
+            }
+        }
+        Ok(Ok((blame, (wanted.len() > 1).then_some(rank))))
+    }
+}
+
+/// Runs a program, and gives the trace of each rank.
+fn traces_of(bench: Bench, program: &Program) -> io::Result<(BTreeMap<usize, Trace>, End)> {
+    let folder = bench.workshop.new_folder()?;
+    let end = program.run(Some(("ACCOMP_TRACE", folder.as_os_str())))?.end;
+    let read = |(path, _): (PathBuf, _)| {
+        Some((path.file_name()?.to_str()?.parse().ok()?, Trace::read(&text_of(&files::read(&path).ok()?))))
+    };
+    let traces = files::level(&folder).filter_map(read).collect();
+    super::workshop::remove(&folder);
+    Ok((traces, end))
+}

@@ -1,0 +1,155 @@
+//! Builds and runs a source and its port in a scratch folder, and compares them. `docs/verify.md` has the rules.
+//!
+//! The `subject` is built into a `program` for each device of the `toolbox`. The source's is the `reference`, and each
+//! of the port's gets a `trial`. After a difference, `locate` names a kernel. The `account` tells of it all.
+
+mod account;
+mod compare;
+mod locate;
+mod program;
+mod reference;
+mod scripts;
+mod subject;
+mod toolbox;
+mod trace;
+mod tree;
+mod trial;
+mod workshop;
+
+use std::io;
+use std::time::Duration;
+
+use account::{Account, Verdict};
+use program::Bench;
+use reference::Reference;
+use subject::Subject;
+use toolbox::Toolbox;
+use trial::Trial;
+use workshop::{End, Workshop};
+
+use crate::args::InputArgs;
+use crate::batch::Batch;
+use crate::output::{OutputArgs, OutputFormat, Stdout};
+use crate::{Status, terminal};
+
+/// For each build and each run.
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+pub fn run(batch: &Batch, input: &InputArgs, output: &OutputArgs) -> io::Result<Status> {
+    let (subject, mut report) = Subject::of(batch)?;
+    let Some(subject) = subject else {
+        let reason = if report.files == 0 { "there is no source to build" } else { "the translation is not whole" };
+        report.print(output, Stdout::Free, &format!("not verified: {reason}"))?;
+        return Ok(report.status().max(if report.files == 0 { Status::Failed } else { Status::Unfinished }));
+    };
+    check_usage(&subject)?;
+    let workshop = Workshop::open(subject.settings.verify.time_limit.unwrap_or(TIME_LIMIT))?;
+    let account = examine(&subject, &workshop, input, &mut report.notes);
+    workshop.close();
+    let account = account.inspect_err(|_| {
+        report.notes.iter().for_each(|it| terminal::tell(&format!("note: {}", terminal::printable(it))))
+    })?;
+
+    let culprit = account.culprit.as_ref().and_then(|it| it.as_ref().ok());
+    report.messages.extend(culprit.iter().flat_map(|it| it.defects.clone()));
+    match output.output_format {
+        OutputFormat::Text => terminal::tell(&account.text()),
+        OutputFormat::Json => drop(report.tables.insert("verify".to_owned(), account.to_json())),
+        OutputFormat::Sarif => {
+            let of_kernel = culprit.into_iter().flat_map(|it| [it.title()].into_iter().chain(it.explanation()));
+            report.notes.extend(account.lines().into_iter().chain(of_kernel).chain([account.summary()]));
+        }
+    }
+    report.print(output, Stdout::Free, &account.summary())?;
+    Ok(match account.verdict() {
+        Verdict::Same => Status::Done,
+        Verdict::Different | Verdict::NoKernelRan | Verdict::NothingCompared => Status::Unfinished,
+        Verdict::NoDevice => Status::Failed,
+    })
+}
+
+fn check_usage(subject: &Subject) -> io::Result<()> {
+    let (verify, to) = (&subject.settings.verify, subject.to);
+    let fault = match verify.device {
+        Some(kind) if kind.0.model() != to => format!("the `{}` device does not run {}", kind.name(), to.name()),
+        _ if verify.build.is_some() && verify.run.is_none() => {
+            "'--build' needs '--run', to say what it builds".to_owned()
+        }
+        _ if verify.build.is_none() && subject.frontends.is_empty() => {
+            "no named file can be compiled; name the program's sources".to_owned()
+        }
+        _ => return Ok(()),
+    };
+    Err(io::Error::other(fault))
+}
+
+fn examine(subject: &Subject, workshop: &Workshop, input: &InputArgs, notes: &mut Vec<String>) -> io::Result<Account> {
+    let toolbox = &Toolbox::new(workshop, subject.frontends.clone())?;
+    let (devices, missing) = toolbox.candidates(subject.to, subject.settings.verify.device);
+    if devices.is_empty() {
+        return Err(io::Error::other(missing.join("; ")));
+    }
+    notes.extend(missing);
+    let bench = Bench { subject, workshop, toolbox };
+    let mut reference = best_reference(bench, notes)?;
+    if let Some((name, _)) = reference.first.outputs.iter().find(|(_, bytes)| bytes.is_none()) {
+        return Err(io::Error::other(format!(
+            "cannot compare {name}: the reference writes no such file, and {}",
+            reference.first.ending()
+        )));
+    }
+    let (mut trials, mut culprit) = (Vec::new(), None);
+    for device in &devices {
+        let trial: &Trial = trials.push_mut(Trial::on(bench, device, &mut reference)?);
+        if trial.differs() {
+            let is_built = trial.log.is_none();
+            culprit = is_built.then(|| locate::locate(bench, &trial.compared_with, device, input)).transpose()?;
+            break;
+        }
+    }
+    Ok(Account {
+        to: subject.to,
+        is_fortran: subject.is_fortran(),
+        reference: reference.program.device.clone(),
+        reference_end: reference.first.end,
+        trials,
+        checks_itself: subject.checks_itself(),
+        culprit,
+        steps: workshop.steps(),
+    })
+}
+
+/// The most faithful build of the source that succeeds, or else the first that at least ends by itself.
+fn best_reference<'a>(bench: Bench<'a>, notes: &mut Vec<String>) -> io::Result<Reference<'a>> {
+    let (subject, mut fallback, mut faults) = (bench.subject, None, Vec::new());
+    let kinds = Toolbox::references(subject.to.other(), subject.settings.verify.ignores_directives);
+    for device in kinds.into_iter().filter_map(|kind| bench.toolbox.device(kind).ok()) {
+        let fault = match Reference::on(bench, &device)? {
+            Ok(reference) if reference.is_steady() && reference.first.end == End::Exit(0) => {
+                notes.append(&mut faults);
+                return Ok(reference);
+            }
+            Ok(reference) if matches!(reference.first.end, End::OutOfTime(_) | End::TooMuchOutput) => {
+                return Err(io::Error::other(format!("the reference {}; give it a smaller case", reference.first.end)));
+            }
+            Ok(reference) => {
+                let ending = reference.first.ending();
+                // That is how a shell says that it cannot start a program.
+                let has_run = !matches!(reference.first.end, End::Exit(126 | 127));
+                let is_flaky = !reference.is_steady() && matches!(reference.first.end, End::Exit(_));
+                fallback = fallback.or((reference.is_steady() && has_run).then_some(reference));
+                if is_flaky { "ends in another way in each run".to_owned() } else { ending }
+            }
+            Err(failure) => format!("does not build: {}", failure.complaint),
+        };
+        faults.push(format!("{}, the source {fault}", program::place(&device)));
+    }
+    fallback.ok_or_else(|| {
+        notes.append(&mut faults);
+        let advice = match subject.settings.verify.build {
+            Some(_) => "try the commands in a fresh checkout, since ignored files are not copied",
+            None => "name all the sources of one program, or say how to build it with `--build` and `--run`",
+        };
+        io::Error::other(format!("no build of the source runs here, so there is no reference; {advice}"))
+    })
+}

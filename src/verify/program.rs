@@ -1,0 +1,299 @@
+//! One build of one version of the project, and what its runs leave.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+
+use accomp_devices::{Device, Family, Frontend, Mode};
+use accomp_translator::Model;
+
+use super::scripts::{self, PROGRAM, Wrapper};
+use super::subject::Subject;
+use super::toolbox::{Role, Toolbox};
+use super::tree::Tree;
+use super::workshop::{self, End, Finished, MOST_OUTPUT, Workshop};
+use crate::files::{self, paths};
+use crate::settings::ShellCommand;
+
+/// How the lines start that a compiler's library adds to standard error.
+const CHATTER: [&str; 8] = [
+    "STOP",
+    "ERROR STOP",
+    "Fortran STOP",
+    "Fortran ERROR STOP",
+    "Note: The following floating-point exceptions",
+    "IEEE arithmetic exceptions signaled",
+    "OMP: ",
+    "libgomp: ",
+];
+
+/// All that a build needs.
+#[derive(Clone, Copy)]
+pub struct Bench<'a> {
+    pub subject: &'a Subject<'a>,
+    pub workshop: &'a Workshop,
+    pub toolbox: &'a Toolbox<'a>,
+}
+
+/// The source or the port.
+#[derive(Clone, Copy)]
+pub struct Version<'a> {
+    pub tree: &'a Tree,
+    pub model: Model,
+}
+
+pub struct Program<'a> {
+    bench: Bench<'a>,
+    version: Version<'a>,
+    pub device: Device,
+    /// Such as "the candidate on llvm".
+    name: String,
+    /// Holds the copy, and all else of this build.
+    folder: PathBuf,
+    is_guarded: bool,
+    /// The size and the age of each file after the build. None for a folder.
+    built: BTreeMap<PathBuf, Option<(u64, SystemTime)>>,
+}
+
+/// What one run did.
+pub struct Observation {
+    pub end: End,
+    /// Standard output, standard error, and each file to compare. None if the run left no such file.
+    pub outputs: Vec<(String, Option<Vec<u8>>)>,
+    pub launches: u64,
+    pub complaint: String,
+}
+
+/// Why there is no program.
+pub struct NotBuilt {
+    pub complaint: String,
+    /// All that the build wrote to standard error.
+    pub log: String,
+}
+
+/// Such as "on llvm (LLVM 22)".
+pub fn place(device: &Device) -> String {
+    match device.kind.1 {
+        Mode::Plain => format!("without directives ({})", device.toolchain.name()),
+        _ => format!("on {} ({})", device.kind.name(), device.toolchain.name()),
+    }
+}
+
+impl<'a> Bench<'a> {
+    pub fn source(&self) -> Version<'a> {
+        Version { tree: &self.subject.source, model: self.subject.to.other() }
+    }
+
+    pub fn port(&self) -> Version<'a> {
+        Version { tree: &self.subject.port, model: self.subject.to }
+    }
+
+    pub fn build(self, version: Version<'a>, device: &Device, role: Role) -> io::Result<Result<Program<'a>, NotBuilt>> {
+        let side = if version.model == self.subject.to { "candidate" } else { "reference" };
+        let traced = if role == Role::Traced { " with checksums" } else { "" };
+        let mut program = Program {
+            bench: self,
+            version,
+            device: device.clone(),
+            name: format!("the {side}{traced} {}", place(device)),
+            folder: self.workshop.new_folder()?,
+            is_guarded: self.subject.can_be_guarded(version.tree),
+            built: BTreeMap::new(),
+        };
+        version.tree.write(&program.copy(), || self.workshop.may_go_on())?;
+        program.write_compilers(role)?;
+        for mut command in program.build_commands()? {
+            let finished =
+                program.without_own_paths(self.workshop.step(&format!("build {}", program.name), &mut command)?);
+            if finished.end != End::Exit(0) {
+                let said =
+                    Some(finished.complaint()).filter(|it| matches!(finished.end, End::Exit(_)) && !it.is_empty());
+                let complaint = said.unwrap_or(format!("the build {}", finished.end));
+                return Ok(Err(NotBuilt { complaint, log: String::from_utf8_lossy(&finished.stderr).into_owned() }));
+            }
+        }
+        program.built = listing(&program.copy());
+        Ok(Ok(program))
+    }
+}
+
+impl Program<'_> {
+    fn copy(&self) -> PathBuf {
+        self.folder.join("copy")
+    }
+
+    /// The copy of the folder that a command was given in, or else of the root.
+    fn folder_for(&self, command: Option<&ShellCommand>) -> io::Result<PathBuf> {
+        let own = command.map_or(Path::new("."), |it| &it.folder);
+        let folder = self.copy().join(self.bench.subject.relative(own).unwrap_or_default());
+        fs::create_dir_all(&folder).map(|()| folder)
+    }
+
+    fn modules(&self) -> impl Iterator<Item = (PathBuf, &String)> {
+        let modules = self.bench.subject.modules.iter().filter(|_| self.version.model == self.bench.subject.to);
+        modules.map(|(name, text)| (self.folder.join(name), text))
+    }
+
+    fn compiler(&self, frontend: Frontend) -> PathBuf {
+        self.folder.join(self.device.toolchain.family.driver(frontend))
+    }
+
+    fn write_compilers(&self, role: Role) -> io::Result<()> {
+        let extras = self.bench.toolbox.extras(&self.device, role)?;
+        let header = self.folder.join("trace.h");
+        fs::write(&header, include_str!("c/trace.h"))?;
+        for frontend in Frontend::ALL {
+            let Some(compiler) = self.device.toolchain.compiler(frontend) else { continue };
+            let (mut flags, mut objects): (Vec<OsString>, _) = (Vec::new(), extras.clone());
+            if frontend == Frontend::Fortran {
+                flags.extend(["-I".into(), self.folder.clone().into()]);
+                objects.extend(self.modules().map(|(path, _)| path.with_extension("o").into()));
+                // The probes use `loc` and `sizeof`.
+                flags.extend((role == Role::Traced && self.device.kind.0 != Family::Llvm).then(|| "-std=gnu".into()));
+            } else if role == Role::Traced {
+                flags.extend(["-include".into(), header.clone().into()]);
+            }
+            let wrapper = Wrapper {
+                device: &self.device,
+                frontend,
+                compiler: &compiler.path,
+                model: self.version.model,
+                flags,
+                objects,
+            };
+            fs::write(self.compiler(frontend), wrapper.script().as_encoded_bytes())?;
+            fs::set_permissions(self.compiler(frontend), Permissions::from_mode(0o700))?;
+        }
+        Ok(())
+    }
+
+    fn build_commands(&self) -> io::Result<Vec<Command>> {
+        let (subject, mut commands) = (self.bench.subject, Vec::new());
+        for (path, text) in self.modules() {
+            fs::write(&path, text)?;
+            commands
+                .push_mut(Command::new(self.compiler(Frontend::Fortran)))
+                .current_dir(&self.folder)
+                .arg("-c")
+                .arg(path);
+        }
+        commands.push(match &subject.settings.verify.build {
+            Some(build) => self.shell(&self.folder_for(Some(build))?, ["-c", &build.text]),
+            None => {
+                let (script, program) =
+                    (self.folder.join("build"), self.folder_for(subject.settings.verify.run.as_ref())?.join(PROGRAM));
+                // It may be a link among the user's files.
+                let _ = fs::remove_file(&program);
+                fs::write(
+                    &script,
+                    scripts::default_build(subject, self.version.tree, &self.folder, &program).as_encoded_bytes(),
+                )?;
+                self.shell(&self.copy(), [script])
+            }
+        });
+        Ok(commands)
+    }
+
+    /// A build may run what it has built, and a run may compile, so both get the same variables.
+    fn shell(&self, folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        let mut command = Command::new("/bin/sh");
+        command.args(arguments).current_dir(folder).env("PWD", folder).envs(self.device.environment.iter().cloned());
+        for frontend in Frontend::ALL.into_iter().filter(|&it| self.compiler(it).exists()) {
+            command.envs(scripts::variables(frontend).iter().map(|name| (name, self.compiler(frontend))));
+        }
+        // A cache of compilations would not see the flags in the scripts.
+        command.env("CCACHE_DISABLE", "1").envs((!self.is_guarded).then_some(("OMP_TOOL", "disabled")));
+        command
+    }
+
+    /// Runs the program as the build left it, with one more variable.
+    pub fn run(&self, variable: Option<(&str, &OsStr)>) -> io::Result<Observation> {
+        let (subject, counter) = (self.bench.subject, self.folder.join("launches"));
+        let verify = &subject.settings.verify;
+        self.restore()?;
+        let outside =
+            |path: &Path| io::Error::other(format!("cannot compare `{}`: it lies outside the project", path.display()));
+        let files = verify
+            .compare
+            .iter()
+            .map(|path| Ok((path, self.copy().join(subject.relative(path).ok_or_else(|| outside(path))?))));
+        let files = files.collect::<io::Result<Vec<_>>>()?;
+        // What an earlier run left in the user's tree must not pass for a result.
+        files.iter().for_each(|(_, copy)| drop(fs::remove_file(copy)));
+        fs::write(&counter, 0_u64.to_ne_bytes())?;
+
+        let text = verify.run.as_ref().map_or(format!("exec ./{PROGRAM}"), |it| it.text.clone());
+        let mut command = self.shell(&self.folder_for(verify.run.as_ref())?, ["-c", &text]);
+        command.env("ACCOMP_LAUNCHES", &counter).envs(variable);
+        let finished = self.without_own_paths(self.bench.workshop.step(&format!("run {}", self.name), &mut command)?);
+
+        let (end, complaint) = (finished.end, finished.complaint());
+        let is_chatter = |line: &[u8]| CHATTER.iter().any(|start| line.starts_with(start.as_bytes()));
+        let lines = finished.stderr.split(|&byte| byte == b'\n').map(|line| if is_chatter(line) { &[] } else { line });
+        let stderr = Vec::from_iter(lines).join(&b'\n');
+        let mut outputs =
+            vec![("standard output".to_owned(), Some(finished.stdout)), ("standard error".to_owned(), Some(stderr))];
+        for (name, copy) in files {
+            let name = format!("`{}`", paths::tidy(name).display());
+            let too_large =
+                || io::Error::other(format!("cannot compare {name}: it is larger than {} MB", MOST_OUTPUT >> 20));
+            let bytes =
+                files::read_at_most(&copy, MOST_OUTPUT as usize).ok().map(|it| it.ok_or_else(too_large)).transpose()?;
+            outputs.push((name, bytes));
+        }
+        let launches = fs::read(&counter)?.first_chunk().map_or(0, |bytes| u64::from_ne_bytes(*bytes));
+        Ok(Observation { end, outputs, launches, complaint })
+    }
+
+    /// Takes back what the last run did to the copy, so that no run starts from the results of another.
+    fn restore(&self) -> io::Result<()> {
+        let (copy, now) = (self.copy(), listing(&self.copy()));
+        for (path, state) in now.iter().filter(|(path, _)| !self.built.contains_key(*path)) {
+            if state.is_some() { drop(fs::remove_file(path)) } else { workshop::remove(path) }
+        }
+        let changed = self.built.iter().filter(|(path, state)| state.is_some() && now.get(*path) != Some(state));
+        for path in changed
+            .filter_map(|(path, _)| path.strip_prefix(&copy).ok())
+            .filter(|it| self.version.tree.files.contains_key(*it))
+        {
+            let _ = fs::remove_file(copy.join(path));
+            fs::create_dir_all(paths::folder_of(&copy.join(path)))?;
+            self.version.tree.write_file(&copy, path)?;
+        }
+        Ok(())
+    }
+
+    /// Each build has a folder of its own, which is neither a difference nor of use to the user.
+    fn without_own_paths(&self, finished: Finished) -> Finished {
+        let folder = self.folder.as_os_str().as_encoded_bytes();
+        let hide = |bytes: Vec<u8>| {
+            let (mut shown, mut rest) = (Vec::new(), &bytes[..]);
+            while let Some(at) = memchr::memmem::find(rest, folder) {
+                shown.extend([&rest[..at], b"."].concat());
+                rest = &rest[at + folder.len()..];
+                rest = rest.strip_prefix(b"/copy").unwrap_or(rest);
+            }
+            [&shown, rest].concat()
+        };
+        Finished { end: finished.end, stdout: hide(finished.stdout), stderr: hide(finished.stderr) }
+    }
+}
+
+impl Drop for Program<'_> {
+    fn drop(&mut self) {
+        workshop::remove(&self.folder);
+    }
+}
+
+fn listing(root: &Path) -> BTreeMap<PathBuf, Option<(u64, SystemTime)>> {
+    let entries = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
+    let state = |entry: &ignore::DirEntry| {
+        entry.metadata().ok().filter(|it| !it.is_dir()).and_then(|it| Some((it.len(), it.modified().ok()?)))
+    };
+    entries.map(|entry| (entry.path().to_owned(), state(&entry))).collect()
+}

@@ -1,0 +1,148 @@
+//! A build of the source, and what its runs show that a port has to print.
+
+use std::io;
+
+use accomp_devices::{Device, Mode};
+use serde::Serialize;
+
+use super::compare::{Expected, Line};
+use super::program::{Bench, NotBuilt, Observation, Program};
+use super::toolbox::Role;
+use super::workshop::End;
+
+pub struct Reference<'a> {
+    pub program: Program<'a>,
+    pub first: Observation,
+    repeats: Vec<Observation>,
+    roundings: Vec<Observation>,
+    has_second_look: bool,
+    tolerance: Option<f64>,
+}
+
+/// How a run stands to the reference.
+#[derive(Default, Serialize)]
+pub struct Match {
+    pub numbers: usize,
+    pub words: usize,
+    pub binary_bytes: usize,
+    pub within_rounding: usize,
+    pub ignored: Vec<Ignored>,
+    pub differences: Vec<Difference>,
+    #[serde(skip)]
+    may_be_rounding: bool,
+}
+
+#[derive(Serialize)]
+pub struct Ignored {
+    pub output: String,
+    #[serde(flatten)]
+    pub line: Line,
+}
+
+#[derive(Serialize)]
+pub struct Difference {
+    /// The name of an output, "exit status" or "build".
+    pub output: String,
+    pub reference: Line,
+    pub candidate: Line,
+}
+
+impl Difference {
+    pub fn of_whole(output: &str, reference: String, candidate: String) -> Self {
+        let [reference, candidate] = [reference, candidate].map(|text| Line { line: 0, text });
+        Self { output: output.to_owned(), reference, candidate }
+    }
+}
+
+impl Observation {
+    /// Such as "exits with 1: no such file".
+    pub fn ending(&self) -> String {
+        let is_explained = self.end != End::Exit(0) && !self.complaint.is_empty();
+        if is_explained { format!("{}: {}", self.end, self.complaint) } else { self.end.to_string() }
+    }
+}
+
+impl<'a> Reference<'a> {
+    /// Builds the source and runs it twice, unless it cannot even end once.
+    pub fn on(bench: Bench<'a>, device: &Device) -> io::Result<Result<Self, NotBuilt>> {
+        let program = match bench.build(bench.source(), device, Role::Reference)? {
+            Ok(program) => program,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let (first, tolerance) = (program.run(None)?, bench.subject.settings.verify.tolerance);
+        let mut reference =
+            Self { program, first, repeats: Vec::new(), roundings: Vec::new(), has_second_look: false, tolerance };
+        if matches!(reference.first.end, End::Exit(_)) {
+            // A program may take the other clocks amiss.
+            let repeat = reference.run_again("clocks")?.map_or_else(|| reference.run_again(""), |it| Ok(Some(it)))?;
+            reference.repeats.extend(repeat);
+        }
+        Ok(Ok(reference))
+    }
+
+    /// None if the run ends in another way than the first.
+    fn run_again(&self, disturbance: &str) -> io::Result<Option<Observation>> {
+        let run = self.program.run(Some(("ACCOMP_DISTURB", disturbance.as_ref())))?;
+        Ok((run.end == self.first.end).then_some(run))
+    }
+
+    /// Whether two runs ended by themselves, and in the same way.
+    pub fn is_steady(&self) -> bool {
+        !self.repeats.is_empty()
+    }
+
+    pub fn ignores_directives(&self) -> bool {
+        self.program.device.kind.1 == Mode::Plain
+    }
+
+    /// Before an output counts as different, more runs show whether the reference's own is as uncertain.
+    pub fn judge(&mut self, run: &Observation) -> io::Result<Match> {
+        let is_in_doubt =
+            |found: &Match| !found.differences.is_empty() && run.end == self.first.end && self.is_steady();
+        let found = self.compare(run);
+        if !is_in_doubt(&found) {
+            return Ok(found);
+        }
+        if !std::mem::replace(&mut self.has_second_look, true) {
+            self.repeats.extend(self.run_again("")?);
+        }
+        let found = self.compare(run);
+        if found.differences.is_empty()
+            || !found.may_be_rounding
+            || !self.roundings.is_empty()
+            || self.tolerance == Some(0.0)
+        {
+            return Ok(found);
+        }
+        self.roundings = [self.run_again("up")?, self.run_again("down")?].into_iter().flatten().collect();
+        Ok(self.compare(run))
+    }
+
+    fn compare(&self, run: &Observation) -> Match {
+        let mut found = Match { may_be_rounding: true, ..Match::default() };
+        if run.end != self.first.end {
+            found.differences.push(Difference::of_whole("exit status", self.first.ending(), run.ending()));
+        }
+        for (position, ((name, wanted), (_, given))) in self.first.outputs.iter().zip(&run.outputs).enumerate() {
+            let (Some(first), Some(given)) = (wanted, given) else {
+                let state =
+                    |bytes: &Option<_>| if bytes.is_some() { "writes it" } else { "does not write it" }.to_owned();
+                found.differences.push(Difference::of_whole(name, state(wanted), state(given)));
+                continue;
+            };
+            let [repeats, roundings] = [&self.repeats, &self.roundings]
+                .map(|runs| runs.iter().filter_map(|it| it.outputs[position].1.as_deref()).collect());
+            let comparison = Expected { first, repeats, roundings, tolerance: self.tolerance }.compare(given);
+            found.numbers += comparison.numbers;
+            found.words += comparison.words;
+            found.binary_bytes += comparison.binary_bytes;
+            found.within_rounding += comparison.within_rounding;
+            found.ignored.extend(comparison.ignored.into_iter().map(|line| Ignored { output: name.clone(), line }));
+            if let Some([reference, candidate]) = comparison.first_difference {
+                found.may_be_rounding &= comparison.may_be_rounding;
+                found.differences.push(Difference { output: name.clone(), reference, candidate });
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,240 @@
+//! What is verified: the source, and the port that a fresh translation or `--against` gives.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use accomp_devices::Frontend;
+use accomp_mappings::Severity;
+use accomp_translator::{Counts, Memory, Model, first_directive, is_source_path, is_support_file, translate};
+
+use super::tree::{self, Content, Tree};
+use crate::batch::Batch;
+use crate::files::paths;
+use crate::output::{Message, Report};
+use crate::project::Listing;
+use crate::settings::Settings;
+
+pub struct Subject<'b> {
+    pub batch: &'b Batch,
+    pub settings: &'b Settings,
+    pub to: Model,
+    /// The real folder that the trees start at.
+    pub root: PathBuf,
+    pub source: Tree,
+    pub port: Tree,
+    /// The real folder of `--against`, and its place in the trees.
+    pub against: Option<(PathBuf, PathBuf)>,
+    /// By name, the Fortran support files that the user's build does not know of yet.
+    pub modules: BTreeMap<String, String>,
+    /// The languages that a device's compilers must have.
+    pub frontends: Vec<Frontend>,
+}
+
+impl<'b> Subject<'b> {
+    /// None if the report has an error, or no file could be read.
+    pub fn of(batch: &'b Batch) -> io::Result<(Option<Self>, Report)> {
+        let (done, mut report) = batch.run(|job| {
+            let options = job.translation().filter(|_| job.settings.verify.against.is_none());
+            let mut translation = options.map(|it| translate(job.input, it, job.index)).unwrap_or_default();
+            translation.diagnostics.retain(|it| it.severity() == Severity::Error);
+            let errors = Message::locate(job.name, &translation.text, translation.diagnostics);
+            (translation.output, translation.support_files, Counts::of(&translation.verdicts), errors)
+        })?;
+        for (output, _, counts, errors) in done.iter().filter_map(|file| file.result.as_ref()) {
+            report.changed += usize::from(output.is_some());
+            report.counts += *counts;
+            report.messages.extend_from_slice(errors);
+        }
+        let settings = done.first().map(|file| file.settings).filter(|_| report.status() == crate::Status::Done);
+        let Some((settings, to)) = settings.and_then(|it| Some((it, it.to?))) else { return Ok((None, report)) };
+
+        let mut subject = Self::unchanged(batch, settings, to, &mut report.notes)?;
+        for file in done {
+            let Some((output, support_files, ..)) = file.result else { continue };
+            let names = BTreeSet::from_iter([&file.input.home].into_iter().chain(&file.input.hard_links));
+            for name in names {
+                let path = subject.relative(name);
+                subject.port.files.extend(path.zip(output.clone().map(Content::Bytes)));
+            }
+            let beside = || file.input.places().iter().map(|place| paths::real(paths::folder_of(place))).collect();
+            let folders: Vec<PathBuf> = batch.support_folder(&file.input.home).map_or_else(beside, |it| vec![it]);
+            for (folder, support) in folders.iter().flat_map(|folder| support_files.iter().map(move |it| (folder, it)))
+            {
+                subject.add_support(&folder.join(&support.name), &support.name, &support.text)?;
+            }
+        }
+        if let Some(folder) = &settings.verify.against {
+            subject.lay_over(folder, &mut report.notes)?;
+        }
+        subject.frontends = subject.needed_frontends();
+        Ok((Some(subject), report))
+    }
+
+    fn unchanged(batch: &'b Batch, settings: &'b Settings, to: Model, notes: &mut Vec<String>) -> io::Result<Self> {
+        let named = Vec::from_iter(batch.named().iter().map(|path| paths::real(path)));
+        let against = settings.verify.against.as_deref().map(paths::real);
+        if let Some(port) =
+            against.as_ref().filter(|port| !port.is_dir() || named.iter().all(|it| it.starts_with(port)))
+        {
+            let reason = if port.is_dir() { "holds the source itself" } else { "is not a folder" };
+            return Err(io::Error::other(format!("invalid value for '--against': `{}` {reason}", port.display())));
+        }
+        let (mut roots, mut files) = (Vec::new(), BTreeSet::new());
+        for path in &named {
+            if !files.contains(path) {
+                let (root, listed) = tree::project_of(path);
+                roots.push(root);
+                files.extend(listed);
+            }
+        }
+        let homes = Vec::from_iter(batch.inputs().files.iter().map(|input| input.home.clone()));
+        let folders = roots.into_iter().chain(homes.iter().map(|home| paths::folder_of(home).to_owned()));
+        let root = folders.reduce(|one, other| paths::common_start(&one, &other)).unwrap_or_default();
+
+        // The default build and run reach only headers, and what lies near the sources or in the working folder.
+        let has_commands = settings.verify.build.is_some() || settings.verify.run.is_some();
+        let levels = BTreeSet::from_iter(
+            homes.iter().map(|it| paths::folder_of(it).to_owned()).chain([paths::working_folder()]),
+        );
+        let is_near =
+            |file: &Path| levels.contains(paths::folder_of(file)) || named.iter().any(|it| file.starts_with(it));
+        files.retain(|file| has_commands || is_near(file) || tree::is_header(file) || file.ends_with("accomp.toml"));
+        files.extend(homes.iter().cloned());
+        let is_source = |file: &PathBuf| against.as_ref().is_none_or(|port| !file.starts_with(port));
+        let mut source = Tree::default();
+        notes.extend(source.add(&root, &Vec::from_iter(files.into_iter().filter(is_source)), Path::new("")));
+        source.members.extend(
+            homes.iter().filter(|it| is_source(it)).filter_map(|it| Some(it.strip_prefix(&root).ok()?.to_owned())),
+        );
+        let (modules, frontends) = Default::default();
+        Ok(Self { batch, settings, to, root, port: source.clone(), source, against: None, modules, frontends })
+    }
+
+    /// The place in the trees of one of the user's paths.
+    pub fn relative(&self, path: &Path) -> Option<PathBuf> {
+        paths::real(path).strip_prefix(&self.root).ok().map(Path::to_owned)
+    }
+
+    fn add_support(&mut self, path: &Path, name: &str, text: &str) -> io::Result<()> {
+        let outside =
+            || io::Error::other(format!("the support file `{}` would lie outside the project", path.display()));
+        let path = self.relative(path).ok_or_else(outside)?;
+        if self.settings.verify.build.is_some()
+            && Frontend::of_file(&path).is_some()
+            && !self.source.files.contains_key(&path)
+        {
+            self.modules.insert(name.to_owned(), text.to_owned());
+        } else {
+            // Each folder has a copy of a module, and a program takes one.
+            if self.port.members.iter().all(|member| !member.ends_with(name)) {
+                self.port.members.insert(path.clone());
+            }
+            self.port.files.insert(path, Content::Bytes(text.into()));
+        }
+        Ok(())
+    }
+
+    /// The port's folder stands for the named folder, or for whichever folder above that has more of its files.
+    fn lay_over(&mut self, folder: &Path, notes: &mut Vec<String>) -> io::Result<()> {
+        let folder = paths::real(folder);
+        let files = Listing::of_folder(&folder).under(&folder).to_vec();
+        if !files.iter().any(|file| is_source_path(file)) {
+            return Err(io::Error::other(format!(
+                "invalid value for '--against': `{}` holds no source",
+                folder.display()
+            )));
+        }
+        let named = Vec::from_iter(self.batch.named().iter().filter_map(|path| self.relative(path)));
+        let folders =
+            named.iter().map(|it| if self.root.join(it).is_dir() { it.clone() } else { it.with_file_name("") });
+        let base = folders.reduce(|one, other| paths::common_start(&one, &other)).unwrap_or_default();
+        let is_ported =
+            |place: &Path, member: &Path| member.strip_prefix(place).is_ok_and(|it| folder.join(it).is_file());
+        let misses = |place: &&Path| self.source.members.iter().filter(|member| !is_ported(place, member)).count();
+        let place = base.ancestors().min_by_key(misses).unwrap_or(&base).to_owned();
+        notes.extend(self.port.add(&folder, &files, &place));
+
+        // A source that the port has under another name, or not at all, is no part of it.
+        let is_replaced = |(member, text): &(PathBuf, String)| {
+            !is_ported(&place, member)
+                && Frontend::of_file(member).is_some()
+                && first_directive(text, self.to.other()).is_some()
+        };
+        let replaced = Vec::from_iter(self.source.members_with_texts().into_iter().filter(is_replaced));
+        for (member, _) in &replaced {
+            self.port.members.remove(member);
+            self.port.files.remove(member);
+        }
+        let is_wanted =
+            |path: &Path| !replaced.is_empty() || is_support_file(path) || named.iter().any(|it| path.starts_with(it));
+        let new = self.port.files.keys().filter(|path| !self.source.files.contains_key(*path) && is_source_path(path));
+        self.port.members.extend(Vec::from_iter(new.filter(|path| is_wanted(path)).cloned()));
+        self.against = Some((folder, place));
+        Ok(())
+    }
+
+    /// A user's build may leave out the languages that have no directives.
+    fn needed_frontends(&self) -> Vec<Frontend> {
+        let members = self.source.members_with_texts();
+        let of = |needs_directive: bool| {
+            let files =
+                members.iter().filter(|(_, text)| !needs_directive || first_directive(text, self.to.other()).is_some());
+            Vec::from_iter(BTreeSet::from_iter(files.filter_map(|(path, _)| Frontend::of_file(path))))
+        };
+        Some(of(self.settings.verify.build.is_some())).filter(|it| !it.is_empty()).unwrap_or_else(|| of(false))
+    }
+
+    pub fn is_fortran(&self) -> bool {
+        self.frontends.contains(&Frontend::Fortran)
+    }
+
+    /// Whether the host's heap may be locked while a kernel runs.
+    pub fn can_be_guarded(&self, tree: &Tree) -> bool {
+        let words = ["unified_shared_memory", "pthread_create", "<thread>", "<future>"];
+        let shares_heap = |(_, text): &(PathBuf, String)| words.iter().any(|word| text.to_lowercase().contains(word));
+        self.settings.memory == Memory::Separate && !tree.members_with_texts().iter().any(shares_heap)
+    }
+
+    /// Whether the source has a way to tell of a wrong result by its exit status.
+    pub fn checks_itself(&self) -> bool {
+        self.source
+            .members_with_texts()
+            .iter()
+            .any(|(path, text)| can_fail(text, Frontend::of_file(path) == Some(Frontend::Fortran)))
+    }
+}
+
+fn can_fail(text: &str, is_fortran: bool) -> bool {
+    let text = text.to_lowercase();
+    let is_failure =
+        |status: &str| !matches!(status.trim_matches([' ', '\t', '\r', '(', ')']), "" | "0" | "exit_success");
+    let after = |text: &str, word: &str| -> Vec<String> {
+        let is_in_name = |it: char| it.is_alphanumeric() || it == '_';
+        let starts = text.match_indices(word).map(|(at, _)| (&text[..at], &text[at + word.len()..]));
+        let whole = starts.filter(|(before, rest)| !before.ends_with(is_in_name) && !rest.starts_with(is_in_name));
+        whole.map(|(_, rest)| rest.split([';', '\n']).next().unwrap_or_default().trim().to_owned()).collect()
+    };
+    let calls =
+        |word| after(&text, word).iter().any(|rest| rest.starts_with('(') && (word != "exit" || is_failure(rest)));
+    if is_fortran {
+        let has_status = |rest: &String| is_failure(rest) && !rest.starts_with(['\'', '"', '!']);
+        return text.contains("error stop")
+            || text.contains("call abort")
+            || calls("exit")
+            || after(&text, "stop").iter().any(has_status);
+    }
+    let main = text.find("main(").or_else(|| text.find("main (")).map_or("", |at| &text[at..]);
+    let main = main.split("\n}").next().unwrap_or_default();
+    ["exit", "abort", "assert"].into_iter().any(calls) || after(main, "return").iter().any(|status| is_failure(status))
+}
+
+#[test]
+fn a_program_checks_itself_only_if_it_can_end_with_another_status() {
+    for text in ["int main(void) {\n return bad != 0;\n}", "void f() { exit(1); }", "void f() { assert (x); }"] {
+        assert!(can_fail(text, false), "{text}");
+    }
+    assert!(!can_fail("int main() {\n exit(0);\n return (0);\n}\nint f() { return 1; }\n#pragma acc exit data", false));
+    assert!(can_fail("IF (bad) STOP 1\r\n", true) && can_fail("error stop\n", true));
+    assert!(!can_fail("call stop_timer()\nstop\r\nstop 'done'\nif (done) exit\n", true));
+}

@@ -1,0 +1,261 @@
+//! Reads the checksums that `c/trace.c` writes, and finds the first kernel at which two runs part.
+
+use std::collections::HashMap;
+
+use accomp_translator::{Probe, ProbeKind, Watched};
+use serde::Serialize;
+
+/// Sums of single precision are compared no closer than this.
+const SINGLE_TOLERANCE: f64 = 1e-4;
+
+/// The probes that one process passed, in order.
+#[derive(Default)]
+pub struct Trace {
+    records: Vec<Record>,
+    /// The program went on, and the trace did not.
+    is_cut: bool,
+}
+
+struct Record {
+    step: Step,
+    probe: usize,
+    looks: Vec<Look>,
+    is_whole: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Step {
+    Before,
+    After,
+    Return,
+}
+
+struct Look {
+    watch: usize,
+    address: u64,
+    bytes: u64,
+    element_size: u64,
+    is_exact: bool,
+    is_present: bool,
+    all: Checksum,
+    /// Of the elements that the kernel changed. What it left may never have been set, and may differ freely.
+    changed: Checksum,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Checksum {
+    weighted: f64,
+    magnitude: f64,
+    /// The elements that are fresh memory, or no finite number.
+    unset: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    StaleInput,
+    UnmappedPointer,
+    Race,
+    LostResult,
+    Crash,
+    Unknown,
+}
+
+/// The first kernel that differs.
+pub struct Blame {
+    pub probe: usize,
+    /// Counted from one.
+    pub launch: usize,
+    pub cause: Cause,
+    /// The variable that the cause concerns, and the one whose result differs.
+    pub variable: Option<String>,
+    pub result: Option<String>,
+    /// The probe after whose transfer the host lacks the result.
+    pub transfer: Option<usize>,
+    /// The position in the traces at which it shows.
+    pub position: usize,
+}
+
+impl Trace {
+    pub fn read(text: &str) -> Self {
+        let mut trace = Self::default();
+        for line in text.lines() {
+            let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
+            let numbers = Vec::from_iter(rest.split(' ').filter_map(|it| it.parse::<u64>().ok()));
+            let checksum = |w, m, unset| Checksum { weighted: f64::from_bits(w), magnitude: f64::from_bits(m), unset };
+            match (word, &numbers[..], trace.records.last_mut()) {
+                ("step", &[step @ 0..=2, probe], _) => {
+                    let step = [Step::Before, Step::After, Step::Return][step as usize];
+                    trace.records.push(Record { step, probe: probe as usize, looks: Vec::new(), is_whole: false });
+                }
+                ("see", &[watch, address, bytes, element_size, exact, present, a, b, c, d, e, f], Some(record)) => {
+                    let (watch, all, changed) = (watch as usize, checksum(a, b, c), checksum(d, e, f));
+                    let (is_exact, is_present) = (exact == 1, present == 1);
+                    record.looks.push(Look { watch, address, bytes, element_size, is_exact, is_present, all, changed });
+                }
+                ("done", _, Some(record)) => record.is_whole = true,
+                ("full", ..) => trace.is_cut = true,
+                _ => {}
+            }
+        }
+        trace
+    }
+
+    /// Whether another run of the same program came to this kernel in the same way, and got other results from it.
+    pub fn varies_at(&self, other: &Self, position: usize, tolerance: f64) -> bool {
+        let agree_at = |at: usize| {
+            let pair = self
+                .records
+                .get(at)
+                .zip(other.records.get(at))
+                .filter(|(a, b)| (a.step, a.probe) == (b.step, b.probe))?;
+            Some(pairs(pair.0, pair.1).all(|(a, b)| a.agrees(b, |it| it.all, tolerance)))
+        };
+        agree_at(position) == Some(false) && agree_at(position.saturating_sub(1)) == Some(true)
+    }
+}
+
+impl Look {
+    fn is_near(&self, own: Checksum, other: Checksum, tolerance: f64) -> bool {
+        let least = if self.element_size == 4 { SINGLE_TOLERANCE } else { 0.0 };
+        let tolerance = if self.is_exact { 0.0 } else { tolerance.max(least) };
+        (own.weighted - other.weighted).abs() <= tolerance * own.magnitude.max(other.magnitude)
+    }
+
+    fn agrees(&self, other: &Self, part: impl Fn(&Self) -> Checksum, tolerance: f64) -> bool {
+        self.is_near(part(self), part(other), tolerance) && part(self).unset == part(other).unset
+    }
+}
+
+/// The looks at the same objects.
+fn pairs<'r>(one: &'r Record, other: &'r Record) -> impl Iterator<Item = (&'r Look, &'r Look)> {
+    let twin = |look: &'r Look| Some((look, other.looks.iter().find(|it| it.watch == look.watch)?));
+    one.looks.iter().filter_map(twin).filter(|(a, b)| a.bytes == b.bytes && a.bytes > 0)
+}
+
+/// The traces of one process in the two programs.
+pub struct Pair<'a> {
+    pub reference: &'a Trace,
+    pub candidate: &'a Trace,
+    pub probes: &'a [Probe],
+    pub tolerance: f64,
+    /// Of the candidate's device.
+    pub has_own_memory: bool,
+    pub has_threads: bool,
+}
+
+impl Pair<'_> {
+    pub fn first_difference(&self) -> Option<Blame> {
+        // By its bounds in the reference, each object that a kernel has written, and the last record that shows it.
+        let mut writers: HashMap<(u64, u64), (usize, usize)> = HashMap::new();
+        for (position, wanted) in self.reference.records.iter().enumerate() {
+            let Some(found) = self.candidate.records.get(position) else {
+                return (wanted.step == Step::After && !self.candidate.is_cut)
+                    .then(|| self.crash(position.checked_sub(1)?))?;
+            };
+            if (wanted.step, wanted.probe) != (found.step, found.probe) || !wanted.is_whole || !found.is_whole {
+                return None;
+            }
+            match wanted.step {
+                Step::Before => {}
+                Step::After => {
+                    let agree = |a: &Look, b| {
+                        a.agrees(b, |it| it.all, self.tolerance) || a.agrees(b, |it| it.changed, self.tolerance)
+                    };
+                    if let Some((_, result)) = pairs(wanted, found).find(|(a, b)| !agree(a, b)) {
+                        return self.wrong_result(position, result);
+                    }
+                    writers.extend(
+                        wanted
+                            .looks
+                            .iter()
+                            .map(|it| ((it.address, it.address.saturating_add(it.bytes)), (position, it.watch))),
+                    );
+                }
+                Step::Return => {
+                    let is_exit = self.probes.get(wanted.probe)?.kind == ProbeKind::Exit;
+                    // With one memory, the reference has a result at once that the candidate need not return yet.
+                    let due = pairs(wanted, found).filter(|(a, b)| !(is_exit && b.is_present && !a.is_present));
+                    for (look, _) in due.filter(|(a, b)| !a.is_near(a.all, b.all, self.tolerance)) {
+                        let overlapping = writers.iter().filter(|((start, end), _)| {
+                            look.address < *end && *start < look.address.saturating_add(look.bytes)
+                        });
+                        if let Some(&(writer, watch)) = overlapping.map(|(_, writer)| writer).max() {
+                            return self.wrong_return(position, writer, watch);
+                        }
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    fn watched(&self, position: usize, watch: usize) -> Option<&Watched> {
+        self.probes.get(self.reference.records[position].probe)?.watched.get(watch)
+    }
+
+    fn blame(&self, position: usize, cause: Cause, variable: Option<&Watched>) -> Option<Blame> {
+        let probe = self.reference.records[position].probe;
+        let launch = self.reference.records[..=position]
+            .iter()
+            .filter(|it| it.probe == probe && it.step == Step::Before)
+            .count();
+        let variable = variable.map(|it| it.name.clone());
+        self.probes.get(probe).map(|_| Blame {
+            probe,
+            launch,
+            cause,
+            result: variable.clone(),
+            variable,
+            transfer: None,
+            position,
+        })
+    }
+
+    /// What the kernel that starts at a record follows a pointer to, although nothing has mapped it.
+    fn unmapped(&self, before: usize) -> impl Iterator<Item = &Watched> {
+        let absent = self.candidate.records[before]
+            .looks
+            .iter()
+            .filter(|it| self.has_own_memory && !it.is_present && it.address != 0);
+        let watched = absent.filter_map(move |look| self.watched(before, look.watch));
+        watched.filter(|it| it.is_behind_pointer && it.is_copied_in_by_port.is_none())
+    }
+
+    fn crash(&self, before: usize) -> Option<Blame> {
+        let pointer = self.candidate.records[before].is_whole.then(|| self.unmapped(before).next())?;
+        self.blame(before, if pointer.is_some() { Cause::UnmappedPointer } else { Cause::Crash }, pointer)
+    }
+
+    fn wrong_result(&self, after: usize, result: &Look) -> Option<Blame> {
+        let before = after.checked_sub(1)?;
+        let inputs = pairs(&self.reference.records[before], &self.candidate.records[before]);
+        let inputs = inputs.filter_map(|(a, b)| Some((a, b, self.watched(before, a.watch).filter(|it| it.is_read)?)));
+        let is_stale = |(a, b, watched): &(&Look, &Look, &Watched)| {
+            let is_left_behind = self.has_own_memory && !b.is_present && watched.is_copied_in_by_port == Some(false);
+            is_left_behind || !a.is_near(a.all, b.all, self.tolerance) || b.all.unset > a.all.unset
+        };
+        let stale = inputs.filter(is_stale).map(|(.., watched)| watched).next();
+        let written = self.watched(after, result.watch);
+        let (cause, variable) = match stale {
+            Some(input) if self.unmapped(before).any(|it| it.name == input.name) => (Cause::UnmappedPointer, stale),
+            Some(_) => (Cause::StaleInput, stale),
+            None if !result.is_present && result.changed == Checksum::default() => (Cause::LostResult, written),
+            None if self.has_threads => (Cause::Race, written),
+            None => (Cause::Unknown, written),
+        };
+        Some(Blame { result: written.map(|it| it.name.clone()), ..self.blame(after, cause, variable)? })
+    }
+
+    /// The host has other values than it should, although the last kernel that wrote them did its part.
+    fn wrong_return(&self, transfer: usize, writer: usize, watch: usize) -> Option<Blame> {
+        let mut on_device = pairs(&self.reference.records[writer], &self.candidate.records[writer]);
+        let was_right = on_device.all(|(a, b)| a.watch != watch || a.is_near(a.all, b.all, self.tolerance));
+        let blame = self.blame(
+            writer,
+            if was_right { Cause::LostResult } else { Cause::StaleInput },
+            self.watched(writer, watch),
+        )?;
+        Some(Blame { transfer: Some(self.reference.records[transfer].probe), position: transfer, ..blame })
+    }
+}

@@ -1,0 +1,199 @@
+//! The places of one file where a probe can stand.
+
+use accomp_grammar::syntax::{Association, Leaf};
+use accomp_grammar::{Language, Model, Span};
+use accomp_host::facts::Facts;
+use accomp_host::index::Index;
+use accomp_host::text::source::Encoding;
+use accomp_mappings::Motion;
+
+use super::ProbeKind;
+use super::watch::{self, Watch};
+use crate::base::options::{Options, SourceOptions};
+use crate::base::translation::Input;
+use crate::commands::translate::plain::Plain;
+use crate::input::builds;
+use crate::input::document::{self, Document};
+use crate::input::regions::Construct;
+use crate::ir::{self, Compute, Elementwise, Mapping, Node, Site};
+use crate::raise::Evidence;
+
+/// A file with its directives spelt out. Offsets are in that text, unless they are said to be in the file.
+pub struct Sites {
+    pub(super) text: String,
+    pub(super) encoding: Encoding,
+    pub(super) language: Language,
+    pub(super) kernels: Vec<Kernel>,
+    pub(super) returns: Vec<Return>,
+    /// The code that tells the library how far some C pointers reach, after the directive that says so.
+    pub(super) ranges: Vec<(usize, String)>,
+    /// All directives of both models, in order.
+    pub(super) directives: Vec<Span>,
+    /// Those that govern the statement after them.
+    pub(super) openers: Vec<Span>,
+}
+
+pub(super) struct Kernel {
+    /// In the file.
+    pub directive: Span,
+    pub extent: Span,
+    /// From its first statement to its last.
+    pub body: Span,
+    /// From where a probe fits before it to where one fits after it.
+    pub place: Span,
+    pub watches: Vec<Watch>,
+    pub ranges: String,
+    /// What its own clauses map, by path.
+    pub maps: Vec<(String, Motion)>,
+}
+
+/// A directive that brings data back to the host.
+pub(super) struct Return {
+    pub kind: ProbeKind,
+    /// In the file.
+    pub directive: Span,
+    pub offset: usize,
+    pub watches: Vec<Watch>,
+}
+
+impl Sites {
+    /// None if the file has no directive of the model, or cannot be read.
+    pub fn of(input: Input, model: Model, index: &Index) -> Option<Self> {
+        let (text, encoding) = document::may_have_directives(input.bytes).then(|| document::decode(input).ok())??;
+        let document = Document::new(input, text);
+        let plain = Plain::of(&document, Options::new(model.other(), input.language), index);
+        let file = plain.document().file(model, index);
+        file.own_spans().next()?;
+        let all = [Model::Acc, Model::Omp].into_iter().flat_map(|model| file.directives(model));
+        let openers = all.filter(|it| !it.syntax.is_end && it.syntax.association() != Association::Standalone);
+        let mut sites = Self {
+            text: plain.output(file.source.to_owned()),
+            encoding,
+            language: input.language,
+            kernels: Vec::new(),
+            returns: Vec::new(),
+            ranges: Vec::new(),
+            directives: file.scan.directive_spans().map(|(_, span)| span).collect(),
+            openers: openers.map(|it| it.position()).collect(),
+        };
+        for build in builds::read(&file, false).ok()?.iter().filter(|build| !build.is_host_only) {
+            let facts = &build.facts(&file);
+            let constructs = build.constructs(facts, model);
+            let evidence = Evidence::of(facts, model, &constructs);
+            for unit in evidence.units(facts, &constructs).iter().filter(|it| Construct::faults(&it.parts).is_empty()) {
+                let nodes = evidence.raise(facts, SourceOptions::default(), unit, &mut Vec::new());
+                let nodes = all_nodes(&nodes);
+                let launches = unit.parts.iter().filter(|it| launches(it, model));
+                sites.kernels.extend(launches.filter_map(|it| Kernel::of(facts, it, &nodes)));
+                nodes.iter().for_each(|node| sites.add_transfer(facts, node));
+            }
+        }
+        // Several builds see the same statements, perhaps under different directives.
+        sites.kernels.sort_by_key(|kernel| kernel.place);
+        sites.kernels.dedup_by(|later, earlier| later.place.start < earlier.place.end);
+        sites.returns.sort_by_key(|it| it.directive);
+        sites.returns.dedup_by_key(|it| it.directive);
+        sites.ranges.sort();
+        sites.ranges.dedup();
+        let in_file = sites.kernels.iter_mut().flat_map(|it| [&mut it.directive, &mut it.extent]);
+        in_file.chain(sites.returns.iter_mut().map(|it| &mut it.directive)).for_each(|it| *it = plain.source_span(*it));
+        Some(sites)
+    }
+
+    fn add_transfer(&mut self, facts: &Facts, node: &Node) {
+        let (site, mappings, kind) = match node {
+            Node::Data(region) => (region.site, &region.mappings, ProbeKind::Exit),
+            Node::Enter(transfer) | Node::Exit(transfer) => (transfer.site, &transfer.mappings, ProbeKind::Exit),
+            Node::Update(transfer) => (transfer.site, &transfer.mappings, ProbeKind::Update),
+            _ => return,
+        };
+        let Some(directive) = site.directive.filter(|it| !it.syntax.has(Leaf::Kernels) && !it.syntax.has(Leaf::Target))
+        else {
+            return;
+        };
+        let (position, at) = (directive.position(), site.extent.start);
+        if !is_open_to_probes(facts, &site) {
+            return;
+        }
+        let ranges = watch::ranges(facts, mappings.iter().filter(|it| it.allocates()), at);
+        if !ranges.is_empty() && matches!(node, Node::Data(_) | Node::Enter(_)) {
+            self.ranges.push((position.end, ranges));
+        }
+        let back = mappings.iter().filter(|it| it.motion.copies_out() && it.splits.is_empty());
+        let watches = Vec::from_iter(back.filter_map(|it| Watch::of(facts, &it.item.designator, at)));
+        if !watches.is_empty() && !matches!(node, Node::Enter(_)) {
+            self.returns.push(Return { kind, directive: directive.focus(), offset: site.extent.end, watches });
+        }
+    }
+}
+
+impl Kernel {
+    fn of(facts: &Facts, construct: &Construct, nodes: &[&Node]) -> Option<Self> {
+        let (extent, last) = (construct.extent, construct.statements.last()?);
+        if !is_open_to_probes(facts, &Site::of(construct)) || last.as_loop().is_some_and(|it| it.shares_end) {
+            return None;
+        }
+        let (mut computes, mut mappings): (Vec<&Compute>, Vec<&Mapping>) = Default::default();
+        for node in nodes {
+            match node {
+                Node::Data(region) if extent.contains(region.site.extent) => mappings.extend(&region.mappings),
+                Node::Compute(compute) | Node::Elementwise(Elementwise { compute, .. })
+                    if extent.contains(compute.site.extent) =>
+                {
+                    mappings.extend(&compute.mappings);
+                    computes.push(compute);
+                }
+                _ => {}
+            }
+        }
+        let stated = mappings.iter().filter(|it| it.item.clause.is_some() && it.allocates());
+        Some(Self {
+            directive: construct.directive.focus(),
+            extent,
+            body: construct.statements.first()?.span.to(last.span),
+            place: place_around(facts, extent),
+            watches: watch::in_kernel(facts, construct, &computes, &mappings),
+            ranges: watch::ranges(facts, mappings.iter().copied(), extent.start),
+            maps: stated.map(|it| (ir::path(facts.language, &it.item.designator), it.motion)).collect(),
+        })
+    }
+}
+
+fn launches(construct: &Construct, model: Model) -> bool {
+    match (model, construct.syntax().leaves.first()) {
+        (Model::Acc, Some(Leaf::Parallel | Leaf::Serial | Leaf::Kernels)) | (Model::Omp, Some(Leaf::Target)) => {
+            !construct.syntax().is_end
+        }
+        _ => false,
+    }
+}
+
+fn all_nodes<'n, 'a>(nodes: &'n [Node<'a>]) -> Vec<&'n Node<'a>> {
+    let with_inner = |node: &'n Node<'a>| match node {
+        Node::Data(region) => [vec![node], all_nodes(&region.body)].concat(),
+        Node::DeviceView(view) => all_nodes(&view.body),
+        _ => vec![node],
+    };
+    nodes.iter().flat_map(with_inner).collect()
+}
+
+/// A pure procedure of Fortran may not call the library.
+fn is_open_to_probes(facts: &Facts, site: &Site) -> bool {
+    let Some(procedure) = facts.procedure_at(site.extent.start) else { return false };
+    let heading = facts.source.get(procedure.span.start..procedure.name.span.start).unwrap_or_default();
+    let is_pure = |word: &str| ["pure", "elemental"].iter().any(|it| word.eq_ignore_ascii_case(it));
+    !facts.language.is_fortran() || !accomp_grammar::words(heading).any(is_pure)
+}
+
+/// Both probes of a kernel must be in every build that has one of them, so they stand outside an `#if` that it cuts.
+fn place_around(facts: &Facts, extent: Span) -> Span {
+    let conditionals = facts.scan().conditionals.iter().map(|it| it.span);
+    let cut = conditionals.filter(|span| span.overlaps(extent) && !span.contains(extent));
+    let place = cut.fold(extent, Span::to);
+    if !facts.language.is_fortran() {
+        return place;
+    }
+    let start = facts.source[..place.start].rfind('\n').map_or(0, |at| at + 1);
+    let last = facts.source.floor_char_boundary(place.end.saturating_sub(1));
+    Span::new(start, facts.source[last..].find('\n').map_or(facts.source.len(), |at| last + at))
+}
