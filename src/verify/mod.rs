@@ -20,7 +20,7 @@ use std::io;
 use std::time::Duration;
 
 use account::{Account, Verdict};
-use program::Bench;
+use program::{Bench, NotBuilt};
 use reference::Reference;
 use subject::Subject;
 use toolbox::Toolbox;
@@ -139,6 +139,9 @@ fn best_reference<'a>(bench: Bench<'a>, notes: &mut Vec<String>) -> io::Result<R
                 let is_flaky = !reference.is_steady() && matches!(reference.first.end, End::Exit(_));
                 fallback = fallback.or((reference.is_steady() && has_run).then_some(reference));
                 if is_flaky { "ends in another way in each run".to_owned() } else { ending }
+            }
+            Err(NotBuilt { end: end @ End::OutOfTime(_), .. }) => {
+                return Err(io::Error::other(format!("the build of the reference {end}")));
             }
             Err(failure) => format!("does not build: {}", failure.complaint),
         };

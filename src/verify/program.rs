@@ -71,6 +71,7 @@ pub struct Observation {
 
 /// Why there is no program.
 pub struct NotBuilt {
+    pub end: End,
     pub complaint: String,
     /// All that the build wrote to standard error.
     pub log: String,
@@ -114,7 +115,11 @@ impl<'a> Bench<'a> {
                 let said =
                     Some(finished.complaint()).filter(|it| matches!(finished.end, End::Exit(_)) && !it.is_empty());
                 let complaint = said.unwrap_or(format!("the build {}", finished.end));
-                return Ok(Err(NotBuilt { complaint, log: String::from_utf8_lossy(&finished.stderr).into_owned() }));
+                return Ok(Err(NotBuilt {
+                    end: finished.end,
+                    complaint,
+                    log: String::from_utf8_lossy(&finished.stderr).into_owned(),
+                }));
             }
         }
         program.built = listing(&program.copy());

@@ -21,3 +21,5 @@ mod programs;
 mod properties;
 mod quirks;
 mod reference;
+#[cfg(target_os = "linux")]
+mod verify;

@@ -13,7 +13,7 @@ pub mod compilers {
     pub use accomp_devices::{Compiler, Family, Frontend};
 }
 pub mod devices;
-pub mod directives;
+mod directives;
 pub mod gpu_link;
 mod program;
 pub mod sources;
