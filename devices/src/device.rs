@@ -88,9 +88,10 @@ impl Kind {
     }
 
     /// The faults that a program can have and still pass here.
-    pub fn blind_spots(self, is_fortran: bool) -> &'static str {
+    pub fn blind_spots(self, is_fortran: bool, is_guarded: bool) -> &'static str {
         match self {
             Self(_, Mode::Gpu) => "a race that these runs do not lose",
+            Self(Family::Llvm, _) if !is_guarded => "some races, a missing `taskwait`, or an unmapped pointer",
             Self(Family::Llvm, _) if is_fortran => {
                 "races, a missing `distribute`, a missing `taskwait`, or an unmapped pointer to the stack or a global"
             }

@@ -13,8 +13,10 @@ use super::workshop::{End, Step};
 use crate::output::{counted, error_at, sentence};
 
 /// The text names no more of the lines that vary, and shows no more of a build's log.
-const MOST_IGNORED: usize = 5;
+const MOST_IGNORED: usize = 10;
 const MOST_LOG_LINES: usize = 20;
+
+pub const WITHOUT_MAPS: &str = "`--device gnu` verifies all but the maps";
 
 pub struct Account {
     pub to: Model,
@@ -23,8 +25,12 @@ pub struct Account {
     pub reference_end: End,
     /// Up to the first that differs.
     pub trials: Vec<Trial>,
-    /// The source can tell of a wrong result by its exit status.
-    pub checks_itself: bool,
+    /// No pass counts unless a device that shows wrong maps has its part in it.
+    pub needs_own_memory: bool,
+    /// The host's heap is locked while a kernel runs on `llvm`.
+    pub is_guarded: bool,
+    /// What the reference writes, and nothing compares.
+    pub other_files: Vec<String>,
     pub culprit: Option<Result<Culprit, String>>,
     pub steps: Vec<Step>,
 }
@@ -36,7 +42,7 @@ pub enum Verdict {
     Different,
     NoKernelRan,
     NothingCompared,
-    /// Every device was skipped.
+    /// Every device that could prove the port was skipped.
     NoDevice,
 }
 
@@ -46,13 +52,12 @@ impl Account {
     }
 
     pub fn verdict(&self) -> Verdict {
-        let status_tells = self.checks_itself && self.reference_end == End::Exit(0);
-        let is_empty = |trial: &Trial| trial.found.numbers + trial.found.words + trial.found.binary_bytes == 0;
+        let can_prove = |trial: &Trial| !self.needs_own_memory || trial.device.kind.has_own_memory();
         match () {
-            () if self.judged().next().is_none() => Verdict::NoDevice,
             () if self.judged().any(Trial::differs) => Verdict::Different,
+            () if !self.judged().any(can_prove) => Verdict::NoDevice,
             () if self.judged().any(|trial| trial.launches == 0) => Verdict::NoKernelRan,
-            () if self.judged().any(is_empty) && !status_tells => Verdict::NothingCompared,
+            () if self.judged().any(|trial| trial.is_vacuous) => Verdict::NothingCompared,
             () => Verdict::Same,
         }
     }
@@ -71,9 +76,12 @@ impl Account {
             Verdict::NoKernelRan => "not verified: no kernel ran on the device; \
                                      does the run reach one, and does the build use $CC, $CXX and $FC?"
                 .to_owned(),
-            Verdict::NothingCompared => "not verified: nothing was compared; \
+            Verdict::NothingCompared => "not verified: nothing was compared that the kernels change; \
                                          make the program print its results, or name its output file with `--compare`"
                 .to_owned(),
+            Verdict::NoDevice if self.judged().next().is_some() => {
+                format!("not verified: no device with its own memory can judge the port; {WITHOUT_MAPS}")
+            }
             Verdict::NoDevice => "not verified: no device here can judge the port".to_owned(),
         }
     }
@@ -127,16 +135,28 @@ impl Account {
                 counted(count, "number")
             ));
         }
+        if found.nans > 0 {
+            lines.push(format!("doubtful: both print NaN for {}", counted(found.nans, "number")));
+        }
         if !found.ignored.is_empty() {
             lines.push(format!("ignored: what varies by itself in {}", counted(found.ignored.len(), "line")));
             let shown = found.ignored.iter().take(MOST_IGNORED);
             lines.extend(shown.map(|it| format!("  {}: {}", at_line(&it.output, it.line.line), it.line.text)));
+            if found.ignored.len() > MOST_IGNORED {
+                lines.push("  and more, which `--output-format json` lists".to_owned());
+            }
         }
-        let blind = |it: &Trial| {
-            format!("{} cannot see {}", it.device.kind.name(), it.device.kind.blind_spots(self.is_fortran))
-        };
-        lines.extend(self.judged().map(blind));
+        if !self.other_files.is_empty() {
+            let names = Vec::from_iter(self.other_files.iter().take(MOST_IGNORED).map(|it| format!("`{it}`")));
+            let files = counted(self.other_files.len(), "file");
+            lines.push(format!("not compared without `--compare`: {files} that the run writes: {}", names.join(", ")));
+        }
+        lines.extend(self.judged().map(|it| format!("{} cannot see {}", it.device.kind.name(), self.blind_spots(it))));
         lines
+    }
+
+    fn blind_spots(&self, trial: &Trial) -> &'static str {
+        trial.device.kind.blind_spots(self.is_fortran, self.is_guarded)
     }
 
     /// For a terminal.
@@ -163,13 +183,14 @@ impl Account {
                 "launches": trial.launches,
                 "compared_with": device(&trial.compared_with),
                 "comparison": trial.found,
-                "cannot_see": trial.device.kind.blind_spots(self.is_fortran),
+                "cannot_see": self.blind_spots(trial),
             })
         };
         json!({
             "verdict": self.verdict(),
             "reference": device(&self.reference),
             "candidates": Vec::from_iter(self.trials.iter().map(candidate)),
+            "files_not_compared": self.other_files,
             "kernel": self.culprit.as_ref().and_then(|it| it.as_ref().ok()),
             "why_no_kernel": self.culprit.as_ref().and_then(|it| it.as_ref().err()),
             "steps": self.steps,

@@ -12,6 +12,8 @@ pub const TOLERANCE: f64 = 1e-6;
 const MANY_DIGITS: usize = 5;
 /// Rounding excuses no more than this, as a part of the number or else absolutely.
 const MOST_ROUNDING: (f64, f64) = (1e-3, 1e-5);
+/// A number that moves a little between the reference's own runs may move this much further in the port.
+const MOST_JITTER: f64 = 20.0;
 /// After this long, the rest of two very different outputs is matched roughly.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -33,6 +35,10 @@ pub struct Comparison {
     pub binary_bytes: usize,
     /// The numbers that differ by more than the tolerance, and by no more than rounding changes them.
     pub within_rounding: usize,
+    /// The places where the reference prints NaN, and so agrees with any fault that leads there too.
+    pub nans: usize,
+    /// Something differs, other than one of those.
+    pub is_telling: bool,
     /// The reference's lines in which something varies by itself.
     pub ignored: Vec<Line>,
     /// The reference's line and the candidate's.
@@ -57,6 +63,18 @@ struct Text<'a> {
 struct Token {
     range: Range<usize>,
     is_number: bool,
+}
+
+/// What the reference's runs do not agree on.
+struct Noise<'a> {
+    /// For each token, whether another run has something quite different there.
+    varies: Vec<bool>,
+    /// For each number, how far it moves if it moves only a little, as a sum does whose order is open.
+    jitters: Vec<f64>,
+    /// The tokens before which another run prints more.
+    grows_at: BTreeSet<usize>,
+    /// What the other runs print where they differ.
+    words: BTreeSet<&'a [u8]>,
 }
 
 #[derive(Clone, Copy)]
@@ -86,6 +104,14 @@ impl<'a> Text<'a> {
 
     fn word(&self, token: usize) -> &'a [u8] {
         &self.bytes[self.tokens[token].range.clone()]
+    }
+
+    fn is_name(&self, token: usize) -> bool {
+        !self.tokens[token].is_number && !self.word(token)[0].is_ascii_punctuation()
+    }
+
+    fn lines_in(&self, tokens: &Range<usize>) -> usize {
+        tokens.clone().next_back().map_or(0, |last| 1 + self.line_of(last) - self.line_of(tokens.start))
     }
 
     fn number(&self, token: usize) -> Option<Number> {
@@ -147,38 +173,64 @@ fn number_length(bytes: &[u8]) -> Option<usize> {
     Some(if has_exponent { digits(sign(end + 1)) } else { end })
 }
 
-impl Expected<'_> {
+impl Noise<'_> {
+    /// Whether a stretch of the candidate is just another value of what varies. A message beside a timing is not.
+    fn excuses(&self, reference: &Text, own: &Range<usize>, candidate: &Text, other: &Range<usize>) -> bool {
+        let varies = |at: usize| self.varies.get(at) == Some(&true);
+        let has_room = || {
+            let is_after = own.start > 0 && varies(own.start - 1) && other.start > 0;
+            let is_before = varies(own.start) && other.end < candidate.tokens.len();
+            match own.is_empty() {
+                _ if self.grows_at.contains(&own.start) => true,
+                false => candidate.lines_in(other) <= reference.lines_in(own),
+                true => {
+                    is_after && candidate.lines_in(&(other.start - 1..other.end)) == 1
+                        || is_before && candidate.lines_in(&(other.start..other.end + 1)) == 1
+                }
+            }
+        };
+        let new_names = other.clone().filter(|&at| candidate.is_name(at) && !self.words.contains(candidate.word(at)));
+        own.clone().all(varies)
+            && has_room()
+            && new_names.count() <= own.clone().filter(|&at| reference.is_name(at)).count()
+    }
+}
+
+impl<'a> Expected<'a> {
     pub fn compare(&self, candidate: &[u8]) -> Comparison {
         if self.first.contains(&0) {
             return self.compare_binary(candidate);
         }
         let (reference, candidate) = (Text::new(self.first), Text::new(candidate));
-        let (varies, grows_at) = self.variation(&reference);
-        let spreads = self.spreads(&reference);
-        let unstable = BTreeSet::from_iter((0..varies.len()).filter(|&at| varies[at]).map(|at| reference.line_of(at)));
+        let (noise, spreads) = (self.noise(&reference), self.spreads(&reference));
+        let varying = (0..noise.varies.len()).filter(|&at| noise.varies[at]);
+        let unstable = BTreeSet::from_iter(varying.map(|at| reference.line_of(at)));
         let ignored = unstable.iter().map(|&line| reference.line(line)).collect();
         let mut comparison = Comparison { ignored, may_be_rounding: true, ..Comparison::default() };
         for (own, other, is_alike) in reference.aligned(&candidate) {
-            let is_beside_noise =
-                || grows_at.contains(&own.start) || varies[own.start.saturating_sub(1)..].iter().take(2).any(|it| *it);
-            if if own.is_empty() { is_beside_noise() } else { varies[own.clone()].iter().all(|it| *it) } {
+            if noise.excuses(&reference, &own, &candidate, &other) {
                 continue;
             }
             match is_alike.then(|| reference.number(own.start).zip(candidate.number(other.start))) {
-                None => comparison.may_be_rounding = false,
+                None => (comparison.may_be_rounding, comparison.is_telling) = (false, true),
                 Some(None) => {
-                    comparison.words += usize::from(!unstable.contains(&reference.line_of(own.start)));
+                    let counts = reference.is_name(own.start) && !unstable.contains(&reference.line_of(own.start));
+                    comparison.words += usize::from(counts);
                     continue;
                 }
                 Some(Some((wanted, found))) => {
                     comparison.numbers += 1;
+                    comparison.nans += usize::from(wanted.value.is_nan());
                     if self.are_close(wanted, found) {
                         continue;
-                    } else if self.is_rounding(wanted, found, spreads[own.start]) {
+                    } else if self.is_rounding(wanted, found, spreads[own.start])
+                        || wanted.distance(found) <= MOST_JITTER * noise.jitters[own.start]
+                    {
                         comparison.within_rounding += 1;
                         continue;
                     }
                     comparison.may_be_rounding &= wanted.whole.and(found.whole).is_none() && found.value.is_finite();
+                    comparison.is_telling |= !wanted.value.is_nan();
                 }
             }
             let lines =
@@ -188,36 +240,46 @@ impl Expected<'_> {
         comparison
     }
 
-    /// Nothing tells where its numbers lie, so it must be the same to the byte.
+    /// Nothing tells where its numbers lie, so each byte must be the same that is so in all the reference's runs.
     fn compare_binary(&self, candidate: &[u8]) -> Comparison {
         let line = |text| Line { line: 0, text };
-        if self.repeats.iter().any(|repeat| *repeat != self.first) {
-            return Comparison {
-                ignored: vec![line("all of it, since it is binary".to_owned())],
-                ..Comparison::default()
-            };
+        let varies = |at: &usize| self.repeats.iter().any(|repeat| repeat.get(*at) != self.first.get(*at));
+        let varying = (0..self.first.len()).filter(varies).count();
+        let mut places = 0..self.first.len().max(candidate.len());
+        let first_difference = places.find(|at| self.first.get(*at) != candidate.get(*at) && !varies(at)).map(|at| {
+            [self.first, candidate].map(|bytes| {
+                line(bytes.get(at).map_or(format!("ends after {at} bytes"), |it| format!("{it:#04x} at byte {at}")))
+            })
+        });
+        Comparison {
+            binary_bytes: self.first.len() - varying,
+            ignored: Vec::from_iter((varying > 0).then(|| line(format!("{varying} of {} bytes", self.first.len())))),
+            is_telling: first_difference.is_some(),
+            first_difference,
+            ..Comparison::default()
         }
-        let at = self.first.iter().zip(candidate).take_while(|(a, b)| a == b).count();
-        let byte = |bytes: &[u8]| {
-            line(bytes.get(at).map_or(format!("ends after {at} bytes"), |it| format!("{it:#04x} at byte {at}")))
-        };
-        let first_difference = (self.first != candidate).then(|| [byte(self.first), byte(candidate)]);
-        Comparison { binary_bytes: self.first.len(), first_difference, ..Comparison::default() }
     }
 
-    /// Which tokens another run changed, and before which it printed more.
-    fn variation(&self, reference: &Text) -> (Vec<bool>, BTreeSet<usize>) {
-        let (mut varies, mut grows_at) = (vec![false; reference.tokens.len()], BTreeSet::new());
+    fn noise(&self, reference: &Text) -> Noise<'a> {
+        let (count, grows_at, words) = (reference.tokens.len(), BTreeSet::new(), BTreeSet::new());
+        let mut noise = Noise { varies: vec![false; count], jitters: vec![0.0; count], grows_at, words };
         for repeat in self.repeats.iter().filter(|it| **it != self.first).map(|bytes| Text::new(bytes)) {
             for (own, other, is_alike) in reference.aligned(&repeat) {
-                let numbers = is_alike.then(|| reference.number(own.start).zip(repeat.number(other.start)));
-                grows_at.extend(own.is_empty().then_some(own.start));
-                if numbers.is_none_or(|pair| pair.is_some_and(|(a, b)| !self.are_close(a, b))) {
-                    varies[own].fill(true);
+                match is_alike.then(|| reference.number(own.start).zip(repeat.number(other.start))) {
+                    Some(None) => {}
+                    Some(Some((a, b))) if self.are_close(a, b) => {}
+                    Some(Some((a, b))) if a.whole.and(b.whole).is_none() && a.distance(b) <= a.most_rounding() => {
+                        noise.jitters[own.start] = noise.jitters[own.start].max(a.distance(b));
+                    }
+                    _ => {
+                        noise.grows_at.extend(own.is_empty().then_some(own.start));
+                        noise.words.extend(other.map(|at| repeat.word(at)));
+                        noise.varies[own].fill(true);
+                    }
                 }
             }
         }
-        (varies, grows_at)
+        noise
     }
 
     /// How far other rounding moves each number, beyond what it does to the printing.
@@ -248,13 +310,23 @@ impl Expected<'_> {
 
     /// Under a stated tolerance, that holds only for a number that is all rounding, such as a residual of 1e-16.
     fn is_rounding(&self, wanted: Number, found: Number, spread: f64) -> bool {
-        let ((relative, absolute), size) = (MOST_ROUNDING, wanted.value.abs());
         let most = match self.tolerance {
-            None => absolute.max(relative * size),
-            Some(_) if spread >= size => absolute,
+            None => wanted.most_rounding(),
+            Some(_) if spread >= wanted.value.abs() => MOST_ROUNDING.1,
             Some(_) => 0.0,
         };
-        wanted.whole.and(found.whole).is_none() && (wanted.value - found.value).abs() <= most.min(2.0 * spread)
+        wanted.whole.and(found.whole).is_none() && wanted.distance(found) <= most.min(2.0 * spread)
+    }
+}
+
+impl Number {
+    /// No bound holds for it unless both are finite and differ.
+    fn distance(self, other: Self) -> f64 {
+        Some((self.value - other.value).abs()).filter(|it| it.is_normal()).unwrap_or(f64::NAN)
+    }
+
+    fn most_rounding(self) -> f64 {
+        MOST_ROUNDING.1.max(MOST_ROUNDING.0 * self.value.abs())
     }
 }
 
@@ -294,6 +366,35 @@ mod tests {
         assert_eq!(same.ignored, [Line { line: 2, text: "sum 3 in 0.00 s on Mon".into() }]);
         let [_, found] = compare(&runs, &[], None, "start\n\nsum 4 in 0.5 s on Mon\n").first_difference.unwrap();
         assert_eq!(found.line, 3);
+    }
+
+    #[test]
+    fn a_timing_hides_no_message_beside_it() {
+        let differs = |runs: [&str; 2], found| compare(&runs, &[], None, found).first_difference.is_some();
+        let runs = ["time 0.1\n", "time 1.3\n"];
+        for found in ["time 0.2\nFAILED\n", "time 0.2 wrong\n", "time 0.2\n7 1.5\n", "time error\n", "time *\n*\n"] {
+            assert!(differs(runs, found), "{found}");
+        }
+        assert!(!differs(runs, "time ****\n") && !differs(runs, "time 1:02.5\n"));
+        let with_progress = ["start\nend\n", "start\nstep 3\nend\n"];
+        assert!(!differs(with_progress, "start\nstep 2\nstep 5\nend\n"));
+        assert!(differs(with_progress, "start\nbad cell 2\nend\n"));
+    }
+
+    #[test]
+    fn a_result_that_varies_a_little_is_still_compared() {
+        let differs = |runs: [&str; 2], found| compare(&runs, &[], None, found).first_difference.is_some();
+        let (sum, residual) = (["1000.020", "1000.050"], ["1.1e-16", "3.0e-16"]);
+        assert!(!differs(sum, "1000.130") && !differs(residual, "0.0"));
+        assert!(differs(sum, "0.000") && differs(sum, "1003.000") && differs(sum, "nan") && differs(residual, "1e-3"));
+        assert!(!agree("9007199254740993", "9007199254740992"));
+    }
+
+    #[test]
+    fn a_stamp_in_a_binary_file_hides_nothing_else() {
+        let runs = ["\0Mon\0abc", "\0Tue\0abc"];
+        assert_eq!(compare(&runs, &[], None, "\0Wed\0abc").first_difference, None);
+        assert_eq!(compare(&runs, &[], None, "\0Wed\0abd").first_difference.unwrap()[1].text, "0x64 at byte 7");
     }
 
     #[test]

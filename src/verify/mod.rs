@@ -5,6 +5,7 @@
 
 mod account;
 mod compare;
+mod home;
 mod locate;
 mod program;
 mod reference;
@@ -19,7 +20,8 @@ mod workshop;
 use std::io;
 use std::time::Duration;
 
-use account::{Account, Verdict};
+use accomp_translator::Memory;
+use account::{Account, Verdict, WITHOUT_MAPS};
 use program::{Bench, NotBuilt};
 use reference::Reference;
 use subject::Subject;
@@ -89,6 +91,11 @@ fn examine(subject: &Subject, workshop: &Workshop, input: &InputArgs, notes: &mu
     if devices.is_empty() {
         return Err(io::Error::other(missing.join("; ")));
     }
+    // Wrong maps are the commonest fault of a port, so only the user may settle for a device that hides them.
+    let needs_own_memory = subject.settings.verify.device.is_none() && subject.settings.memory == Memory::Separate;
+    if needs_own_memory && !devices.iter().any(|it| it.kind.has_own_memory()) {
+        return Err(io::Error::other(format!("{}; {WITHOUT_MAPS}", missing.join("; "))));
+    }
     notes.extend(missing);
     let bench = Bench { subject, workshop, toolbox };
     let mut reference = best_reference(bench, notes)?;
@@ -113,7 +120,9 @@ fn examine(subject: &Subject, workshop: &Workshop, input: &InputArgs, notes: &mu
         reference: reference.program.device.clone(),
         reference_end: reference.first.end,
         trials,
-        checks_itself: subject.checks_itself(),
+        needs_own_memory,
+        is_guarded: subject.can_be_guarded(&subject.port),
+        other_files: reference.first.other_files.clone(),
         culprit,
         steps: workshop.steps(),
     })

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Permissions};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use accomp_devices::{Device, Family, Frontend, Mode};
 use accomp_translator::Model;
@@ -21,16 +22,21 @@ use crate::files::{self, paths};
 use crate::settings::ShellCommand;
 
 /// How the lines start that a compiler's library adds to standard error.
-const CHATTER: [&str; 8] = [
-    "STOP",
-    "ERROR STOP",
-    "Fortran STOP",
+const CHATTER: [&str; 3] =
+    ["Note: The following floating-point exceptions", "IEEE arithmetic exceptions signaled", "OMP: "];
+/// What it puts before the message of a `stop`, longest first. The message may be all that tells of a wrong result.
+const STOPS: [&str; 8] = [
+    "Fortran ERROR STOP: code",
+    "Fortran ERROR STOP:",
     "Fortran ERROR STOP",
-    "Note: The following floating-point exceptions",
-    "IEEE arithmetic exceptions signaled",
-    "OMP: ",
-    "libgomp: ",
+    "Fortran STOP: code",
+    "Fortran STOP:",
+    "Fortran STOP",
+    "ERROR STOP",
+    "STOP",
 ];
+/// A program without its kernels may never converge. It gets this long, beyond twice the time of its usual run.
+const IDLE_MARGIN: Duration = Duration::from_secs(2);
 
 /// All that a build needs.
 #[derive(Clone, Copy)]
@@ -67,6 +73,9 @@ pub struct Observation {
     pub outputs: Vec<(String, Option<Vec<u8>>)>,
     pub launches: u64,
     pub complaint: String,
+    pub time: Duration,
+    /// The files that it wrote, and that are not among the outputs.
+    pub other_files: Vec<String>,
 }
 
 /// Why there is no program.
@@ -109,8 +118,11 @@ impl<'a> Bench<'a> {
         version.tree.write(&program.copy(), || self.workshop.may_go_on())?;
         program.write_compilers(role)?;
         for mut command in program.build_commands()? {
-            let finished =
-                program.without_own_paths(self.workshop.step(&format!("build {}", program.name), &mut command)?);
+            let finished = program.without_own_paths(self.workshop.step(
+                &format!("build {}", program.name),
+                &mut command,
+                None,
+            )?);
             if finished.end != End::Exit(0) {
                 let said =
                     Some(finished.complaint()).filter(|it| matches!(finished.end, End::Exit(_)) && !it.is_empty());
@@ -188,7 +200,7 @@ impl Program<'_> {
                 .arg(path);
         }
         commands.push(match &subject.settings.verify.build {
-            Some(build) => self.shell(&self.folder_for(Some(build))?, ["-c", &build.text]),
+            Some(build) => self.users_command(build)?,
             None => {
                 let (script, program) =
                     (self.folder.join("build"), self.folder_for(subject.settings.verify.run.as_ref())?.join(PROGRAM));
@@ -202,6 +214,12 @@ impl Program<'_> {
             }
         });
         Ok(commands)
+    }
+
+    fn users_command(&self, command: &ShellCommand) -> io::Result<Command> {
+        let moved = self.version.tree.home.moved(command.text.as_bytes(), &self.copy());
+        let text = moved.as_deref().unwrap_or(command.text.as_bytes());
+        Ok(self.shell(&self.folder_for(Some(command))?, ["-c".as_ref(), OsStr::from_bytes(text)]))
     }
 
     /// A build may run what it has built, and a run may compile, so both get the same variables.
@@ -218,6 +236,16 @@ impl Program<'_> {
 
     /// Runs the program as the build left it, with one more variable.
     pub fn run(&self, variable: Option<(&str, &OsStr)>) -> io::Result<Observation> {
+        self.run_as(&format!("run {}", self.name), variable, None)
+    }
+
+    /// Runs a candidate with each of its kernels left out.
+    pub fn run_idle(&self, usual: &Observation) -> io::Result<Observation> {
+        let (what, limit) = (format!("run {} without its kernels", self.name), 2 * usual.time + IDLE_MARGIN);
+        self.run_as(&what, Some(("ACCOMP_IDLE", "1".as_ref())), Some(limit))
+    }
+
+    fn run_as(&self, what: &str, variable: Option<(&str, &OsStr)>, limit: Option<Duration>) -> io::Result<Observation> {
         let (subject, counter) = (self.bench.subject, self.folder.join("launches"));
         let verify = &subject.settings.verify;
         self.restore()?;
@@ -232,15 +260,24 @@ impl Program<'_> {
         files.iter().for_each(|(_, copy)| drop(fs::remove_file(copy)));
         fs::write(&counter, 0_u64.to_ne_bytes())?;
 
-        let text = verify.run.as_ref().map_or(format!("exec ./{PROGRAM}"), |it| it.text.clone());
-        let mut command = self.shell(&self.folder_for(verify.run.as_ref())?, ["-c", &text]);
+        let mut command = match &verify.run {
+            Some(run) => self.users_command(run)?,
+            None => self.shell(&self.folder_for(None)?, ["-c", &format!("exec ./{PROGRAM}")]),
+        };
         command.env("ACCOMP_LAUNCHES", &counter).envs(variable);
-        let finished = self.without_own_paths(self.bench.workshop.step(&format!("run {}", self.name), &mut command)?);
+        let start = Instant::now();
+        let finished = self.without_own_paths(self.bench.workshop.step(what, &mut command, limit)?);
 
-        let (end, complaint) = (finished.end, finished.complaint());
-        let is_chatter = |line: &[u8]| CHATTER.iter().any(|start| line.starts_with(start.as_bytes()));
-        let lines = finished.stderr.split(|&byte| byte == b'\n').map(|line| if is_chatter(line) { &[] } else { line });
-        let stderr = Vec::from_iter(lines).join(&b'\n');
+        let (time, end, complaint) = (start.elapsed(), finished.end, finished.complaint());
+        let stderr = Vec::from_iter(finished.stderr.split(|&byte| byte == b'\n').map(without_chatter)).join(&b'\n');
+        let mut written = listing(&self.copy());
+        written.retain(|path, state| {
+            state.is_some_and(|(size, _)| size > 0)
+                && self.built.get(path) != Some(state)
+                && files.iter().all(|(_, it)| it != path)
+        });
+        let shown = |path: &PathBuf| Some(paths::shown(&subject.root.join(path.strip_prefix(self.copy()).ok()?)));
+        let other_files = written.keys().filter_map(shown).map(|it| it.to_string_lossy().into_owned()).collect();
         let mut outputs =
             vec![("standard output".to_owned(), Some(finished.stdout)), ("standard error".to_owned(), Some(stderr))];
         for (name, copy) in files {
@@ -252,7 +289,7 @@ impl Program<'_> {
             outputs.push((name, bytes));
         }
         let launches = fs::read(&counter)?.first_chunk().map_or(0, |bytes| u64::from_ne_bytes(*bytes));
-        Ok(Observation { end, outputs, launches, complaint })
+        Ok(Observation { end, outputs, launches, complaint, time, other_files })
     }
 
     /// Takes back what the last run did to the copy, so that no run starts from the results of another.
@@ -293,6 +330,11 @@ impl Drop for Program<'_> {
     fn drop(&mut self) {
         workshop::remove(&self.folder);
     }
+}
+
+fn without_chatter(line: &[u8]) -> &[u8] {
+    let is_chatter = CHATTER.iter().any(|start| line.starts_with(start.as_bytes()));
+    if is_chatter { &[] } else { STOPS.iter().find_map(|start| line.strip_prefix(start.as_bytes())).unwrap_or(line) }
 }
 
 fn listing(root: &Path) -> BTreeMap<PathBuf, Option<(u64, SystemTime)>> {

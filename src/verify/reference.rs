@@ -26,10 +26,13 @@ pub struct Match {
     pub words: usize,
     pub binary_bytes: usize,
     pub within_rounding: usize,
+    pub nans: usize,
     pub ignored: Vec<Ignored>,
     pub differences: Vec<Difference>,
     #[serde(skip)]
     may_be_rounding: bool,
+    #[serde(skip)]
+    is_telling: bool,
 }
 
 #[derive(Serialize)]
@@ -118,6 +121,11 @@ impl<'a> Reference<'a> {
         Ok(self.compare(run))
     }
 
+    /// Whether the comparison would notice this run, which is known to be wrong.
+    pub fn notices(&self, run: &Observation) -> bool {
+        run.end != self.first.end || self.compare(run).is_telling
+    }
+
     fn compare(&self, run: &Observation) -> Match {
         let mut found = Match { may_be_rounding: true, ..Match::default() };
         if run.end != self.first.end {
@@ -128,6 +136,7 @@ impl<'a> Reference<'a> {
                 let state =
                     |bytes: &Option<_>| if bytes.is_some() { "writes it" } else { "does not write it" }.to_owned();
                 found.differences.push(Difference::of_whole(name, state(wanted), state(given)));
+                found.is_telling = true;
                 continue;
             };
             let [repeats, roundings] = [&self.repeats, &self.roundings]
@@ -137,6 +146,8 @@ impl<'a> Reference<'a> {
             found.words += comparison.words;
             found.binary_bytes += comparison.binary_bytes;
             found.within_rounding += comparison.within_rounding;
+            found.nans += comparison.nans;
+            found.is_telling |= comparison.is_telling;
             found.ignored.extend(comparison.ignored.into_iter().map(|line| Ignored { output: name.clone(), line }));
             if let Some([reference, candidate]) = comparison.first_difference {
                 found.may_be_rounding &= comparison.may_be_rounding;

@@ -8,6 +8,7 @@ use accomp_devices::Frontend;
 use accomp_mappings::Severity;
 use accomp_translator::{Counts, Memory, Model, first_directive, is_source_path, is_support_file, translate};
 
+use super::home::Home;
 use super::tree::{self, Content, Tree};
 use crate::batch::Batch;
 use crate::files::paths;
@@ -102,7 +103,7 @@ impl<'b> Subject<'b> {
         files.retain(|file| has_commands || is_near(file) || tree::is_header(file) || file.ends_with("accomp.toml"));
         files.extend(homes.iter().cloned());
         let is_source = |file: &PathBuf| against.as_ref().is_none_or(|port| !file.starts_with(port));
-        let mut source = Tree::default();
+        let mut source = Tree { home: Home::at(&root), ..Tree::default() };
         notes.extend(source.add(&root, &Vec::from_iter(files.into_iter().filter(is_source)), Path::new("")));
         source.members.extend(
             homes.iter().filter(|it| is_source(it)).filter_map(|it| Some(it.strip_prefix(&root).ok()?.to_owned())),
@@ -195,46 +196,4 @@ impl<'b> Subject<'b> {
         let shares_heap = |(_, text): &(PathBuf, String)| words.iter().any(|word| text.to_lowercase().contains(word));
         self.settings.memory == Memory::Separate && !tree.members_with_texts().iter().any(shares_heap)
     }
-
-    /// Whether the source has a way to tell of a wrong result by its exit status.
-    pub fn checks_itself(&self) -> bool {
-        self.source
-            .members_with_texts()
-            .iter()
-            .any(|(path, text)| can_fail(text, Frontend::of_file(path) == Some(Frontend::Fortran)))
-    }
-}
-
-fn can_fail(text: &str, is_fortran: bool) -> bool {
-    let text = text.to_lowercase();
-    let is_failure =
-        |status: &str| !matches!(status.trim_matches([' ', '\t', '\r', '(', ')']), "" | "0" | "exit_success");
-    let after = |text: &str, word: &str| -> Vec<String> {
-        let is_in_name = |it: char| it.is_alphanumeric() || it == '_';
-        let starts = text.match_indices(word).map(|(at, _)| (&text[..at], &text[at + word.len()..]));
-        let whole = starts.filter(|(before, rest)| !before.ends_with(is_in_name) && !rest.starts_with(is_in_name));
-        whole.map(|(_, rest)| rest.split([';', '\n']).next().unwrap_or_default().trim().to_owned()).collect()
-    };
-    let calls =
-        |word| after(&text, word).iter().any(|rest| rest.starts_with('(') && (word != "exit" || is_failure(rest)));
-    if is_fortran {
-        let has_status = |rest: &String| is_failure(rest) && !rest.starts_with(['\'', '"', '!']);
-        return text.contains("error stop")
-            || text.contains("call abort")
-            || calls("exit")
-            || after(&text, "stop").iter().any(has_status);
-    }
-    let main = text.find("main(").or_else(|| text.find("main (")).map_or("", |at| &text[at..]);
-    let main = main.split("\n}").next().unwrap_or_default();
-    ["exit", "abort", "assert"].into_iter().any(calls) || after(main, "return").iter().any(|status| is_failure(status))
-}
-
-#[test]
-fn a_program_checks_itself_only_if_it_can_end_with_another_status() {
-    for text in ["int main(void) {\n return bad != 0;\n}", "void f() { exit(1); }", "void f() { assert (x); }"] {
-        assert!(can_fail(text, false), "{text}");
-    }
-    assert!(!can_fail("int main() {\n exit(0);\n return (0);\n}\nint f() { return 1; }\n#pragma acc exit data", false));
-    assert!(can_fail("IF (bad) STOP 1\r\n", true) && can_fail("error stop\n", true));
-    assert!(!can_fail("call stop_timer()\nstop\r\nstop 'done'\nif (done) exit\n", true));
 }

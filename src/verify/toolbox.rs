@@ -112,7 +112,7 @@ impl<'w> Toolbox<'w> {
             (Role::Candidate, Family::Gnu) => {
                 (concat!("#define GNU\n", include_str!("c/launches.c")), &["GOMP_target_ext"])
             }
-            (Role::Candidate, Family::GnuAcc) => (include_str!("c/launches.c"), &[]),
+            (Role::Candidate, Family::GnuAcc) => (include_str!("c/launches.c"), &["GOACC_parallel_keyed"]),
             (Role::Traced, _) => {
                 let model = if family == Family::GnuAcc { "-fopenacc" } else { "-fopenmp" };
                 flags.extend((mode != Mode::Plain).then_some(model));
@@ -127,7 +127,7 @@ impl<'w> Toolbox<'w> {
 
     fn with_parts<T>(&self, work: impl FnOnce(&Parts) -> T) -> T {
         let workshop = self.workshop;
-        let run = |command: &mut Command| match workshop.run("set up a device", command) {
+        let run = |command: &mut Command| match workshop.run("set up a device", command, None) {
             Ok(finished) if finished.end == End::Exit(0) => Ok(()),
             Ok(finished) => Err(Some(finished.complaint())
                 .filter(|it| !it.is_empty())

@@ -9,16 +9,18 @@ use std::path::{Path, PathBuf};
 use accomp_devices::Frontend;
 use accomp_translator::{is_source_path, text_of};
 
+use super::home::{Home, LARGEST_FILE};
 use crate::files::{self, paths};
 use crate::project::{Listing, checkout_of};
 use crate::settings;
 
-/// A larger file is data, of which each build would get a copy.
-const LARGEST_FILE: u64 = 64 << 20;
+/// A larger file is neither a build's script nor a source, and is copied unread.
+const LARGEST_SCRIPT: u64 = 4 << 20;
 
 /// All paths in it start at the root.
 #[derive(Clone, Default)]
 pub struct Tree {
+    pub home: Home,
     pub files: BTreeMap<PathBuf, Content>,
     /// The sources that were named, of which the default build makes a program.
     pub members: BTreeSet<PathBuf>,
@@ -136,12 +138,16 @@ impl Tree {
         let copy = root.join(path);
         let written = match self.files.get(path) {
             None => Ok(()),
-            Some(Content::Bytes(bytes)) => fs::write(&copy, bytes),
+            Some(Content::Bytes(bytes)) => fs::write(&copy, self.home.moved(bytes, root).as_ref().unwrap_or(bytes)),
             Some(Content::LinkTo(_)) if copy.is_dir() => Ok(()),
             Some(Content::LinkTo(target)) => symlink(root.join(target), &copy),
-            Some(Content::CopyOf(original)) => fs::copy(original, &copy).and_then(|_| {
+            Some(Content::CopyOf(original)) => fs::copy(original, &copy).and_then(|size| {
                 let metadata = fs::metadata(original)?;
                 fs::set_permissions(&copy, Permissions::from_mode(metadata.permissions().mode() & 0o777 | 0o600))?;
+                let text = (size <= LARGEST_SCRIPT).then(|| fs::read(&copy)).transpose()?.filter(|it| !it.contains(&0));
+                if let Some(moved) = text.and_then(|text| self.home.moved(&text, root)) {
+                    fs::write(&copy, moved)?;
+                }
                 if is_source_path(path) { Ok(()) } else { File::open(&copy)?.set_modified(metadata.modified()?) }
             }),
         };

@@ -25,6 +25,8 @@ pub struct Trial {
     pub runs: usize,
     pub launches: u64,
     pub found: Match,
+    /// The run compares as the same even with the kernels left out, so it proves nothing of them.
+    pub is_vacuous: bool,
     /// Why the result is not that of a plain comparison with the reference.
     pub remark: Option<String>,
     /// The device cannot judge this program.
@@ -47,6 +49,7 @@ impl Trial {
             runs: 0,
             launches: 0,
             found: Match::default(),
+            is_vacuous: false,
             remark: None,
             is_skipped: false,
             log: None,
@@ -58,7 +61,7 @@ impl Trial {
         };
         let has_threads = trial.device.kind.has_threads(bench.subject.is_fortran());
         let (mut stand_in, mut start) = (None, Instant::now());
-        while trial.runs == 0 || has_threads && !trial.differs() && !trial.is_skipped && may_repeat(trial.runs, start) {
+        let last = loop {
             let run = program.run(None)?;
             (trial.runs, trial.launches) = (trial.runs + 1, run.launches);
             trial.found = stand_in.as_mut().unwrap_or(&mut *reference).judge(&run)?;
@@ -67,6 +70,14 @@ impl Trial {
                 stand_in = trial.second_opinion(bench, reference, &run)?;
                 start = Instant::now().checked_sub(time_for_the_run.min(TIME_FOR_RUNS)).unwrap_or(start);
             }
+            if trial.differs() || trial.is_skipped {
+                return Ok(trial);
+            } else if !has_threads || !may_repeat(trial.runs, start) {
+                break run;
+            }
+        };
+        if trial.launches > 0 {
+            trial.is_vacuous = !stand_in.as_ref().unwrap_or(reference).notices(&program.run_idle(&last)?);
         }
         Ok(trial)
     }

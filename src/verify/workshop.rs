@@ -123,30 +123,30 @@ impl Workshop {
         if self.signal.load(Ordering::SeqCst) == 0 { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
     }
 
-    /// Runs a build or a program. `what` is such as "build the reference".
-    pub fn step(&self, what: &str, command: &mut Command) -> io::Result<Finished> {
+    /// Runs a build or a program. `what` is such as "build the reference", and `limit` may shorten the user's.
+    pub fn step(&self, what: &str, command: &mut Command, limit: Option<Duration>) -> io::Result<Finished> {
         let start = Instant::now();
-        let finished = self.run(what, command)?;
+        let finished = self.run(what, command, limit)?;
         let step = Step { what: what.to_owned(), seconds: start.elapsed().as_secs_f64() };
         self.steps.lock().unwrap_or_else(PoisonError::into_inner).push(step);
         Ok(finished)
     }
 
     /// The streams are files, so that no pipe can fill up, or be held open by a process that is left behind.
-    pub fn run(&self, what: &str, command: &mut Command) -> io::Result<Finished> {
+    pub fn run(&self, what: &str, command: &mut Command, limit: Option<Duration>) -> io::Result<Finished> {
         self.may_go_on()?;
         self.progress.set_message(what.to_owned());
         let streams = [tempfile::tempfile_in(&self.folder)?, tempfile::tempfile_in(&self.folder)?];
         command.stdin(Stdio::null()).stdout(streams[0].try_clone()?).stderr(streams[1].try_clone()?);
         let mut child = command.env("TMPDIR", self.folder.path().join("tmp")).process_group(0).spawn()?;
-        let end = self.wait(&mut child, &streams);
+        let end = self.wait(&mut child, &streams, limit.map_or(self.time_limit, |it| it.min(self.time_limit)));
         end_group(&mut child);
         end_orphans();
         let [stdout, stderr] = streams;
         Ok(Finished { end: end?, stdout: contents(stdout)?, stderr: contents(stderr)? })
     }
 
-    fn wait(&self, child: &mut Child, streams: &[File; 2]) -> io::Result<End> {
+    fn wait(&self, child: &mut Child, streams: &[File; 2], limit: Duration) -> io::Result<End> {
         let start = Instant::now();
         loop {
             self.may_go_on()?;
@@ -159,7 +159,7 @@ impl Workshop {
                 Some((Some(code @ 129..=159), _)) => return Ok(End::Signal(code - 128)),
                 Some((Some(code), _)) => return Ok(End::Exit(code)),
                 Some((None, signal)) => return Ok(End::Signal(signal.unwrap_or_default())),
-                None if start.elapsed() > self.time_limit => return Ok(End::OutOfTime(self.time_limit)),
+                None if start.elapsed() > limit => return Ok(End::OutOfTime(limit)),
                 None => {}
             }
             if self.progress.is_hidden() && self.start.elapsed() > PATIENCE {

@@ -24,10 +24,17 @@ __attribute__((constructor)) static void disturb(void) {
   if (!strcmp(what, "down")) fesetround(FE_DOWNWARD);
 }
 
-/* In nanoseconds. */
-static int64_t skew(void) { return is_skewed ? leap * __atomic_add_fetch(&readings, 1, __ATOMIC_RELAXED) : 0; }
-
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
+
+/* In nanoseconds. Time also runs twice as fast, so that a long timing moves by more than rounding could explain. */
+static int64_t skew(void) {
+  static int64_t start;
+  struct timespec time = {0};
+  if (!is_skewed || __real_clock_gettime(CLOCK_MONOTONIC, &time)) return 0;
+  int64_t reading = time.tv_sec * second + time.tv_nsec;
+  if (!start) start = reading;
+  return reading - start + leap * __atomic_add_fetch(&readings, 1, __ATOMIC_RELAXED);
+}
 
 static int64_t now(clockid_t clock) {
   struct timespec time = {0};

@@ -138,8 +138,33 @@ fn no_kernel_and_no_result_are_no_pass() {
     if has_compilers("verify") {
         let unreached = Scratch::with([("a.c", SUM.replace("#pragma", "  if (n < 0)\n#pragma"))]);
         verify(&unreached, "--to omp --device gnu .").exits(1).says("not verified: no kernel ran");
-        let silent = Scratch::with([("a.c", SUM.replace("printf(\"sum %.1f\\n\", sum);", ""))]);
-        verify(&silent, "--to omp --device gnu .").exits(1).says("not verified: nothing was compared");
+        // Each prints something steady, and none prints a steady result.
+        let source = SUM.replace("  return 0;", "  printf(\"%d cells\\n\", n);\n  return a == NULL;");
+        for (old, new) in [("\", sum)", "\", 0.0)"), ("a[i] = i", "a[i] = time(0)"), ("a[i] = i", "a[i] = 0.0 / 0.0")] {
+            let folder = Scratch::with([("a.c", source.replace(old, new))]);
+            verify(&folder, "--to omp --device gnu .").exits(1).says("not verified: nothing was compared");
+        }
+    }
+}
+
+#[test]
+fn the_message_of_a_stop_is_compared() {
+    let source =
+        "real :: a(1) = 0\n!$acc serial\na = 1\n!$acc end serial\nif (a(1) /= 1) stop 'wrong'\nstop 'right'\nend\n";
+    if has_compilers("verify") {
+        let port = source.replace("acc serial", "omp target map(to: a)").replace("acc end serial", "omp end target");
+        let folder = Scratch::with([("src/a.f90", source), ("port/a.f90", &port)]);
+        verify(&folder, "--to omp --device llvm src").exits(0);
+        verify(&folder, "--to omp --against port src").exits(1).says("candidate: wrong");
+    }
+}
+
+#[test]
+fn a_device_that_hides_wrong_maps_is_not_enough_unless_it_is_named() {
+    if has_compilers("verify") {
+        let folder = Scratch::with([("a.c", format!("#ifdef __clang__\n#error only GCC\n#endif\n{SUM}"))]);
+        verify(&folder, "--to omp .").exits(2).says("cannot build the source either").says("`--device gnu`");
+        verify(&folder, "--to omp --device gnu .").exits(0).says("gnu cannot see wrong maps");
     }
 }
 

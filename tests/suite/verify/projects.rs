@@ -70,6 +70,19 @@ fn cmake_builds_it_and_leaves_the_users_own_build_alone() {
 }
 
 #[test]
+fn full_paths_lead_into_the_copy() {
+    if has_compilers("verify") {
+        let folder = Scratch::with([("a.c", SUM)]);
+        let top = folder.path("a.c").parent().unwrap().display().to_string();
+        folder.write("Makefile", format!("TOP = {top}\n$(TOP)/sum: $(TOP)/a.c\n\t$(CC) $< -o $@\n"));
+        let (before, build, start) = (folder.files(), format!("make -C {top}"), format!("{top}/sum | tee {top}/log"));
+        let args = ["--to", "omp", "--device", "gnu", "--build", &build, "--run", &start, "."];
+        run(&mut verification(&folder, &args)).exits(0).says("1 file that the run writes: `log`");
+        assert!(folder.files() == before);
+    }
+}
+
+#[test]
 fn a_build_that_uses_its_own_compiler_is_no_pass() {
     if has_compilers("verify") {
         let folder = Scratch::with([(
