@@ -173,11 +173,15 @@ impl Traced {
         let tolerance = bench.subject.settings.verify.tolerance.unwrap_or(TOLERANCE);
         let (has_own_memory, has_threads) =
             (candidate.kind.has_own_memory(), candidate.kind.has_threads(bench.subject.is_fortran()));
-        let (wanted, _) = traces_of(bench, &programs[0])?;
+        let (wanted, end) = traces_of(bench, &programs[0])?;
+        if wanted.is_empty() {
+            return Ok(Err(format!("the reference with checksums passes no kernel that can be followed, and {end}")));
+        }
         let first_difference = |found: &BTreeMap<usize, Trace>, tolerance| {
-            let blames = wanted.iter().filter_map(|(rank, reference)| {
+            let blames = wanted.iter().filter_map(|(rank, trace)| {
                 let pair = Pair {
-                    reference,
+                    reference: trace,
+                    reference_has_own_memory: reference.kind.has_own_memory(),
                     candidate: found.get(rank)?,
                     probes: &self.probes,
                     tolerance,

@@ -139,6 +139,7 @@ pub struct Pair<'a> {
     pub candidate: &'a Trace,
     pub probes: &'a [Probe],
     pub tolerance: f64,
+    pub reference_has_own_memory: bool,
     /// Of the candidate's device.
     pub has_own_memory: bool,
     pub has_threads: bool,
@@ -175,7 +176,9 @@ impl Pair<'_> {
                 Step::Return => {
                     let is_exit = self.probes.get(wanted.probe)?.kind == ProbeKind::Exit;
                     // With one memory, the reference has a result at once that the candidate need not return yet.
-                    let due = pairs(wanted, found).filter(|(a, b)| !(is_exit && b.is_present && !a.is_present));
+                    let stays =
+                        |a: &Look, b: &Look| if self.reference_has_own_memory { a.is_present } else { b.is_present };
+                    let due = pairs(wanted, found).filter(|(a, b)| !(is_exit && stays(a, b)));
                     for (look, _) in due.filter(|(a, b)| !a.is_near(a.all, b.all, self.tolerance)) {
                         let overlapping = writers.iter().filter(|((start, end), _)| {
                             look.address < *end && *start < look.address.saturating_add(look.bytes)

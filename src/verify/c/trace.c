@@ -21,7 +21,10 @@ enum { MOST_WATCHES = 1024, MOST_RANGES = 4096, MOST_LINES = 2000000, FINEST_SEA
 
 #if defined _OPENACC
 #include <openacc.h>
-static void finish_queues(void) { acc_wait_all(); }
+/* Unlike acc_wait_all, this may come before the device's first use. */
+static void finish_queues(void) {
+#pragma acc wait
+}
 #else
 static void finish_queues(void) {
 #pragma omp taskwait

@@ -37,7 +37,7 @@ struct Damage<'p> {
     description: String,
     /// The source in `src`, and the damaged translation in `port`.
     folder: Scratch,
-    /// The lines of the source's kernels that it is right to name. Empty if the text does not tell.
+    /// The lines of the source's kernels that it is right to name. If the text tells of none, any answer is a miss.
     right_lines: Vec<usize>,
 }
 
@@ -98,6 +98,8 @@ impl<'p> Damage<'p> {
         let names = Vec::from_iter(
             without_subscripts.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty()),
         );
+        // A translation may add a pointer such as `a_at_entry`.
+        let names = Vec::from_iter(names.iter().map(|it| it.trim_end_matches("_at_entry")));
         let uses = Regex::new(&format!(r"(?i)\b({})\b", names.join("|"))).unwrap();
         let source_lines = Vec::from_iter(program.text.lines());
         let uses_it = |line: &usize| {
@@ -151,26 +153,27 @@ fn each_damage_that_changes_the_answer_is_reported_and_most_are_placed() {
         damage.changes_the_answer().then(|| account(&damage.folder, damage.program.model.other(), "--against port src"))
     };
     let accounts: Vec<_> = damages.par_iter().with_max_len(1).map(judge).collect();
-    let (mut harmful, mut placeable, mut unreported, mut misplaced) = (0, 0, Vec::new(), Vec::new());
+    let (mut harmful, mut unreported, mut misplaced) = (0, Vec::new(), Vec::new());
     for (damage, found) in damages.iter().zip(accounts).filter_map(|(damage, found)| Some((damage, found?))) {
-        let Damage { description, right_lines, .. } = damage;
+        let Damage { description, right_lines, program, .. } = damage;
         let (line, cause) = (&found["kernel"]["line"], &found["kernel"]["cause"]);
-        println!("{description}: line {line} of {right_lines:?}, {cause}");
+        let kernels = kernel_lines(&program.text, program.model).len();
+        println!("{description}: line {line} of {right_lines:?} among {kernels}, {cause}");
         harmful += 1;
-        placeable += usize::from(!right_lines.is_empty());
         if found["verdict"] != "different" {
             unreported.push(format!("{description}: {found}"));
-        } else if !right_lines.is_empty() && right_lines.iter().all(|right| line != right) {
+        } else if right_lines.iter().all(|right| line != right) {
             misplaced.push(format!("{description}: line {line} is not in {right_lines:?}: {}", found["why_no_kernel"]));
         }
     }
-    let (reported, placed) = (harmful - unreported.len(), placeable - misplaced.len());
-    println!(
-        "{harmful} of {} damages change the answer: {reported} reported, {placed} of {placeable} placed",
-        damages.len()
-    );
+    let (reported, tried) = (harmful - unreported.len(), damages.len());
     println!("{}", misplaced.join("\n"));
+    println!(
+        "{harmful} of {tried} damages change the answer: {reported} reported, {} placed",
+        reported - misplaced.len()
+    );
     assert_none(&unreported);
-    assert!(4 * placeable >= damages.len(), "too few damages can be judged");
-    assert!(10 * misplaced.len() <= placeable, "{}", misplaced.join("\n"));
+    assert!(harmful > 0, "no damage changes an answer");
+    // A small sample may have two of the misses.
+    assert!(misplaced.len() <= (harmful / 10).max(2) && misplaced.len() < harmful, "{}", misplaced.join("\n"));
 }

@@ -108,7 +108,7 @@ fn names_the_kernel_the_cause_and_the_fix() {
     if !has_compilers("verify") {
         return;
     }
-    let folder = with_port(SUM, "map(to: a[0:n])", "map(to: a)");
+    let folder = with_port(SUM, "map(to:a[0:n])", "map(to:a)");
     let outcome = verify(&folder, "--to omp --against port src").exits(1).says("src/a.c:9").says("launch 1");
     outcome.says("an unmapped pointer: `a`").says("error[pointer-without-range]").says("port/a.c:9");
 
@@ -172,6 +172,8 @@ fn a_device_that_hides_wrong_maps_is_not_enough_unless_it_is_named() {
 fn rounding_noise_passes_and_a_small_error_does_not() {
     if has_compilers("verify") {
         let source = SUM.replace("a[i] = i;", "a[i] = 0.1 * i - 4.95;").replace("%.1f", "%e");
+        let source = source.replace(", sum = 0", ", sum = 0, size = 0").replace("+:sum", "+:sum, size");
+        let source = source.replace("sum += a[i]", "sum += a[i], size++").replace("\\n\", sum", " %f\\n\", sum, size");
         let folder = with_port(&source, "sum += a[i]", "sum += a[i * 7 % n]");
         verify(&folder, "--to omp --device gnu --against port src").exits(0).says("within what rounding does");
         let folder = with_port(SUM, "sum += a[i]", "sum += 1.0001 * a[i]");

@@ -33,6 +33,8 @@ pub fn probe(language: Language, step: Step, number: usize, watches: &[Watch]) -
         return format!("{start};\n{}{end};\n", String::from_iter(looks));
     }
     let head = [
+        // Right after a directive, a block would be all that it governs.
+        "continue".to_owned(),
         "block".to_owned(),
         format!("intrinsic {}", INTRINSICS.join(", ")),
         "external accomp_trace_step, accomp_trace_see, accomp_trace_done".to_owned(),

@@ -105,18 +105,18 @@ impl Sites {
             Node::Data(region) => (region.site, &region.mappings, ProbeKind::Exit),
             Node::Enter(transfer) | Node::Exit(transfer) => (transfer.site, &transfer.mappings, ProbeKind::Exit),
             Node::Update(transfer) => (transfer.site, &transfer.mappings, ProbeKind::Update),
+            // The port may have put a data region around the kernel and its probes.
+            Node::Compute(compute) => (compute.site, &compute.mappings, ProbeKind::Exit),
             _ => return,
         };
-        let Some(directive) = site.directive.filter(|it| !it.syntax.has(Leaf::Kernels) && !it.syntax.has(Leaf::Target))
-        else {
-            return;
-        };
+        let Some(directive) = site.directive else { return };
+        let is_kernel = directive.syntax.has(Leaf::Kernels) || directive.syntax.has(Leaf::Target);
         let (position, at) = (directive.position(), site.extent.start);
         if !is_open_to_probes(facts, &site) {
             return;
         }
         let ranges = watch::ranges(facts, mappings.iter().filter(|it| it.allocates()), at);
-        if !ranges.is_empty() && matches!(node, Node::Data(_) | Node::Enter(_)) {
+        if !ranges.is_empty() && !is_kernel && matches!(node, Node::Data(_) | Node::Enter(_)) {
             self.ranges.push((position.end, ranges));
         }
         let back = mappings.iter().filter(|it| it.motion.copies_out() && it.splits.is_empty());
