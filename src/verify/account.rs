@@ -9,7 +9,7 @@ use super::locate::Culprit;
 use super::reference::Difference;
 use super::trace::Cause;
 use super::trial::Trial;
-use super::workshop::{End, Step};
+use super::workshop::Step;
 use crate::output::{counted, error_at, sentence};
 
 /// The text names no more of the lines that vary, and shows no more of a build's log.
@@ -22,7 +22,6 @@ pub struct Account {
     pub to: Model,
     pub is_fortran: bool,
     pub reference: Device,
-    pub reference_end: End,
     /// Up to the first that differs.
     pub trials: Vec<Trial>,
     /// No pass counts unless a device that shows wrong maps has its part in it.
@@ -126,9 +125,7 @@ impl Account {
         let counts = [(found.numbers, "number"), (found.words, "word"), (found.binary_bytes, "binary byte")];
         let counts =
             counts.iter().filter(|(count, _)| *count > 0).map(|&(count, noun)| format!(", {}", counted(count, noun)));
-        let status =
-            if self.reference_end == End::Exit(0) { String::new() } else { format!(" (each {})", self.reference_end) };
-        let mut lines = vec![format!("compared: the exit status{status}{}", String::from_iter(counts))];
+        let mut lines = vec![format!("compared: the exit status{}", String::from_iter(counts))];
         if let Some(count @ 1..) = self.judged().map(|it| it.found.within_rounding).max() {
             lines.push(format!(
                 "accepted: {} beyond the tolerance, and within what rounding does to the reference",
@@ -219,7 +216,11 @@ impl Culprit {
     pub fn title(&self) -> String {
         let variable = self.result.as_ref().map_or(String::new(), |name| format!("`{name}`, "));
         let rank = self.rank.map_or(String::new(), |rank| format!(" of rank {rank}"));
-        format!("the first kernel that differs is {}:{} ({variable}launch {}{rank})", self.file, self.line, self.launch)
+        let what = match self.cause {
+            Cause::Unwatched => "no checksum differs, and the last kernel that they do not clear",
+            _ => "the first kernel that differs",
+        };
+        format!("{what} is {}:{} ({variable}launch {}{rank})", self.file, self.line, self.launch)
     }
 
     /// The likely cause, and what to do.
@@ -257,6 +258,15 @@ impl Culprit {
             (Cause::Crash, _) => (
                 "the candidate ends or hangs in this kernel".to_owned(),
                 "look for data that is not mapped, or a range that is too short".to_owned(),
+            ),
+            (Cause::Unwatched, _) => (
+                match self.variable {
+                    Some(_) => format!(
+                        "a result that never came back: `{name}` is right on the device, and is not seen to return"
+                    ),
+                    None => "the kernel writes data that cannot be watched, such as an array of structures".to_owned(),
+                },
+                "look at its clauses and at the transfers after it, and then at the host's code".to_owned(),
             ),
             (Cause::Unknown, _) => (
                 format!("the kernel gets the same input, as far as it is watched, and computes another `{name}`"),

@@ -177,7 +177,7 @@ impl Traced {
         if wanted.is_empty() {
             return Ok(Err(format!("the reference with checksums passes no kernel that can be followed, and {end}")));
         }
-        let first_difference = |found: &BTreeMap<usize, Trace>, tolerance| {
+        let earliest = |found: &BTreeMap<usize, Trace>, tolerance, ask: fn(&Pair) -> Option<Blame>| {
             let blames = wanted.iter().filter_map(|(rank, trace)| {
                 let pair = Pair {
                     reference: trace,
@@ -188,7 +188,7 @@ impl Traced {
                     has_own_memory,
                     has_threads,
                 };
-                Some((pair.first_difference()?, *rank))
+                Some((ask(&pair)?, *rank))
             });
             blames.min_by_key(|(blame, _)| blame.position)
         };
@@ -197,10 +197,11 @@ impl Traced {
         let (start, mut runs) = (Instant::now(), 0);
         let (found, end, blame) = loop {
             let (found, end) = traces_of(bench, &programs[1])?;
-            let blame = first_difference(&found, tolerance);
+            let blame = earliest(&found, tolerance, |it| it.first_difference());
             runs += 1;
             if blame.is_some() || !has_threads || !may_repeat(runs / 4, start) {
-                let blame = blame.or_else(|| first_difference(&found, tolerance * CLOSER));
+                let blame = blame.or_else(|| earliest(&found, tolerance * CLOSER, |it| it.first_difference()));
+                let blame = blame.or_else(|| earliest(&found, tolerance, |it| it.last_suspect()));
                 break (found, end, blame);
             }
         };

@@ -118,7 +118,6 @@ fn examine(subject: &Subject, workshop: &Workshop, input: &InputArgs, notes: &mu
         to: subject.to,
         is_fortran: subject.is_fortran(),
         reference: reference.program.device.clone(),
-        reference_end: reference.first.end,
         trials,
         needs_own_memory,
         is_guarded: subject.can_be_guarded(&subject.port),
@@ -128,40 +127,33 @@ fn examine(subject: &Subject, workshop: &Workshop, input: &InputArgs, notes: &mu
     })
 }
 
-/// The most faithful build of the source that succeeds, or else the first that at least ends by itself.
+/// The most faithful build of the source that succeeds. A port that fails as its source does proves nothing.
 fn best_reference<'a>(bench: Bench<'a>, notes: &mut Vec<String>) -> io::Result<Reference<'a>> {
-    let (subject, mut fallback, mut faults) = (bench.subject, None, Vec::new());
+    let (subject, mut has_run) = (bench.subject, false);
     let kinds = Toolbox::references(subject.to.other(), subject.settings.verify.ignores_directives);
     for device in kinds.into_iter().filter_map(|kind| bench.toolbox.device(kind).ok()) {
         let fault = match Reference::on(bench, &device)? {
-            Ok(reference) if reference.is_steady() && reference.first.end == End::Exit(0) => {
-                notes.append(&mut faults);
-                return Ok(reference);
-            }
+            Ok(reference) if reference.is_steady() => return Ok(reference),
             Ok(reference) if matches!(reference.first.end, End::OutOfTime(_) | End::TooMuchOutput) => {
                 return Err(io::Error::other(format!("the reference {}; give it a smaller case", reference.first.end)));
             }
+            Ok(reference) if reference.first.end == End::Exit(0) => "ends in another way in each run".to_owned(),
             Ok(reference) => {
-                let ending = reference.first.ending();
-                // That is how a shell says that it cannot start a program.
-                let has_run = !matches!(reference.first.end, End::Exit(126 | 127));
-                let is_flaky = !reference.is_steady() && matches!(reference.first.end, End::Exit(_));
-                fallback = fallback.or((reference.is_steady() && has_run).then_some(reference));
-                if is_flaky { "ends in another way in each run".to_owned() } else { ending }
+                // From 126 on, a shell says that it cannot start a program.
+                has_run |= matches!(reference.first.end, End::Exit(..126));
+                reference.first.ending()
             }
             Err(NotBuilt { end: end @ End::OutOfTime(_), .. }) => {
                 return Err(io::Error::other(format!("the build of the reference {end}")));
             }
             Err(failure) => format!("does not build: {}", failure.complaint),
         };
-        faults.push(format!("{}, the source {fault}", program::place(&device)));
+        notes.push(format!("{}, the source {fault}", program::place(&device)));
     }
-    fallback.ok_or_else(|| {
-        notes.append(&mut faults);
-        let advice = match subject.settings.verify.build {
-            Some(_) => "try the commands in a fresh checkout, since ignored files are not copied",
-            None => "name all the sources of one program, or say how to build it with `--build` and `--run`",
-        };
-        io::Error::other(format!("no build of the source runs here, so there is no reference; {advice}"))
-    })
+    let advice = match subject.settings.verify.build {
+        _ if has_run => "if a status other than 0 is its right result, end `--run` with `; echo $?`",
+        Some(_) => "try the commands in a fresh checkout, since ignored files are not copied",
+        None => "name all the sources of one program, or say how to build it with `--build` and `--run`",
+    };
+    Err(io::Error::other(format!("no build of the source succeeds here, so there is no reference; {advice}")))
 }

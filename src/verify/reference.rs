@@ -66,7 +66,7 @@ impl Observation {
 }
 
 impl<'a> Reference<'a> {
-    /// Builds the source and runs it twice, unless it cannot even end once.
+    /// Builds the source and runs it twice, unless it fails the first time.
     pub fn on(bench: Bench<'a>, device: &Device) -> io::Result<Result<Self, NotBuilt>> {
         let program = match bench.build(bench.source(), device, Role::Reference)? {
             Ok(program) => program,
@@ -75,7 +75,7 @@ impl<'a> Reference<'a> {
         let (first, tolerance) = (program.run(None)?, bench.subject.settings.verify.tolerance);
         let mut reference =
             Self { program, first, repeats: Vec::new(), roundings: Vec::new(), has_second_look: false, tolerance };
-        if matches!(reference.first.end, End::Exit(_)) {
+        if reference.first.end == End::Exit(0) {
             // A program may take the other clocks amiss.
             let repeat = reference.run_again("clocks")?.map_or_else(|| reference.run_again(""), |it| Ok(Some(it)))?;
             reference.repeats.extend(repeat);
@@ -89,7 +89,7 @@ impl<'a> Reference<'a> {
         Ok((run.end == self.first.end).then_some(run))
     }
 
-    /// Whether two runs ended by themselves, and in the same way.
+    /// Whether two runs succeeded.
     pub fn is_steady(&self) -> bool {
         !self.repeats.is_empty()
     }

@@ -58,6 +58,8 @@ pub enum Cause {
     Race,
     LostResult,
     Crash,
+    /// No checksum differs, and this kernel is the last that they do not clear.
+    Unwatched,
     Unknown,
 }
 
@@ -116,6 +118,14 @@ impl Trace {
 }
 
 impl Look {
+    fn bounds(&self) -> (u64, u64) {
+        (self.address, self.address.saturating_add(self.bytes))
+    }
+
+    fn overlaps(&self, (start, end): (u64, u64)) -> bool {
+        self.address < end && start < self.bounds().1
+    }
+
     fn is_near(&self, own: Checksum, other: Checksum, tolerance: f64) -> bool {
         let least = if self.element_size == 4 { SINGLE_TOLERANCE } else { 0.0 };
         let tolerance = if self.is_exact { 0.0 } else { tolerance.max(least) };
@@ -163,26 +173,17 @@ impl Pair<'_> {
                     let agree = |a: &Look, b| {
                         a.agrees(b, |it| it.all, self.tolerance) || a.agrees(b, |it| it.changed, self.tolerance)
                     };
-                    if let Some((_, result)) = pairs(wanted, found).find(|(a, b)| !agree(a, b)) {
+                    let mut results = pairs(wanted, found).filter(|(a, b)| !self.is_out_of_sight(position, a, b));
+                    if let Some((_, result)) = results.find(|(a, b)| !agree(a, b)) {
                         return self.wrong_result(position, result);
                     }
-                    writers.extend(
-                        wanted
-                            .looks
-                            .iter()
-                            .map(|it| ((it.address, it.address.saturating_add(it.bytes)), (position, it.watch))),
-                    );
+                    writers.extend(wanted.looks.iter().map(|it| (it.bounds(), (position, it.watch))));
                 }
                 Step::Return => {
-                    let is_exit = self.probes.get(wanted.probe)?.kind == ProbeKind::Exit;
-                    // With one memory, the reference has a result at once that the candidate need not return yet.
-                    let stays =
-                        |a: &Look, b: &Look| if self.reference_has_own_memory { a.is_present } else { b.is_present };
-                    let due = pairs(wanted, found).filter(|(a, b)| !(is_exit && stays(a, b)));
-                    for (look, _) in due.filter(|(a, b)| !a.is_near(a.all, b.all, self.tolerance)) {
-                        let overlapping = writers.iter().filter(|((start, end), _)| {
-                            look.address < *end && *start < look.address.saturating_add(look.bytes)
-                        });
+                    for (look, _) in
+                        self.returned(wanted, found).filter(|(a, b)| !a.is_near(a.all, b.all, self.tolerance))
+                    {
+                        let overlapping = writers.iter().filter(|(bounds, _)| look.overlaps(**bounds));
                         if let Some(&(writer, watch)) = overlapping.map(|(_, writer)| writer).max() {
                             return self.wrong_return(position, writer, watch);
                         }
@@ -191,6 +192,50 @@ impl Pair<'_> {
             }
         }
         None
+    }
+
+    /// Where no checksum differs: up to the place where the runs part, the last kernel that wrote something which was
+    /// not watched, or which was not seen to come back.
+    pub fn last_suspect(&self) -> Option<Blame> {
+        let mut suspects: Vec<(usize, Option<&Look>)> = Vec::new();
+        let records = self.reference.records.iter().zip(&self.candidate.records);
+        let alike = records.take_while(|(a, b)| (a.step, a.probe) == (b.step, b.probe) && a.is_whole && b.is_whole);
+        for (position, (wanted, found)) in alike.enumerate() {
+            if wanted.step == Step::Return {
+                for (back, _) in self.returned(wanted, found) {
+                    suspects.retain(|(_, look)| look.is_none_or(|it| !back.overlaps(it.bounds())));
+                }
+            } else if wanted.step == Step::After {
+                let (probe, results) = (self.probes.get(wanted.probe)?, Vec::from_iter(pairs(wanted, found)));
+                let written = probe.watched.iter().filter(|it| it.is_written).count();
+                if probe.writes_unwatched || results.len() < written.max(1) {
+                    // No transfer clears it, so it hides all that came before.
+                    suspects = vec![(position, None)];
+                }
+                for (a, _) in results.iter().filter(|(a, b)| b.is_present || self.is_out_of_sight(position, a, b)) {
+                    suspects.retain(|(_, look)| look.is_none_or(|it| it.bounds() != a.bounds()));
+                    suspects.push((position, Some(a)));
+                }
+            }
+        }
+        let &(position, look) = suspects.last()?;
+        self.blame(position, Cause::Unwatched, look.and_then(|it| self.watched(position, it.watch)))
+    }
+
+    /// Whether a result that need not come back is on the candidate's device, where no probe finds it.
+    fn is_out_of_sight(&self, position: usize, wanted: &Look, found: &Look) -> bool {
+        self.has_own_memory
+            && !wanted.is_present
+            && !found.is_present
+            && self.watched(position, wanted.watch).is_some_and(|it| it.may_stay)
+    }
+
+    /// The looks at what the host must have after a transfer. Data leaves the device only with its last reference.
+    fn returned<'r>(&self, wanted: &'r Record, found: &'r Record) -> impl Iterator<Item = (&'r Look, &'r Look)> {
+        let is_exit = self.probes.get(wanted.probe).is_some_and(|it| it.kind == ProbeKind::Exit);
+        let reference_knows = self.reference_has_own_memory;
+        pairs(wanted, found)
+            .filter(move |(a, b)| !(is_exit && if reference_knows { a.is_present } else { b.is_present }))
     }
 
     fn watched(&self, position: usize, watch: usize) -> Option<&Watched> {

@@ -133,7 +133,7 @@ impl Trial {
                     Ok(own_plain) => !reference.judge(&own_plain.first)?.differences.is_empty(),
                     Err(_) => true,
                 });
-        let is_sound = plain.is_steady() && (run.end == End::Exit(0) || run.end == reference.first.end);
+        let is_sound = plain.is_steady() && run.end == End::Exit(0);
         let because = match if directives_matter && is_sound { unportable_place(bench)? } else { None } {
             Some(place) => format!(
                 "the source's result depends on its compiler, by the defect that `accomp check` shows at {place}"

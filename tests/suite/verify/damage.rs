@@ -11,7 +11,7 @@ use accomp_translator::Model;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::{account, has_compilers};
+use super::{account, has_compilers, has_no_reference};
 use crate::common::{Scratch, assert_none, run_with};
 use crate::programs::Program;
 use crate::programs::compilers::Family;
@@ -105,8 +105,14 @@ impl<'p> Damage<'p> {
         let uses_it = |line: &usize| {
             extent(&source_lines, *line).any(|at| source_lines.get(at - 1).is_some_and(|it| uses.is_match(it)))
         };
+        let steps = similar::capture_diff_slices(similar::Algorithm::Myers, &source_lines, &lines);
+        let replaced = steps.iter().find(|it| it.new_range().contains(at)).unwrap().old_range();
+        let is_replaced = |line: &&usize| replaced.clone().any(|at| extent(&source_lines, **line).contains(&(at + 1)));
+        let replaced = Vec::from_iter(sources.iter().filter(is_replaced).copied());
         let right_lines = match own {
+            _ if sources.len() == 1 => sources,
             Some(position) if sources.len() == kernels.len() => vec![sources[position]],
+            Some(_) if !replaced.is_empty() => replaced,
             _ => sources.into_iter().filter(uses_it).collect(),
         };
         let (description, at) = (format!("{name}:{}: {kind}: {}", at + 1, found[0].trim()), *at);
@@ -155,6 +161,10 @@ fn each_damage_that_changes_the_answer_is_reported_and_most_are_placed() {
     let accounts: Vec<_> = damages.par_iter().with_max_len(1).map(judge).collect();
     let (mut harmful, mut unreported, mut misplaced) = (0, Vec::new(), Vec::new());
     for (damage, found) in damages.iter().zip(accounts).filter_map(|(damage, found)| Some((damage, found?))) {
+        if has_no_reference(&found) {
+            println!("{}: no compiler here runs the source", damage.description);
+            continue;
+        }
         let Damage { description, right_lines, program, .. } = damage;
         let (line, cause) = (&found["kernel"]["line"], &found["kernel"]["cause"]);
         let kernels = kernel_lines(&program.text, program.model).len();

@@ -63,6 +63,10 @@ fn account(folder: &Scratch, to: Model, args: &str) -> Value {
     }
 }
 
+fn has_no_reference(account: &Value) -> bool {
+    account.as_str().is_some_and(|said| said.contains("there is no reference"))
+}
+
 /// The source in `src`, and its translation with one replacement in `port`.
 fn with_port(source: &str, old: &str, new: &str) -> Scratch {
     let folder = Scratch::with([("src/a.c", source)]);
@@ -83,6 +87,7 @@ fn passes_the_self_checking_programs() {
     let programs = Vec::from_iter(Program::all_with_trees().into_iter().step_by(step));
     let failure = |program: &Program| {
         let found = account(&program.copy(), program.model.other(), ".");
+        println!("{}: {}", program.name, found["verdict"]);
         // A program of transfers alone launches nothing, and is rightly no pass.
         let wanted =
             if damage::kernel_lines(&program.text, program.model).is_empty() { "no-kernel-ran" } else { "same" };
@@ -189,6 +194,9 @@ fn a_port_that_does_not_build_differs_and_a_source_that_does_not_is_an_error() {
         verify(&folder, "--to omp --device llvm --against port src").exits(1).says("undeclared identifier 'b'");
         let folder = Scratch::with([("a.c", SUM.replace("main", "other"))]);
         verify(&folder, "--to omp --device gnu .").exits(2).says("there is no reference").says("main");
+        // To fail in the same way is no pass.
+        let folder = Scratch::with([("a.c", SUM.replace("return 0", "return 3"))]);
+        verify(&folder, "--to omp --device gnu .").exits(2).says("the source exits with 3").says("echo $?");
     }
 }
 

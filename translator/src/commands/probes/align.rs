@@ -16,6 +16,8 @@ pub struct Alignment<'s> {
     port: &'s Sites,
     /// Each line of the source's host code, and the same line in the port if it has it.
     lines: Vec<(Span, Option<Span>)>,
+    /// In order, the port's lines that surely stand for host code outside the source's kernels.
+    anchors: Vec<Span>,
     /// For each kernel of the port, that of the source with which it shares most words.
     origins: Vec<Option<usize>>,
 }
@@ -32,23 +34,48 @@ impl<'s> Alignment<'s> {
         }
         let winner =
             |votes: HashMap<_, _>| votes.into_iter().max_by_key(|&(origin, count)| (count, origin)).map(|it| it.0);
-        Self { source, port, lines: matched([source, port], lines), origins: votes.into_iter().map(winner).collect() }
+        let lines = matched([source, port], lines);
+        let is_host_code = |line: Span| source.kernels.iter().all(|it| !it.place.overlaps(line));
+        let anchors = lines.iter().filter(|(line, _)| is_host_code(*line) && is_telling(line.of(&source.text)));
+        let anchors = anchors.filter_map(|(_, twin)| *twin).collect();
+        let mut alignment = Self { source, port, lines, anchors, origins: votes.into_iter().map(winner).collect() };
+        // A part of a region that was split may have none of its words.
+        let neighbours = (1..port.kernels.len()).map(|later| (later - 1, later));
+        for (known, open) in neighbours.clone().chain(neighbours.rev().map(|(earlier, later)| (later, earlier))) {
+            if alignment.origins[open].is_none()
+                && !alignment.has_anchor(port.kernels[known].place.to(port.kernels[open].place))
+            {
+                alignment.origins[open] = alignment.origins[known];
+            }
+        }
+        alignment
+    }
+
+    fn has_anchor(&self, span: Span) -> bool {
+        let next = self.anchors.partition_point(|it| it.end <= span.start);
+        self.anchors.get(next).is_some_and(|it| it.start < span.end)
     }
 
     /// Where the probes of one of the source's kernels go in the port, and the kernels that lie between them.
     pub fn kernel(&self, position: usize) -> Option<(Span, Vec<&'s Kernel>)> {
         let own = self.port.kernels.iter().zip(&self.origins).filter(|(_, origin)| **origin == Some(position));
         let kernels = Vec::from_iter(own.map(|(kernel, _)| kernel));
-        let place = kernels.iter().map(|it| it.place).reduce(Span::to)?;
-        // A region that was split may have left the loops or the tests around its parts to the host.
-        let body = self.source.kernels[position].body;
-        let mut twins = self.lines.iter().filter(|(line, _)| line.overlaps(body)).map(|(_, twin)| *twin);
-        let (first, last) = (twins.next().flatten(), twins.next_back().flatten());
-        let wider = first.zip(last).map(|(first, last)| first.to(last)).filter(|it| it.start < place.start);
         let holds_no_other =
-            |span: Span| self.port.kernels.iter().filter(|it| it.place.overlaps(span)).count() == kernels.len();
-        let fits = |span: &Span| holds_no_other(*span) && self.port.is_balanced(*span);
-        Some((wider.map(|it| it.to(place)).filter(fits).or(Some(place).filter(fits))?, kernels))
+            |span: &Span| self.port.kernels.iter().filter(|it| it.place.overlaps(*span)).count() == kernels.len();
+        let mut place =
+            Some(self.port.balanced(kernels.iter().map(|it| it.place).reduce(Span::to)?)).filter(holds_no_other)?;
+        // A region that was split may have left loops, tests and other statements of its own to the host.
+        let body = self.source.kernels[position].body;
+        let own_lines =
+            self.lines.iter().filter(|(line, _)| line.overlaps(body) && is_telling(line.of(&self.source.text)));
+        let around = self.port.statements.iter().rev().filter(|it| !it.is_block && it.span.contains(place));
+        for part in Vec::from_iter(own_lines.filter_map(|(_, twin)| *twin).chain(around.map(|it| it.span))) {
+            if !place.contains(part) && self.port.kernel_at(part.start).is_none() {
+                let wider = self.port.balanced(place.to(part));
+                place = Some(wider).filter(|it| holds_no_other(it) && !self.has_anchor(*it)).unwrap_or(place);
+            }
+        }
+        Some((place, kernels))
     }
 
     /// In each text, the gap before the first line of host code that follows `offset` in the source.
@@ -75,6 +102,13 @@ fn matched(texts: [&Sites; 2], split: fn(&str) -> Vec<Span>) -> Vec<(Span, Optio
     pairs
 }
 
+/// A line that only closes something, or holds a comment, may be matched with the wrong one of its kind.
+fn is_telling(line: &str) -> bool {
+    let line = line.trim_start().to_ascii_lowercase();
+    let is_bare = |word: &str| ["end", "enddo", "endif", "else", "continue", "block"].contains(&word);
+    accomp_grammar::words(&line).next().is_some_and(|first| !is_bare(first)) && !line.starts_with(['!', '#', '/'])
+}
+
 /// Those that are not blank, without their line breaks.
 fn lines(text: &str) -> Vec<Span> {
     let mut start = 0;
@@ -96,26 +130,37 @@ impl Sites {
         self.kernels[last].place.holds(offset).then_some(last)
     }
 
-    /// Whether braces can go around some C code.
-    fn is_balanced(&self, span: Span) -> bool {
-        let step = |depth: usize, byte| match byte {
-            b'{' => Some(depth + 1),
-            b'}' => depth.checked_sub(1),
-            _ => Some(depth),
+    /// The least run of whole statements that holds a span, with the directives that govern only the first of them.
+    fn balanced(&self, span: Span) -> Span {
+        if self.kernels.iter().any(|it| it.place == span) {
+            return span;
+        }
+        let cut = self.statements.iter().map(|it| it.span).filter(|it| it.overlaps(span) && !it.contains(span));
+        let whole = cut.fold(span, Span::to);
+        let line_start = self.text.get(..whole.start).and_then(|it| it.rfind('\n')).map_or(0, |at| at + 1);
+        let line_end =
+            self.text.get(whole.end..).and_then(|it| it.find('\n')).map_or(self.text.len(), |at| whole.end + at);
+        let is_one_statement = self.statements.iter().any(|it| it.span == whole);
+        match self.language.is_fortran() {
+            true => Span::new(line_start, line_end),
+            false if is_one_statement => whole,
+            false => Span::new(self.start_of_openers(whole.start), whole.end),
+        }
+    }
+
+    fn start_of_openers(&self, mut start: usize) -> usize {
+        let touches = |opener: &Span, start: usize| {
+            opener.start < start && self.text.get(opener.end..start).is_none_or(|between| between.trim().is_empty())
         };
-        let is_one_kernel = self.kernels.iter().any(|it| it.place == span);
-        is_one_kernel || self.language.is_fortran() || span.of(&self.text).bytes().try_fold(0, step) == Some(0)
+        while let Some(opener) = self.openers.iter().rfind(|it| touches(it, start)) {
+            start = self.text.get(..opener.start).and_then(|it| it.rfind('\n')).map_or(0, |at| at + 1);
+        }
+        start
     }
 
     /// Where a statement fits before a line, and before the directives that govern that line.
     fn gap_before(&self, line: Span) -> Option<usize> {
-        let mut gap = line.start;
-        let touches = |opener: &Span, gap: usize| {
-            opener.start < gap && self.text.get(opener.end..gap).is_none_or(|between| between.trim().is_empty())
-        };
-        while let Some(opener) = self.openers.iter().rfind(|it| touches(it, gap)) {
-            gap = self.text.get(..opener.start)?.rfind('\n').map_or(0, |at| at + 1);
-        }
+        let gap = self.start_of_openers(line.start);
         let before = lines(&self.text[..gap]).into_iter().rfind(|it| !self.has_directive(*it));
         let before = before.map_or("", |it| it.of(&self.text).trim_end());
         let has_room = self.language.is_fortran()

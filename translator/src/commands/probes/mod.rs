@@ -32,6 +32,8 @@ pub struct Probe {
     pub port_extent: Span,
     /// In the order of their numbers.
     pub watched: Vec<Watched>,
+    /// The kernel also writes what no probe can look at.
+    pub writes_unwatched: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +50,8 @@ pub struct Watched {
     pub name: String,
     pub is_read: bool,
     pub is_written: bool,
+    /// The source does not ask for its new value to come back with the kernel's end.
+    pub may_stay: bool,
     /// No model maps what it leads to unless a clause says so.
     pub is_behind_pointer: bool,
     /// Whether a clause of the port's kernel copies it in. None if no clause there maps it.
@@ -73,7 +77,14 @@ pub fn insert_probes(source: &Sites, port: &Sites, first: usize) -> Option<Probe
         });
         let port_extent = counterparts.iter().map(|it| it.extent).reduce(Span::to).unwrap_or_default();
         let (directive, extent) = (kernel.directive, kernel.extent);
-        probes.push(Probe { kind: ProbeKind::Kernel, directive, extent, port_extent, watched: watched.collect() });
+        probes.push(Probe {
+            kind: ProbeKind::Kernel,
+            directive,
+            extent,
+            port_extent,
+            watched: watched.collect(),
+            writes_unwatched: kernel.writes_unwatched,
+        });
     }
     for transfer in &source.returns {
         let Some(offsets) = alignment.gap_after(transfer.offset) else { continue };
@@ -83,6 +94,7 @@ pub fn insert_probes(source: &Sites, port: &Sites, first: usize) -> Option<Probe
             directive: transfer.directive,
             extent: transfer.directive,
             port_extent: Span::default(),
+            writes_unwatched: false,
             watched: transfer.watches.iter().map(|it| it.watched.clone()).collect(),
         });
     }

@@ -2,9 +2,10 @@
 
 use accomp_grammar::syntax::{Association, Leaf};
 use accomp_grammar::{Language, Model, Span};
-use accomp_host::facts::Facts;
+use accomp_host::facts::{Facts, Shape};
 use accomp_host::index::Index;
 use accomp_host::text::source::Encoding;
+use accomp_host::tree::StmtKind;
 use accomp_mappings::Motion;
 
 use super::ProbeKind;
@@ -15,7 +16,7 @@ use crate::commands::translate::plain::Plain;
 use crate::input::builds;
 use crate::input::document::{self, Document};
 use crate::input::regions::Construct;
-use crate::ir::{self, Compute, Elementwise, Mapping, Node, Site};
+use crate::ir::{self, Compute, Elementwise, Item, Mapping, Node, Site};
 use crate::raise::Evidence;
 
 /// A file with its directives spelt out. Offsets are in that text, unless they are said to be in the file.
@@ -31,6 +32,14 @@ pub struct Sites {
     pub(super) directives: Vec<Span>,
     /// Those that govern the statement after them.
     pub(super) openers: Vec<Span>,
+    /// Those of the procedures that have kernels, each before the ones inside it.
+    pub(super) statements: Vec<Statement>,
+}
+
+#[derive(PartialEq)]
+pub(super) struct Statement {
+    pub span: Span,
+    pub is_block: bool,
 }
 
 pub(super) struct Kernel {
@@ -42,6 +51,7 @@ pub(super) struct Kernel {
     /// From where a probe fits before it to where one fits after it.
     pub place: Span,
     pub watches: Vec<Watch>,
+    pub writes_unwatched: bool,
     pub ranges: String,
     /// What its own clauses map, by path.
     pub maps: Vec<(String, Motion)>,
@@ -73,6 +83,7 @@ impl Sites {
             kernels: Vec::new(),
             returns: Vec::new(),
             ranges: Vec::new(),
+            statements: Vec::new(),
             directives: file.scan.directive_spans().map(|(_, span)| span).collect(),
             openers: openers.map(|it| it.position()).collect(),
         };
@@ -87,10 +98,24 @@ impl Sites {
                 sites.kernels.extend(launches.filter_map(|it| Kernel::of(facts, it, &nodes)));
                 nodes.iter().for_each(|node| sites.add_transfer(facts, node));
             }
+            let mut procedures =
+                Vec::from_iter(sites.kernels.iter().filter_map(|it| facts.procedure_at(it.extent.start)));
+            procedures.dedup_by_key(|it| it.span);
+            for outermost in procedures.iter().flat_map(|it| it.body.statements.iter()) {
+                outermost.walk(&mut |it| {
+                    sites.statements.push(Statement { span: it.span, is_block: matches!(it.kind, StmtKind::Block(_)) });
+                });
+            }
         }
         // Several builds see the same statements, perhaps under different directives.
         sites.kernels.sort_by_key(|kernel| kernel.place);
-        sites.kernels.dedup_by(|later, earlier| later.place.start < earlier.place.end);
+        sites.kernels.dedup_by(|later, earlier| {
+            let is_same = later.place.start < earlier.place.end;
+            earlier.place = if is_same { earlier.place.to(later.place) } else { earlier.place };
+            is_same
+        });
+        sites.statements.sort_by_key(|it| (it.span.start, std::cmp::Reverse(it.span.end)));
+        sites.statements.dedup();
         sites.returns.sort_by_key(|it| it.directive);
         sites.returns.dedup_by_key(|it| it.directive);
         sites.ranges.sort();
@@ -120,7 +145,7 @@ impl Sites {
             self.ranges.push((position.end, ranges));
         }
         let back = mappings.iter().filter(|it| it.motion.copies_out() && it.splits.is_empty());
-        let watches = Vec::from_iter(back.filter_map(|it| Watch::of(facts, &it.item.designator, at)));
+        let watches = Vec::from_iter(back.filter_map(|it| Watch::of(facts, &it.item.designator, false, at)));
         if !watches.is_empty() && !matches!(node, Node::Enter(_)) {
             self.returns.push(Return { kind, directive: directive.focus(), offset: site.extent.end, watches });
         }
@@ -146,13 +171,17 @@ impl Kernel {
                 _ => {}
             }
         }
-        let stated = mappings.iter().filter(|it| it.item.clause.is_some() && it.allocates());
+        // A C pointer without a range maps only an address.
+        let is_address = |item: &Item| item.is_whole() && facts.shape(&item.variable) == Shape::Pointer;
+        let stated = mappings.iter().filter(|it| it.item.clause.is_some() && it.allocates() && !is_address(&it.item));
+        let (watches, writes_unwatched) = watch::in_kernel(facts, construct, &computes, &mappings);
         Some(Self {
             directive: construct.directive.focus(),
             extent,
             body: construct.statements.first()?.span.to(last.span),
             place: place_around(facts, extent),
-            watches: watch::in_kernel(facts, construct, &computes, &mappings),
+            watches,
+            writes_unwatched,
             ranges: watch::ranges(facts, mappings.iter().copied(), extent.start),
             maps: stated.map(|it| (ir::path(facts.language, &it.item.designator), it.motion)).collect(),
         })

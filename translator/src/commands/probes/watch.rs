@@ -34,8 +34,8 @@ pub(super) enum Object {
 }
 
 impl Watch {
-    /// None unless the designator is a block of numbers.
-    pub fn of(facts: &Facts, designator: &Designator, at: usize) -> Option<Self> {
+    /// None unless the designator is a block of numbers. What `is_indexed` is a pointer if its type is not known.
+    pub fn of(facts: &Facts, designator: &Designator, is_indexed: bool, at: usize) -> Option<Self> {
         let (language, depth) = (facts.language, designator.member_depth());
         let mut symbol = facts.variable(&designator.base.text, at).symbol.clone()?;
         let mut tests = existence(&symbol, &designator.base.text);
@@ -56,13 +56,23 @@ impl Watch {
         }
         let (name, whole) = (ir::spell(language, designator, depth), ir::spell(language, designator, usize::MAX));
         let subscripts = Vec::from_iter(designator.own_subscripts());
+        if !language.is_fortran() && facts.shape_of(&symbol) == Shape::Unknown && (is_indexed || !subscripts.is_empty())
+        {
+            symbol = Arc::new(Symbol { ty: Type::Pointer(Box::new(Type::Unknown)), ..Symbol::clone(&symbol) });
+        }
         let object = match language.is_fortran() {
             true => fortran_object(&symbol, whole, &subscripts, &mut tests),
             false => c_object(facts, &symbol, &name, &subscripts),
         }?;
         let is_behind_pointer = matches!(symbol.ty, Type::Pointer(_)) || depth > 0 && symbol.is_dynamic();
-        let watched =
-            Watched { name, is_read: false, is_written: false, is_behind_pointer, is_copied_in_by_port: None };
+        let watched = Watched {
+            name,
+            is_read: false,
+            is_written: false,
+            may_stay: false,
+            is_behind_pointer,
+            is_copied_in_by_port: None,
+        };
         Some(Self { watched, path: ir::path(language, designator), tests, object })
     }
 }
@@ -99,7 +109,7 @@ fn c_object(facts: &Facts, symbol: &Arc<Symbol>, base: &str, subscripts: &[&Subs
     let is_open = facts.shape_of(&Symbol { ty: element.clone(), ..Symbol::clone(symbol) }) == Shape::Unknown;
     let is_number = match element {
         Type::Named(_) => is_open,
-        other => !matches!(other, Type::Pointer(_) | Type::Unknown),
+        other => !matches!(other, Type::Pointer(_)),
     };
     if !is_number || symbol.type_text.contains("void") || subscripts.len() > rank {
         return None;
@@ -122,20 +132,26 @@ fn rank_of(ty: &Type) -> usize {
 
 /// The code that tells the library of the ranges that some mappings give to C pointers.
 pub(super) fn ranges<'m>(facts: &Facts, mappings: impl Iterator<Item = &'m Mapping>, at: usize) -> String {
-    let watches = mappings.filter_map(|it| Watch::of(facts, &it.item.designator, at));
+    let watches = mappings.filter_map(|it| Watch::of(facts, &it.item.designator, false, at));
     watches.filter(|it| it.watched.is_behind_pointer).filter_map(|it| code::range(&it)).collect()
 }
 
-/// What a kernel reads and writes that outlasts it.
-pub(super) fn in_kernel(facts: &Facts, kernel: &Construct, computes: &[&Compute], mappings: &[&Mapping]) -> Vec<Watch> {
+/// What a kernel reads and writes that outlasts it, and whether it writes more than that.
+pub(super) fn in_kernel(
+    facts: &Facts,
+    kernel: &Construct,
+    computes: &[&Compute],
+    mappings: &[&Mapping],
+) -> (Vec<Watch>, bool) {
     let (extent, scan) = (kernel.extent, facts.scan());
     let of_loops = computes.iter().flat_map(|it| ir::all_loops(&it.body)).flat_map(|it| &it.sharing);
     let attributes = Vec::from_iter(computes.iter().flat_map(|it| &it.sharing).chain(of_loops));
     let conditionals = Vec::from_iter(scan.conditionals.iter().map(|it| it.span).filter(|it| extent.contains(*it)));
-    let mut watches: Vec<Watch> = Vec::new();
+    let (mut watches, mut writes_unwatched): (Vec<Watch>, _) = (Vec::new(), false);
     for reference in Collector::over(facts, kernel.statements).references {
         let (variable, mode) = (&reference.access.variable, reference.access.mode);
-        let is_returned = mappings.iter().any(|it| it.item.variable == *variable)
+        let is_returned = Item::implied(variable).is_of_object()
+            || mappings.iter().any(|it| it.item.variable == *variable)
             || computes.iter().flat_map(|it| &it.sharing).any(|it| it.item.variable == *variable && it.is_reduction());
         let sharing = attributes.iter().find(|it| it.item.variable == *variable).map(|it| it.sharing);
         let is_own = !is_returned && (sharing.is_some() || facts.shape(variable) == Shape::Scalar);
@@ -144,21 +160,32 @@ pub(super) fn in_kernel(facts: &Facts, kernel: &Construct, computes: &[&Compute]
             || reference.is_followed
             || reference.steps.iter().any(|step| matches!(step, Step::Bounds))
             || facts.variable(&variable.name, extent.start) != *variable
-            || conditionals.iter().any(|span| span.contains(reference.access.span))
         {
             continue;
         }
-        let Some(designator) = designator_of(&reference, facts.language.is_fortran()) else { continue };
-        let path = ir::path(facts.language, &designator);
-        if watches.iter().all(|it| it.path != path) {
-            watches.extend(Watch::of(facts, &designator, extent.start));
+        let is_conditional = conditionals.iter().any(|span| span.contains(reference.access.span));
+        let designator = designator_of(&reference, facts.language.is_fortran()).filter(|_| !is_conditional);
+        let path = designator.as_ref().map(|it| ir::path(facts.language, it)).unwrap_or_default();
+        let mapping = mappings.iter().find(|it| ir::path(facts.language, &it.item.designator) == path);
+        if let Some(designator) = designator.filter(|_| watches.iter().all(|it| it.path != path)) {
+            let is_indexed = matches!(reference.steps.last(), Some(Step::Subscripts(_) | Step::Follow(_)));
+            // Only its clause tells how far an assumed-size array reaches.
+            let section =
+                mapping.filter(|it| it.splits.is_empty() && it.steps.is_empty()).map(|it| &it.item.designator);
+            let mut forms = [&designator].into_iter().chain(section);
+            watches.extend(forms.find_map(|it| Watch::of(facts, it, is_indexed, extent.start)));
         }
-        if let Some(Watch { watched, .. }) = watches.iter_mut().find(|it| it.path == path) {
-            watched.is_read |= mode != Mode::Write;
-            watched.is_written |= mode != Mode::Read;
+        match watches.iter_mut().find(|it| it.path == path) {
+            Some(Watch { watched, .. }) => {
+                watched.is_read |= mode != Mode::Write;
+                watched.is_written |= mode != Mode::Read;
+                watched.may_stay = facts.declared(variable).is_some()
+                    || mapping.is_some_and(|it| it.allocates() && !it.motion.copies_out());
+            }
+            None => writes_unwatched |= mode != Mode::Read,
         }
     }
-    watches
+    (watches, writes_unwatched)
 }
 
 /// The variable or member that a reference leads into. None for a member of an array's element.
