@@ -107,7 +107,16 @@ fn examine(subject: &Subject, workshop: &Workshop, input: &InputArgs, notes: &mu
     }
     let (mut trials, mut culprit) = (Vec::new(), None);
     for device in &devices {
-        let trial: &Trial = trials.push_mut(Trial::on(bench, device, &mut reference)?);
+        let mut trial = Trial::on(bench, device, &mut reference)?;
+        // A program may choose its device by a number that means the host on `gnu`.
+        if trial.launches == 0
+            && !trial.differs()
+            && !trial.is_skipped
+            && trials.iter().any(|it: &Trial| it.launches > 0)
+        {
+            trial.skip("no kernel ran on it".to_owned());
+        }
+        let trial: &Trial = trials.push_mut(trial);
         if trial.differs() {
             let is_built = trial.log.is_none();
             culprit = is_built.then(|| locate::locate(bench, &trial.compared_with, device, input)).transpose()?;

@@ -86,7 +86,7 @@ impl Trial {
         !self.is_skipped && !self.found.differences.is_empty()
     }
 
-    fn skip(&mut self, reason: String) {
+    pub fn skip(&mut self, reason: String) {
         (self.is_skipped, self.remark, self.found) = (true, Some(reason), Match::default());
     }
 

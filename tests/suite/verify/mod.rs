@@ -14,6 +14,7 @@ use serde_json::Value;
 use crate::common::{ACCOMP, Outcome, Scratch, assert_none, is_set, run, skip};
 use crate::programs::Program;
 use crate::programs::compilers::{Family, Frontend};
+use crate::programs::devices::Device;
 
 /// Prints a sum of 4950, and the time.
 const SUM: &str = r#"#include <stdio.h>
@@ -88,10 +89,19 @@ fn passes_the_self_checking_programs() {
     let failure = |program: &Program| {
         let found = account(&program.copy(), program.model.other(), ".");
         println!("{}: {}", program.name, found["verdict"]);
-        // A program of transfers alone launches nothing, and is rightly no pass.
-        let wanted =
-            if damage::kernel_lines(&program.text, program.model).is_empty() { "no-kernel-ran" } else { "same" };
-        (found["verdict"] != "same" && found["verdict"] != wanted).then(|| format!("{}: {found}", program.name))
+        // What is rightly no pass: transfers alone, a kernel that is to have no effect, and a source that cannot run.
+        let source_fails =
+            |family: Family| Device::set_up(family, program.frontend()).unwrap().run(&program.copy()).is_err();
+        let is_right = match found["verdict"].as_str() {
+            Some("same") => true,
+            Some("no-kernel-ran") => damage::kernel_lines(&program.text, program.model).is_empty(),
+            Some("nothing-compared") => program.name == "header_mapper",
+            _ => {
+                has_no_reference(&found)
+                    && source_fails(if program.model == Model::Acc { Family::GnuAcc } else { Family::Llvm })
+            }
+        };
+        (!is_right).then(|| format!("{}: {found}", program.name))
     };
     assert_none(&programs.par_iter().with_max_len(1).filter_map(failure).collect::<Vec<_>>());
 }
