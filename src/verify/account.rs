@@ -106,9 +106,8 @@ impl Account {
             ));
             lines.extend(trial.remark.iter().map(|remark| format!("  {remark}")));
             lines.extend(trial.found.differences.iter().flat_map(difference));
-            lines.extend(
-                trial.log.iter().flat_map(|log| log.lines()).take(MOST_LOG_LINES).map(|line| format!("  | {line}")),
-            );
+            let log = trial.log.iter().filter(|_| trial.differs() || self.verdict() == Verdict::NoDevice);
+            lines.extend(log.flat_map(|log| log.lines()).take(MOST_LOG_LINES).map(|line| format!("  | {line}")));
         }
         if let Some(Err(reason)) = &self.culprit {
             lines.push(format!("no kernel is named: {reason}"));

@@ -160,8 +160,13 @@ impl Program<'_> {
         self.folder.join(self.device.toolchain.family.driver(frontend))
     }
 
+    fn toolchain_file(&self) -> PathBuf {
+        self.folder.join("toolchain.cmake")
+    }
+
     fn write_compilers(&self, role: Role) -> io::Result<()> {
         let extras = self.bench.toolbox.extras(&self.device, role)?;
+        fs::write(self.toolchain_file(), scripts::TOOLCHAIN)?;
         let header = self.folder.join("trace.h");
         fs::write(&header, include_str!("c/trace.h"))?;
         for frontend in Frontend::ALL {
@@ -229,6 +234,10 @@ impl Program<'_> {
         for frontend in Frontend::ALL.into_iter().filter(|&it| self.compiler(it).exists()) {
             command.envs(scripts::variables(frontend).iter().map(|name| (name, self.compiler(frontend))));
         }
+        command.env(
+            "CMAKE_TOOLCHAIN_FILE",
+            std::env::var_os("CMAKE_TOOLCHAIN_FILE").unwrap_or(self.toolchain_file().into()),
+        );
         // A cache of compilations would not see the flags in the scripts.
         command.env("CCACHE_DISABLE", "1").envs((!self.is_guarded).then_some(("OMP_TOOL", "disabled")));
         command

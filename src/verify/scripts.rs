@@ -17,6 +17,13 @@ pub const PROGRAM: &str = "a.out";
 const DROPPED: &str =
     "-fopenacc*|-acc|-acc=*|-ta=*|-gpu=*|-Minfo*|-mp=gpu*|-foffload*|-fopenmp-targets=*|--offload-arch=*";
 
+/// What MPI's wrappers and Makefiles give to gfortran, and flang neither knows nor needs.
+const FOR_GFORTRAN: &str = "|-fallow-*|-ffree-line-length-*|-ffile-prefix-map=*|-fstack-protector*";
+
+/// For CMake, whose `find_package` must still find OpenACC when it builds the port.
+pub const TOOLCHAIN: &str =
+    "foreach(language C CXX Fortran)\n  set(OpenACC_${language}_FLAGS -fopenacc)\nendforeach()\n";
+
 /// The variables through which a build, and the wrappers of MPI, take a compiler. The first is the usual one.
 pub fn variables(frontend: Frontend) -> &'static [&'static str] {
     match frontend {
@@ -59,6 +66,9 @@ impl Wrapper<'_> {
         // A shared temporary that is kept in a register hides its race.
         flags.extend((family == Family::Gnu && mode == Mode::Cpu).then_some("-O0"));
         let openmp = if mode == Mode::Plain && self.model == Model::Omp { "|-fopenmp*" } else { "" };
+        let foreign = if is_fortran && family == Family::Llvm { FOR_GFORTRAN } else { "" };
+        // Newer compilers default to C23, in which older programs are not valid. The build's own choice comes later.
+        let standard = if self.frontend == Frontend::C { " -std=gnu17" } else { "" };
         let mut script = OsString::from(format!(
             r#"#!/bin/sh
 links=yes
@@ -67,7 +77,7 @@ for argument do
   shift
   case $argument in
     -c|-E|-S|-M|-MM|-fsyntax-only|--version|-dump*version|-dumpmachine|-print-*) links=;;
-    {DROPPED}{openmp}) continue;;
+    {DROPPED}{openmp}{foreign}) continue;;
   esac
   set -- "$@" "$argument"
 done
@@ -75,8 +85,8 @@ done
         ));
         let language: &[&str] = if is_fortran { &[] } else { &["-x", "none"] };
         script.extend([quoted(&self.device.link_first), r#" "$@""#.into(), quoted(language), quoted(&self.objects)]);
-        script.extend([quoted(&self.device.link_last), "\nexec".into(), quoted([self.compiler]), r#" "$@""#.into()]);
-        script.extend([quoted(flags), quoted(&self.flags), "\n".into()]);
+        script.extend([quoted(&self.device.link_last), "\nexec".into(), quoted([self.compiler]), standard.into()]);
+        script.extend([r#" "$@""#.into(), quoted(flags), quoted(&self.flags), "\n".into()]);
         script
     }
 }

@@ -7,7 +7,7 @@ use accomp_devices::{Device, Kind, Mode};
 use accomp_mappings::Code;
 use accomp_translator::check;
 
-use super::program::{Bench, NotBuilt, Observation};
+use super::program::{Bench, NotBuilt, Observation, place};
 use super::reference::{Difference, Match, Reference};
 use super::toolbox::Role;
 use super::workshop::End;
@@ -104,8 +104,8 @@ impl Trial {
             ));
         } else {
             self.found.differences.push(Difference::of_whole("build", "builds".to_owned(), complaint.clone()));
-            self.log = Some(failure.log);
         }
+        self.log = Some(failure.log);
         Ok(self)
     }
 
@@ -138,6 +138,9 @@ impl Trial {
             Some(place) => format!(
                 "the source's result depends on its compiler, by the defect that `accomp check` shows at {place}"
             ),
+            None if is_sound && self.found.nans > found.nans => {
+                format!("the source gives NaN {}, and only there", place(&own))
+            }
             None if !directives_matter && is_sound => {
                 format!("{toolchain} and {} give different output even then", own.toolchain.name())
             }

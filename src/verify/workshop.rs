@@ -83,8 +83,11 @@ impl Finished {
             let words = ["error", "undefined reference", "multiple definition", "not found", "libgomp:"];
             words.iter().any(|word| line.contains(word)) && !line.contains("-werror") && !line.contains("errors in")
         };
-        let last = text.iter().find_map(|text| text.lines().map(str::trim).rfind(|line| !line.is_empty()));
-        lines().find(is_error).or(last).unwrap_or_default().to_owned()
+        let last =
+            text.iter().find_map(|text| text.lines().map(str::trim).rfind(|line| line.contains(char::is_alphanumeric)));
+        // CMake gives the reason on the line after its heading.
+        let mut errors = lines().skip_while(|line| !is_error(line));
+        errors.find(|line| !line.starts_with("CMake Error")).or(last).unwrap_or_default().to_owned()
     }
 }
 

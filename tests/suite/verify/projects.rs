@@ -56,7 +56,8 @@ fn cmake_builds_it_and_leaves_the_users_own_build_alone() {
     } else if !has_compilers("verify") {
         return;
     }
-    let lists = "cmake_minimum_required(VERSION 3.10)\nproject(sum C)\nadd_executable(sum a.c)\n";
+    let lists = "cmake_minimum_required(VERSION 3.10)\nproject(sum C)\nfind_package(OpenACC REQUIRED)\n\
+                 add_executable(sum a.c)\ntarget_link_libraries(sum OpenACC::OpenACC_C)\n";
     let folder = Scratch::with([("CMakeLists.txt", lists), ("a.c", SUM)]);
     run(folder.command("cmake").args(["-B", "build"])).exits(0);
     let before = folder.files();

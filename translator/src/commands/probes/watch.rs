@@ -5,7 +5,7 @@ use std::sync::Arc;
 use accomp_grammar::syntax::{Designator, Selector, Subscript};
 use accomp_grammar::{Span, Text};
 use accomp_host::analysis::{Collector, Mode, Reference, Step};
-use accomp_host::facts::{Facts, Shape};
+use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::symbols::{Class, Dimension, Symbol, Type};
 
 use super::{Watched, code};
@@ -148,15 +148,19 @@ pub(super) fn in_kernel(
     let attributes = Vec::from_iter(computes.iter().flat_map(|it| &it.sharing).chain(of_loops));
     let conditionals = Vec::from_iter(scan.conditionals.iter().map(|it| it.span).filter(|it| extent.contains(*it)));
     let (mut watches, mut writes_unwatched): (Vec<Watch>, _) = (Vec::new(), false);
-    for reference in Collector::over(facts, kernel.statements).references {
+    let references = Collector::over(facts, kernel.statements).references;
+    let is_assigned = |variable: &Variable| {
+        references.iter().any(|it| it.access.variable == *variable && it.access.mode != Mode::Read)
+    };
+    for reference in &references {
         let (variable, mode) = (&reference.access.variable, reference.access.mode);
         let is_returned = Item::implied(variable).is_of_object()
             || mappings.iter().any(|it| it.item.variable == *variable)
             || computes.iter().flat_map(|it| &it.sharing).any(|it| it.item.variable == *variable && it.is_reduction());
         let sharing = attributes.iter().find(|it| it.item.variable == *variable).map(|it| it.sharing);
         let is_own = !is_returned && (sharing.is_some() || facts.shape(variable) == Shape::Scalar);
-        let is_input = mode == Mode::Read && matches!(sharing, None | Some(Sharing::Firstprivate));
-        if is_own && !is_input
+        let is_input = || matches!(sharing, None | Some(Sharing::Firstprivate)) && !is_assigned(variable);
+        if is_own && !is_input()
             || reference.is_followed
             || reference.steps.iter().any(|step| matches!(step, Step::Bounds))
             || facts.variable(&variable.name, extent.start) != *variable
@@ -164,7 +168,7 @@ pub(super) fn in_kernel(
             continue;
         }
         let is_conditional = conditionals.iter().any(|span| span.contains(reference.access.span));
-        let designator = designator_of(&reference, facts.language.is_fortran()).filter(|_| !is_conditional);
+        let designator = designator_of(reference, facts.language.is_fortran()).filter(|_| !is_conditional);
         let path = designator.as_ref().map(|it| ir::path(facts.language, it)).unwrap_or_default();
         let mapping = mappings.iter().find(|it| ir::path(facts.language, &it.item.designator) == path);
         if let Some(designator) = designator.filter(|_| watches.iter().all(|it| it.path != path)) {
