@@ -12,7 +12,7 @@ pub const TOLERANCE: f64 = 1e-6;
 const MANY_DIGITS: usize = 5;
 /// Rounding excuses no more than this, as a part of the number or else absolutely.
 const MOST_ROUNDING: (f64, f64) = (1e-3, 1e-5);
-/// A number that moves a little between the reference's own runs may move this much further in the port.
+/// A few runs show little of how far noise can move a number, so it may move this much further in the port.
 const MOST_JITTER: f64 = 20.0;
 /// After this long, the rest of two very different outputs is matched roughly.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -308,14 +308,14 @@ impl<'a> Expected<'a> {
             <= printing.max(self.tolerance.unwrap_or(TOLERANCE) * a.value.abs().max(b.value.abs()))
     }
 
-    /// Under a stated tolerance, that holds only for a number that is all rounding, such as a residual of 1e-16.
+    /// A number that is all rounding, such as a residual of 1e-16, has more room, and has it under any tolerance.
     fn is_rounding(&self, wanted: Number, found: Number, spread: f64) -> bool {
         let most = match self.tolerance {
-            None => wanted.most_rounding(),
-            Some(_) if spread >= wanted.value.abs() => MOST_ROUNDING.1,
+            _ if 2.0 * spread >= wanted.value.abs() => MOST_ROUNDING.1.min(MOST_JITTER * spread),
+            None => wanted.most_rounding().min(2.0 * spread),
             Some(_) => 0.0,
         };
-        wanted.whole.and(found.whole).is_none() && wanted.distance(found) <= most.min(2.0 * spread)
+        wanted.whole.and(found.whole).is_none() && wanted.distance(found) <= most
     }
 }
 
@@ -407,6 +407,7 @@ mod tests {
                 && !excused("100.0000", "100.0500", Some(1e-9), "100.0100")
         );
         assert!(!excused("1.0e-16", "1.0e-16", None, "3.0e-16") && !excused("1.0000", "1.2000", None, "1.1000"));
+        assert!(excused("2.0e-16", "-2.0e-16", None, "-1.4e-15") && !excused("2.0e-16", "-2.0e-16", None, "1.0e-13"));
         assert!(!excused("0", "500", None, "37"));
     }
 

@@ -20,9 +20,16 @@ const DROPPED: &str =
 /// What MPI's wrappers and Makefiles give to gfortran, and flang neither knows nor needs.
 const FOR_GFORTRAN: &str = "|-fallow-*|-ffree-line-length-*|-ffile-prefix-map=*|-fstack-protector*";
 
-/// For CMake, whose `find_package` must still find OpenACC when it builds the port.
-pub const TOOLCHAIN: &str =
-    "foreach(language C CXX Fortran)\n  set(OpenACC_${language}_FLAGS -fopenacc)\nendforeach()\n";
+/// For CMake, whose `find_package` must still find OpenACC when it builds the port. It is read again after `project`.
+pub const TOOLCHAIN: &str = "if(NOT CMAKE_PROJECT_INCLUDE)
+  set(CMAKE_PROJECT_INCLUDE ${CMAKE_CURRENT_LIST_FILE})
+endif()
+foreach(accomp_language C CXX Fortran)
+  if(CMAKE_${accomp_language}_COMPILER_LOADED)
+    set(OpenACC_${accomp_language}_FLAGS -fopenacc)
+  endif()
+endforeach()
+";
 
 /// The variables through which a build, and the wrappers of MPI, take a compiler. The first is the usual one.
 pub fn variables(frontend: Frontend) -> &'static [&'static str] {

@@ -139,7 +139,7 @@ impl Trial {
                 "the source's result depends on its compiler, by the defect that `accomp check` shows at {place}"
             ),
             None if is_sound && self.found.nans > found.nans => {
-                format!("the source gives NaN {}, and only there", place(&own))
+                format!("the source gives NaN {}", place(&own))
             }
             None if !directives_matter && is_sound => {
                 format!("{toolchain} and {} give different output even then", own.toolchain.name())

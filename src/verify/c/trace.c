@@ -79,6 +79,8 @@ void accomp_trace_step(int now, int probe) {
 void accomp_trace_done(void) { emit("done\n"); }
 
 void accomp_trace_range(const void *pointer, const void *start, size_t bytes) {
+  /* An empty section only looks the pointer up. */
+  if (!bytes || !pointer) return;
   for (size_t i = 0; i < range_count && i < MOST_RANGES; i++)
     if (ranges[i].pointer == pointer) {
       ranges[i] = (struct range){pointer, start, bytes};

@@ -135,6 +135,19 @@ fn names_the_kernel_the_cause_and_the_fix() {
 }
 
 #[test]
+fn a_pointer_that_only_a_caller_maps_is_watched() {
+    let source = "#include <stdio.h>\nvoid add(double *p) {\n#pragma omp target\n  p[1] += 1;\n}\n\
+                  void twice(double *p) {\n#pragma omp target\n  p[1] *= 2;\n}\nint main(void) {\n  double a[2] = {0};\n\
+                  #pragma omp target data map(a)\n  {\n    add(a);\n    twice(a);\n  }\n  printf(\"%f\", a[1]);\n}\n";
+    if has_compilers("verify") {
+        let port =
+            source.replace("omp target data map", "acc data copy").replace("omp target", "acc serial present(p[0:2])");
+        let folder = Scratch::with([("src/a.c", source), ("port/a.c", &port.replace("+= 1", "+= 3"))]);
+        verify(&folder, "--to acc --against port src").exits(1).says("first kernel that differs is src/a.c:3 (`p`");
+    }
+}
+
+#[test]
 fn a_race_is_named_as_one() {
     let source = SUM.replace("<time.h>", "<time.h>\n#include <unistd.h>");
     let source = source.replace("sum += a[i];", "{\n    t = a[i];\n    usleep(1);\n    sum += t * i;\n  }");
