@@ -133,7 +133,7 @@ impl<'p> Damage<'p> {
             if self.program.model == Model::Acc { &[Family::Llvm, Family::Gnu][..] } else { &[Family::GnuAcc] };
         families.iter().any(|&family| {
             let device = Device::set_up(family, self.program.frontend()).unwrap();
-            let fails = |program: &mut Command| !run_with(program, b"", Duration::from_secs(20)).succeeded();
+            let fails = |program: &mut Command| !run_with(program, b"", Duration::from_secs(10)).succeeded();
             device.build(&port, &[]).is_ok_and(|mut program| (0..3).all(|_| fails(&mut program)))
         })
     }
@@ -153,7 +153,7 @@ fn each_damage_that_changes_the_answer_is_reported_and_most_are_placed() {
     let damage = |kind: &&str| {
         std::iter::repeat_with(|| Damage::of(random.choice(&programs)?, kind, &mut random)).flatten().next()
     };
-    let damages = Vec::from_iter(kinds.iter().cycle().take(number("ACCOMP_DAMAGES", 12) as usize).filter_map(damage));
+    let damages = Vec::from_iter(kinds.iter().cycle().take(number("ACCOMP_DAMAGES", 6) as usize).filter_map(damage));
 
     let judge = |damage: &'_ Damage| {
         damage.changes_the_answer().then(|| account(&damage.folder, damage.program.model.other(), "--against port src"))

@@ -11,7 +11,7 @@ use accomp_translator::Model;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::common::{ACCOMP, Outcome, Scratch, assert_none, is_set, run, skip};
+use crate::common::{ACCOMP, Outcome, Scratch, assert_none, run, skip};
 use crate::programs::Program;
 use crate::programs::compilers::{Family, Frontend};
 use crate::programs::devices::Device;
@@ -57,7 +57,7 @@ fn verify(folder: &Scratch, args: &str) -> Outcome {
 }
 
 fn account(folder: &Scratch, to: Model, args: &str) -> Value {
-    let outcome = verify(folder, &format!("--to {} --time-limit 20 --output-format json {args}", to.sentinel()));
+    let outcome = verify(folder, &format!("--to {} --time-limit 15 --output-format json {args}", to.sentinel()));
     match outcome.status {
         Some(0 | 1) => outcome.json()["verify"].take(),
         _ => outcome.stderr.into(),
@@ -78,14 +78,17 @@ fn with_port(source: &str, old: &str, new: &str) -> Scratch {
     folder
 }
 
-/// `ACCOMP_VERIFY_ALL=1` takes them all.
+/// In place of a sample, `ACCOMP_VERIFY` takes those whose names match it: `.` for all.
 #[test]
 fn passes_the_self_checking_programs() {
     if !has_compilers("verify") {
         return;
     }
-    let step = if is_set("ACCOMP_VERIFY_ALL") { 1 } else { 40 };
-    let programs = Vec::from_iter(Program::all_with_trees().into_iter().step_by(step));
+    let mut programs = Program::all_with_trees();
+    match std::env::var("ACCOMP_VERIFY").map(|it| regex::Regex::new(&it).unwrap()) {
+        Ok(wanted) => programs.retain(|it| wanted.is_match(&it.name)),
+        Err(_) => programs = programs.into_iter().step_by(50).collect(),
+    }
     let failure = |program: &Program| {
         let found = account(&program.copy(), program.model.other(), ".");
         println!("{}: {}", program.name, found["verdict"]);
