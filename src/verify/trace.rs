@@ -270,24 +270,31 @@ impl Pair<'_> {
         watched.filter(|it| it.is_behind_pointer && it.is_copied_in_by_port.is_none())
     }
 
+    /// The first input that the kernel which starts at a record lacks, and the cause that this suggests.
+    fn wrong_input(&self, before: usize) -> Option<(Cause, &Watched)> {
+        let inputs = pairs(&self.reference.records[before], &self.candidate.records[before]);
+        let mut inputs =
+            inputs.filter_map(|(a, b)| Some((a, b, self.watched(before, a.watch).filter(|it| it.is_read)?)));
+        let (.., input) = inputs.find(|(a, b, watched)| {
+            let is_left_behind = self.has_own_memory && !b.is_present && watched.is_copied_in_by_port == Some(false);
+            is_left_behind || !a.is_near(a.all, b.all, self.tolerance) || b.all.unset > a.all.unset
+        })?;
+        let is_unmapped = self.unmapped(before).any(|it| it.name == input.name);
+        Some((if is_unmapped { Cause::UnmappedPointer } else { Cause::StaleInput }, input))
+    }
+
     fn crash(&self, before: usize) -> Option<Blame> {
         let pointer = self.candidate.records[before].is_whole.then(|| self.unmapped(before).next())?;
-        self.blame(before, if pointer.is_some() { Cause::UnmappedPointer } else { Cause::Crash }, pointer)
+        match pointer.map(|it| (Cause::UnmappedPointer, it)).or_else(|| self.wrong_input(before)) {
+            Some((cause, variable)) => self.blame(before, cause, Some(variable)),
+            None => self.blame(before, Cause::Crash, None),
+        }
     }
 
     fn wrong_result(&self, after: usize, result: &Look) -> Option<Blame> {
-        let before = after.checked_sub(1)?;
-        let inputs = pairs(&self.reference.records[before], &self.candidate.records[before]);
-        let inputs = inputs.filter_map(|(a, b)| Some((a, b, self.watched(before, a.watch).filter(|it| it.is_read)?)));
-        let is_stale = |(a, b, watched): &(&Look, &Look, &Watched)| {
-            let is_left_behind = self.has_own_memory && !b.is_present && watched.is_copied_in_by_port == Some(false);
-            is_left_behind || !a.is_near(a.all, b.all, self.tolerance) || b.all.unset > a.all.unset
-        };
-        let stale = inputs.filter(is_stale).map(|(.., watched)| watched).next();
         let written = self.watched(after, result.watch);
-        let (cause, variable) = match stale {
-            Some(input) if self.unmapped(before).any(|it| it.name == input.name) => (Cause::UnmappedPointer, stale),
-            Some(_) => (Cause::StaleInput, stale),
+        let (cause, variable) = match self.wrong_input(after.checked_sub(1)?) {
+            Some((cause, input)) => (cause, Some(input)),
             None if !result.is_present && result.changed == Checksum::default() => (Cause::LostResult, written),
             None if self.has_threads => (Cause::Race, written),
             None => (Cause::Unknown, written),

@@ -153,7 +153,7 @@ fn each_damage_that_changes_the_answer_is_reported_and_most_are_placed() {
     let damage = |kind: &&str| {
         std::iter::repeat_with(|| Damage::of(random.choice(&programs)?, kind, &mut random)).flatten().next()
     };
-    let damages = Vec::from_iter(kinds.iter().cycle().take(number("ACCOMP_DAMAGES", 6) as usize).filter_map(damage));
+    let damages = Vec::from_iter(kinds.iter().cycle().take(number("ACCOMP_DAMAGES", 10) as usize).filter_map(damage));
 
     let judge = |damage: &'_ Damage| {
         damage.changes_the_answer().then(|| account(&damage.folder, damage.program.model.other(), "--against port src"))

@@ -68,7 +68,7 @@ impl<'s> Alignment<'s> {
         let body = self.source.kernels[position].body;
         let own_lines =
             self.lines.iter().filter(|(line, _)| line.overlaps(body) && is_telling(line.of(&self.source.text)));
-        let around = self.port.statements.iter().rev().filter(|it| !it.is_block && it.span.contains(place));
+        let around = self.port.statements.iter().rev().filter(|it| !it.is_braces && it.span.contains(place));
         for part in Vec::from_iter(own_lines.filter_map(|(_, twin)| *twin).chain(around.map(|it| it.span))) {
             if !place.contains(part) && self.port.kernel_at(part.start).is_none() {
                 let wider = self.port.balanced(place.to(part));

@@ -39,7 +39,8 @@ pub struct Sites {
 #[derive(PartialEq)]
 pub(super) struct Statement {
     pub span: Span,
-    pub is_block: bool,
+    /// In C, they may be those of a data region.
+    pub is_braces: bool,
 }
 
 pub(super) struct Kernel {
@@ -103,7 +104,10 @@ impl Sites {
             procedures.dedup_by_key(|it| it.span);
             for outermost in procedures.iter().flat_map(|it| it.body.statements.iter()) {
                 outermost.walk(&mut |it| {
-                    sites.statements.push(Statement { span: it.span, is_block: matches!(it.kind, StmtKind::Block(_)) });
+                    sites.statements.push(Statement {
+                        span: it.span,
+                        is_braces: matches!(it.kind, StmtKind::Block(_)) && !input.language.is_fortran(),
+                    });
                 });
             }
         }
