@@ -5,6 +5,7 @@ use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use accomp_devices::Frontend;
 use accomp_translator::{is_source_path, text_of};
@@ -148,7 +149,10 @@ impl Tree {
                 if let Some(moved) = text.and_then(|text| self.home.moved(&text, root)) {
                     fs::write(&copy, moved)?;
                 }
-                if is_source_path(path) { Ok(()) } else { File::open(&copy)?.set_modified(metadata.modified()?) }
+                // An object from the future would pass for up to date.
+                let age =
+                    Some(metadata.modified()?).filter(|it| *it <= SystemTime::now()).unwrap_or(SystemTime::UNIX_EPOCH);
+                if is_source_path(path) { Ok(()) } else { File::open(&copy)?.set_modified(age) }
             }),
         };
         written.map_err(|error| {
