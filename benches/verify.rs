@@ -25,7 +25,9 @@ fn main() -> ExitCode {
         let (source, project) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(case), folder.path().join("project"));
         let files = fs::read_dir(&source).map_or(vec![source], |all| all.map(|it| it.unwrap().path()).collect());
         fs::create_dir(&project).unwrap();
-        files.iter().for_each(|file| drop(fs::copy(file, project.join(file.file_name().unwrap())).unwrap()));
+        for file in files {
+            fs::copy(&file, project.join(file.file_name().unwrap())).unwrap();
+        }
 
         let first = measure(to, &project);
         let mut rounds = Vec::from_iter((0..ROUNDS).map(|_| measure(to, &project)));

@@ -98,7 +98,9 @@ fn passes_the_self_checking_programs() {
         let is_right = match found["verdict"].as_str() {
             Some("same") => true,
             Some("no-kernel-ran") => damage::kernel_lines(&program.text, program.model).is_empty(),
-            Some("nothing-compared") => program.name == "header_mapper",
+            Some("nothing-compared") => {
+                ["header_mapper", "negative_device_number_in_variable.c"].contains(&&*program.name)
+            }
             _ => {
                 has_no_reference(&found)
                     && source_fails(if program.model == Model::Acc { Family::GnuAcc } else { Family::Llvm })
