@@ -1,7 +1,7 @@
 //! Members of a C structure that a pointer leads to. Some compilers lose that pointer unless the structure is mapped.
 
 use accomp_grammar::syntax::{Selector, Subscript};
-use accomp_host::facts::{Facts, Shape};
+use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::symbols::Type;
 use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
@@ -9,8 +9,8 @@ use accomp_mappings::{Code, Motion};
 use super::Adapter;
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::holdings::presence;
-use crate::infer::layout::type_after;
-use crate::ir::{self, Compute, Item, Mapping};
+use crate::infer::layout::{is_embedded, type_after};
+use crate::ir::{self, Compute, Item, Mapping, Site};
 
 impl<'a> Adapter<'_, 'a> {
     /// Maps the structure of each member that `is_lost`, in place of those that lie in its own bytes.
@@ -47,6 +47,38 @@ impl<'a> Adapter<'_, 'a> {
             mappings.extend(mapping.refreshes());
         }
         compute.mappings = mappings;
+    }
+
+    /// Maps a structure that lies in another in place of several of its members, unless one of those is on the device.
+    /// That is refused for a variable that the host `may_use` meanwhile.
+    pub(super) fn map_inner_structures(
+        &mut self,
+        site: &Site<'a>,
+        mappings: &mut Vec<Mapping>,
+        may_use: impl Fn(&Variable) -> bool,
+    ) {
+        let (facts, at) = (self.facts, site.extent.start);
+        let inner_structure = |it: &Mapping| {
+            let is_inner = ir::members(&it.item.designator).count() > 1 && is_embedded(facts, &it.item, at);
+            let is_new = || presence(facts, &it.item.designator, at).holds.is_empty();
+            let mut structure = it.item.clone();
+            structure.truncate(facts.language, 1);
+            (is_inner && it.is_plain() && it.allocates() && is_new()).then_some(structure)
+        };
+        let structures = Vec::from_iter(mappings.iter().map(inner_structure));
+        let is_shared = |one: &&Item| structures.iter().flatten().filter(|it| it.text() == one.text()).count() > 1;
+        if let Some(structure) = structures.iter().flatten().filter(is_shared).find(|it| may_use(&it.variable)) {
+            let message = format!("the compiler cannot map several members of `{}` without the rest", structure.text());
+            let help = format!("put `{}` on the device in place of its members", structure.text());
+            let error = Diagnostic::new(Code::NotSupported, site.focus(), message).with_help(help);
+            return self.diagnostics.push(error.caused_by(Quirk::MemberOfElement));
+        }
+        for (mapping, structure) in std::mem::take(mappings).into_iter().zip(&structures) {
+            match structure.as_ref().filter(is_shared) {
+                Some(it) => merge(facts, mappings, Mapping::copy(it.clone(), mapping.motion.copies_out())),
+                None => mappings.push(mapping),
+            }
+        }
     }
 }
 

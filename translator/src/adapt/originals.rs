@@ -43,11 +43,13 @@ impl<'a> Adapter<'_, 'a> {
         let (facts, at) = (self.facts, compute.site.extent.start);
         let is_stale = |item: &&Item| {
             let is_held_in_part = || presence(facts, &item.designator, at).sections().next().is_some();
+            let may_leave_first =
+                || compute.dispatch.queue.is_some() && presence(facts, &item.designator, at).is_found();
             // The copies of what the region also maps are meant to start from the device's value.
             self.has_quirk(Quirk::FirstprivateFromDevice)
                 && !compute.maps(&item.variable)
                 && (facts.shape(&item.variable) == Shape::Scalar || can_be_copied(facts, item))
-                && (may_differ(facts, item, at) || is_held_in_part())
+                && (may_differ(facts, item, at) || is_held_in_part() || may_leave_first())
         };
         for item in Vec::from_iter(copied.filter(is_stale).cloned()) {
             stand_in(compute, &item);

@@ -3,7 +3,7 @@
 use accomp_grammar::Span;
 use accomp_grammar::syntax::{Clause, Leaf};
 use accomp_host::facts::Variable;
-use accomp_host::tree::symbols::Storage;
+use accomp_host::tree::symbols::{Storage, Type};
 use accomp_host::tree::{ExprKind, ProcedureKind, Stmt, each_expression};
 
 use crate::adapt::Adapter;
@@ -35,11 +35,12 @@ impl<'a> Adapter<'_, 'a> {
     fn outlives_its_pointer(&self, item: &Item, at: usize) -> bool {
         let (facts, variable) = (self.facts, &item.variable);
         let is_local = variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Local);
-        let is_argument = !ir::has_member(&item.designator)
+        let is_argument = facts.language.is_fortran()
+            && !ir::has_member(&item.designator)
             && variable
                 .symbol
                 .as_ref()
-                .is_some_and(|it| matches!(it.storage, Storage::Parameter(_)) && it.ty.has_deferred_shape());
+                .is_some_and(|it| matches!(it.storage, Storage::Parameter(_)) && matches!(it.ty, Type::Array { .. }));
         let Some(procedure) = facts.procedure_at(at).filter(|_| is_pointer(item) || is_argument) else {
             return false;
         };

@@ -9,7 +9,9 @@ use accomp_mappings::profile::Quirk;
 
 use crate::adapt::Adapter;
 use crate::base::diagnostic::Diagnostic;
-use crate::ir::{self, Atomic, Attribute, Compute, Gangs, Levels, Loop, Node, PLENTY_OF_GANGS, Site, Value, Waits};
+use crate::ir::{
+    self, Atomic, Attribute, Compute, Gangs, Levels, Loop, Mapping, Node, PLENTY_OF_GANGS, Site, Value, Waits,
+};
 
 impl<'a> Adapter<'_, 'a> {
     /// Leaves the combiners whose variables several gangs reduce. Each gang then has one copy, and one thread for it.
@@ -35,7 +37,9 @@ impl<'a> Adapter<'_, 'a> {
                 self.diagnostics.push(warning.caused_by(combiner.is_memberwise.then_some(Quirk::NoClassReduction)));
             }
             if is_across_gangs && matches!(compute.gangs, Gangs::Many(_)) {
-                compute.mappings.retain(|it| it.item.variable != *variable);
+                let is_own = |it: &mut Mapping| it.item.variable == *variable && it.extra.is_none();
+                let own = Vec::from_iter(compute.mappings.extract_if(.., is_own));
+                compute.mappings.extend(own.iter().flat_map(Mapping::refreshes));
                 compute.sharing.retain(|it| it.item.variable != *variable);
                 compute.combiners.push(combiner);
             }

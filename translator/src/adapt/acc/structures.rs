@@ -13,7 +13,7 @@ use accomp_mappings::profile::Quirk;
 use super::sections::DATA;
 use crate::adapt::Adapter;
 use crate::infer::extents::means_the_same;
-use crate::infer::holdings::{How, Relation, presence};
+use crate::infer::holdings::{How, Relation, may_hold_own_object, presence};
 use crate::infer::layout::type_after;
 use crate::input::landmarks::Landmarks;
 use crate::ir::{self, Compute, DataRegion, Item, Mapping, Node, Route, Site, Step, Transfer, path, spell};
@@ -193,7 +193,7 @@ impl<'a> Adapter<'_, 'a> {
         if !self.has_quirk(Quirk::MemberNeedsParent)
             || !mappings.iter().any(is_one)
             || mappings.iter().any(is_object)
-            || presence(facts, &Item::implied(&facts.variable("this", at)).designator, at).is_found()
+            || may_hold_own_object(facts, at)
         {
             return;
         }

@@ -158,9 +158,13 @@ impl<'a> Adapter<'_, 'a> {
         let is_awaited = |Mapping { item, motion, .. }: &Mapping| {
             let mut stores =
                 effects.accesses_of(&item.variable).filter(|it| it.mode != Mode::Read).map(|it| it.span.start);
+            let is_from_outside = item.variable.symbol.as_ref().is_some_and(|it| match it.storage {
+                Storage::Parameter(_) => facts.language.is_fortran() || it.attributes.reference,
+                _ => !item.variable.is_declared_in(procedure.span),
+            });
             motion.copies_in()
                 && facts.shape(&item.variable) == Shape::Scalar
-                && stores.any(|it| (repeats || it < extent.start) && landmarks.is_device_code(it))
+                && (is_from_outside || stores.any(|it| (repeats || it < extent.start) && landmarks.is_device_code(it)))
                 && !presence(facts, &item.designator, extent.start).is_on_every_path
         };
         if compute.mappings.iter().any(is_awaited) {

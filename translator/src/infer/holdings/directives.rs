@@ -9,7 +9,7 @@ use accomp_host::tree::symbols::{Symbol, Type};
 use accomp_host::tree::{Jump, Stmt, StmtKind};
 use foldhash::HashMap;
 
-use super::objects::{Object, of_designator};
+use super::objects::{Object, any_of_its_class, of_designator};
 use super::record::{Event, Reader, Stay, Transfer};
 use super::statements::since;
 use super::{How, Section};
@@ -60,8 +60,11 @@ impl Reader<'_, '_> {
                 continue;
             }
             let section = (!is_update).then(|| Section::of(self.facts, designator, offset).map(Arc::new)).flatten();
-            let stay = Stay { how, offset, since: offset, extent: Some(extent), copies_in, section };
-            for object in self.named(designator, offset) {
+            let is_conditional = syntax.clause(If).is_some();
+            let stay = Stay { how, offset, since: offset, extent: Some(extent), copies_in, is_conditional, section };
+            for object in
+                self.named(designator, offset).into_iter().chain(any_of_its_class(self.facts, designator, offset))
+            {
                 if is_update || moves_nothing {
                     self.note(object.clone(), Event::Expected);
                 }

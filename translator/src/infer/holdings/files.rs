@@ -69,14 +69,15 @@ pub struct Files<'f, 'a> {
 }
 
 impl<'f, 'a> Files<'f, 'a> {
-    pub fn new(facts: &'f Facts<'a>, sought: Sought) -> Self {
+    /// `is_narrow` leaves out the files that are unlikely to keep the data, however small the project is.
+    pub fn new(facts: &'f Facts<'a>, sought: Sought, is_narrow: bool) -> Self {
         let opened = facts.summary(&[], || {
             let mut own = Record::default();
             own.read(facts);
             let records = RefCell::new(vec![(facts.index().1.to_owned(), Arc::new(own))]);
             Opened { records, callers: RefCell::default(), callees: RefCell::default() }
         });
-        let is_narrowed = sought != Sought::Anything && facts.index().0.number_of_files() > MAX_FILES_READ_FREELY;
+        let is_narrowed = is_narrow || facts.index().0.number_of_files() > MAX_FILES_READ_FREELY;
         Self { facts, opened, sought: if is_narrowed { sought } else { Sought::Anything } }
     }
 

@@ -22,7 +22,7 @@ use accomp_grammar::syntax::Designator;
 use accomp_host::facts::Facts;
 use foldhash::HashMap;
 
-use crate::ir::has_member;
+use crate::ir::{Item, has_member};
 use files::Sought;
 use objects::Object;
 pub use originals::{may_differ, stale_originals};
@@ -54,6 +54,8 @@ pub struct Hold {
     pub section: Option<Arc<Section>>,
     /// Its clause names the very variable, and not another name for the data.
     pub is_direct: bool,
+    /// Its directive has an `if` clause.
+    pub is_conditional: bool,
     /// Where it stands, if that is in the procedure of the place.
     pub here: Option<usize>,
     /// The code that it covers, if it stands there and copies the data in.
@@ -135,13 +137,14 @@ pub fn presence(facts: &Facts, designator: &Designator, offset: usize) -> Rc<Pre
             search::search(facts, &question.0, symbol.map_or(Sought::Anything, |it| Sought::of(&it)), offset);
         if facts.resident(&facts.variable(&designator.base.text, offset)).is_some() {
             let relation = if has_member(designator) { Relation::Parent } else { Relation::Same };
-            let (is_section, section, here, copied_for) = Default::default();
+            let (is_section, section, is_conditional, here, copied_for) = Default::default();
             found.holds.push(Hold {
                 how: How::Declared,
                 relation,
                 is_section,
                 section,
                 is_direct: true,
+                is_conditional,
                 here,
                 copied_for,
             });
@@ -152,4 +155,11 @@ pub fn presence(facts: &Facts, designator: &Designator, offset: usize) -> Rc<Pre
         answers.0.borrow_mut().insert(question, found.clone());
         found
     })
+}
+
+/// Whether some object of the class of `this` may be on the device.
+pub fn may_hold_own_object(facts: &Facts, offset: usize) -> bool {
+    let this = Item::implied(&facts.variable("this", offset));
+    objects::any_of_its_class(facts, &this.designator, offset)
+        .is_some_and(|object| search::search(facts, &[object], Sought::Anything, offset).is_found())
 }

@@ -3,7 +3,7 @@
 use accomp_grammar::syntax::Designator;
 use accomp_grammar::{Language, words};
 use accomp_host::facts::{Facts, Shape, Variable};
-use accomp_host::tree::symbols::{Class, Storage, unqualified};
+use accomp_host::tree::symbols::{Class, Storage, Type, unqualified};
 use accomp_host::tree::{Binary, Expr, ExprKind, ProcedureKind, Unary};
 
 use crate::ir::members;
@@ -68,6 +68,17 @@ pub fn of_designator(facts: &Facts, designator: &Designator, offset: usize) -> V
         objects = objects.into_iter().map(|it| it.with_member(&facts.language.key(name))).collect();
     }
     with_other_names(facts, objects)
+}
+
+/// What stands for all the objects of a C++ class, if the designator names one. A member function cannot tell them apart.
+pub fn any_of_its_class(facts: &Facts, designator: &Designator, offset: usize) -> Option<Object> {
+    let symbol = facts.last_symbol(designator, offset).filter(|_| facts.language == Language::Cpp)?;
+    let mut ty = &symbol.ty;
+    while let Type::Pointer(inner) | Type::Array { element: inner, .. } = ty {
+        ty = inner;
+    }
+    let Type::Named(key) = ty else { return None };
+    Some(Object::whole(Root::Shared(unqualified(key).to_owned(), None)))
 }
 
 fn with_other_names(facts: &Facts, mut objects: Vec<Object>) -> Vec<Object> {

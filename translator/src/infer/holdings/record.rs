@@ -85,12 +85,13 @@ pub struct Stay {
     pub extent: Option<Span>,
     pub since: usize,
     pub copies_in: bool,
+    pub is_conditional: bool,
     pub section: Option<Arc<Section>>,
 }
 
 impl Stay {
     pub fn lasting(how: How, offset: usize) -> Self {
-        Self { how, offset, extent: None, since: 0, copies_in: false, section: None }
+        Self { how, offset, extent: None, since: 0, copies_in: false, is_conditional: false, section: None }
     }
 }
 

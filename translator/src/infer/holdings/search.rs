@@ -65,7 +65,18 @@ struct Search<'f, 'a> {
 }
 
 pub fn search(facts: &Facts, objects: &[Object], sought: Sought, offset: usize) -> Presence {
-    let (files, start) = (Files::new(facts, sought), (OWN, offset));
+    let found = search_in(facts, Files::new(facts, sought, false), objects, offset);
+    // A size or a bound is passed to most procedures, and hardly any of them can leave it on the device.
+    match found.doubt {
+        Some(Doubt::TooFar) if sought == Sought::Scalar && found.holds.is_empty() => {
+            search_in(facts, Files::new(facts, sought, true), objects, offset)
+        }
+        _ => found,
+    }
+}
+
+fn search_in<'f, 'a>(facts: &Facts, files: Files<'f, 'a>, objects: &[Object], offset: usize) -> Presence {
+    let start = (OWN, offset);
     let procedure = facts.procedure_at(offset).map(|it| it.span);
     let (pending, seen, stops, calls_above, found) = Default::default();
     let mut search = Search { files, procedure, start, asked: objects, pending, seen, stops, calls_above, found };
@@ -146,7 +157,7 @@ impl Search<'_, '_> {
                 Lead { file, object, is_member, ..lead.clone() }
             };
             match event {
-                &Event::Held(Stay { how, offset, since, extent, copies_in, ref section }) => {
+                &Event::Held(Stay { how, offset, since, extent, copies_in, is_conditional, ref section }) => {
                     let is_in_force = match extent {
                         Some(extent) => {
                             lead.file == lead.stop.0 && extent.holds(lead.stop.1)
@@ -164,7 +175,16 @@ impl Search<'_, '_> {
                         let copied_for = extent.filter(|_| is_here && copies_in);
                         self.hold(
                             lead.stop,
-                            Hold { how, relation, is_section: is_part, section, is_direct, here, copied_for },
+                            Hold {
+                                how,
+                                relation,
+                                is_section: is_part,
+                                section,
+                                is_direct,
+                                is_conditional,
+                                here,
+                                copied_for,
+                            },
                         );
                     }
                 }

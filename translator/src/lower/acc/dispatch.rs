@@ -77,7 +77,7 @@ impl<'a> Lowerer<'_, 'a> {
         let walked: HashSet<&Variable> = moved().filter(is_walked).map(|it| &it.item.variable).collect();
         let (apart, mut nested): (Vec<Mapping>, Vec<Mapping>) =
             moved().cloned().partition(|it| walked.contains(&it.item.variable));
-        let roots = apart.iter().filter(|it| is_root(it));
+        let roots = apart.iter().filter(|it| is_root(it) && (is_compute || !it.item.is_member()));
         nested.extend(roots.map(|it| Mapping::new(it.item.clone(), Motion::Present)));
 
         let mut generations = generations(language, &nested);

@@ -19,7 +19,11 @@ pub fn is_moved_by_hand(facts: &Facts, parent: &str, component: &str) -> bool {
             [leaf @ Leaf::TargetExitData] => (leaf, all[..=position].iter().rev().collect()),
             _ => return true,
         };
-        run(facts, beside, leaf).any(|it| clause_naming(facts, it, component).is_some())
+        // An update after its exit counts on the reference that the structure gives it.
+        let mut naming = run(facts, beside, leaf).filter(|it| clause_naming(facts, it, component).is_some());
+        naming.next().is_some_and(|it| {
+            it.syntax.has(leaf) || leaf == Leaf::TargetEnterData && naming.any(|it| it.syntax.has(leaf))
+        })
     };
     let mut own = (0..all.len()).filter(|&it| clause_naming(facts, &all[it], parent).is_some());
     facts.language.is_fortran() && own.all(is_by_hand)
@@ -31,20 +35,21 @@ pub fn is_copied_with_parent(facts: &Facts, item: &Item, offset: usize) -> bool 
     let (landmarks, own) = (Landmarks::of(facts), path(facts.language, &item.designator));
     let copies_parent = |directive: &Located| {
         let mut parents = own.match_indices('.').map(|(end, _)| &own[..end]);
-        parents.any(|it| clause_naming(facts, directive, it).is_some_and(|it| !it.has_modifier("alloc")))
+        directive.syntax.has(Leaf::TargetEnterData)
+            && parents.any(|it| clause_naming(facts, directive, it).is_some_and(|it| !it.has_modifier("alloc")))
     };
     let earlier = landmarks.within(Span::new(0, offset + 1)).iter().rev().collect();
     is_allocatable && ir::has_member(&item.designator) && run(facts, earlier, Leaf::TargetEnterData).any(copies_parent)
 }
 
-/// The first directives of one kind in one procedure, with nothing but updates and waits between them.
+/// The first directives in one procedure that are of one kind, or are updates or waits.
 fn run<'l>(facts: &Facts, directives: Vec<&'l Located>, leaf: Leaf) -> impl Iterator<Item = &'l Located> {
     let procedure = |it: &Located| facts.procedure_at(it.position().start).map(|it| it.span);
     let own = directives.first().and_then(|it| procedure(it));
     let goes_on = move |it: &&Located| {
         procedure(it) == own && [leaf, Leaf::TargetUpdate, Leaf::Taskwait].iter().any(|&leaf| it.syntax.has(leaf))
     };
-    directives.into_iter().take_while(goes_on).filter(move |it| it.syntax.has(leaf))
+    directives.into_iter().take_while(goes_on)
 }
 
 fn clause_naming<'l>(facts: &Facts, directive: &'l Located, wanted: &str) -> Option<&'l Clause> {

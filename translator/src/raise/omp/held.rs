@@ -98,7 +98,10 @@ fn use_held_part(facts: &Facts, compute: &mut Compute, array: &Variable, found: 
         map(facts, compute, item);
     } else if let Some(section) = touched(facts, compute.site.statements, array) {
         map(facts, compute, section);
-    } else if found.is_on_every_path && found.sections().all(|it| !it.starts_later) {
+    } else if found.is_on_every_path
+        && found.sections().all(|it| !it.starts_later)
+        && holds.iter().all(|it| !it.is_conditional)
+    {
         // Any element finds the part, and the first is absent only if the part is empty.
         select_first_element(facts, &mut item);
         compute.mappings.retain(|it| it.item.variable != *array);

@@ -35,13 +35,25 @@ impl<'a> Adapter<'_, 'a> {
                 let is_update = matches!(node, Node::Update(_));
                 let is_construct = !is_update && !matches!(node, Node::Enter(_) | Node::Exit(_));
                 if let Some(mappings) = mappings_of(node).filter(|_| !is_update) {
-                    self.widen_siblings(&site, mappings);
+                    self.widen_siblings(&site, mappings, false);
                     self.spare_declared(&site, mappings, is_construct);
                 }
             }
             match node {
                 Node::Data(region) => {
                     let outside = held.len();
+                    if has_descriptors && self.has_quirk(Quirk::MemberHoldsParent) {
+                        self.join_members(region);
+                    }
+                    if !self.facts.language.is_fortran()
+                        && self.options.memory == Memory::Separate
+                        && self.has_quirk(Quirk::MemberOfElement)
+                    {
+                        let (facts, site) = (self.facts, region.site);
+                        self.map_inner_structures(&site, &mut region.mappings, |it| {
+                            !parents::is_left_to_kernels(facts, &site, it)
+                        });
+                    }
                     let items = Vec::from_iter(region.mappings.iter().map(|it| it.item.clone()));
                     self.guard_missing(&region.site, &region.dispatch, &mut region.mappings, true);
                     if has_descriptors {
@@ -62,8 +74,12 @@ impl<'a> Adapter<'_, 'a> {
                     if self.options.memory == Memory::Separate {
                         if self.has_quirk(Quirk::MemberOfElement) && !self.facts.language.is_fortran() {
                             self.map_structures(compute, Quirk::MemberOfElement, Item::is_in_element);
+                            self.map_inner_structures(&compute.site, &mut compute.mappings, |_| false);
                         }
                         self.map_used_members(compute, held);
+                        if has_descriptors {
+                            self.widen_siblings(&compute.site, &mut compute.mappings, true);
+                        }
                         self.leave_members_to_parents(&compute.site, &mut compute.mappings);
                         self.keep_copies_from_attachments(compute);
                     }

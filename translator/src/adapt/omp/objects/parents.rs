@@ -1,11 +1,11 @@
-//! C structures that a kernel needs whole, while a data region around it holds only members that lie inside them.
+//! Structures that a kernel needs whole, while a data region around it holds only members that lie inside them.
 //!
 //! A map cannot extend what is present, so the region has to hold the whole structure.
 
 use std::collections::BTreeSet;
 
 use accomp_host::analysis::Effects;
-use accomp_host::facts::Shape;
+use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::symbols::Storage;
 use accomp_mappings::profile::Quirk;
 use accomp_mappings::{Code, Motion};
@@ -28,16 +28,11 @@ impl<'a> Adapter<'_, 'a> {
             let is_whole = |it: &Item| it.variable == part.variable && !ir::has_member(&it.designator);
             let Some(whole) = implied(&region.body, &is_whole) else { continue };
             if held.iter().chain(region.mappings.iter().map(|it| &it.item)).any(is_whole)
-                || !presence(facts, &whole.item.designator, site.extent.start).holds.is_empty()
+                || presence(facts, &whole.item.designator, site.extent.start).is_found()
             {
                 continue;
             }
-            // The whole is copied at both ends of the region, so the host must leave it alone in between.
-            let (effects, landmarks) = (Effects::of(facts, site.statements), Landmarks::of(facts));
-            let is_local = part.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Local);
-            let mut uses = effects.accesses_of(&part.variable).map(|it| it.span);
-            let mut calls = effects.calls.iter().map(|it| it.span).filter(|_| !is_local);
-            if uses.all(|it| landmarks.is_device_code(it.start)) && calls.all(|it| landmarks.is_device_code(it.start)) {
+            if is_left_to_kernels(facts, &site, &part.variable) {
                 region.mappings.push(whole.clone());
                 continue;
             }
@@ -47,6 +42,30 @@ impl<'a> Adapter<'_, 'a> {
             let error = Diagnostic::new(Code::NoCounterpart, site.focus(), message);
             self.diagnostics.push(error.with_help(format!("name `{}` in a data clause here", whole.item.text())));
             return;
+        }
+    }
+
+    /// flang finds Fortran's members only in one piece, and cannot map one with lower bounds of its own beside others. So
+    /// a region with both holds their structure.
+    pub(super) fn join_members(&self, DataRegion { site, mappings, .. }: &mut DataRegion<'a>) {
+        let (facts, at) = (self.facts, site.extent.start);
+        let is_inside =
+            |it: &Mapping| it.is_plain() && it.allocates() && !it.always && is_embedded(facts, &it.item, at);
+        let shifted = mappings.iter().filter(|it| is_inside(it) && Object::of(facts, &it.item, at).is_shifted);
+        for variable in BTreeSet::from_iter(shifted.map(|it| it.item.variable.clone())) {
+            let (whole, is_own) = (Item::implied(&variable), |it: &Mapping| it.item.variable == variable);
+            let own = Vec::from_iter(mappings.iter().filter(|it| is_own(it)));
+            if own.len() > 1
+                && own.iter().all(|it| it.item.is_member())
+                && is_left_to_kernels(facts, site, &variable)
+                && own.iter().filter(|it| is_inside(it)).all(|it| {
+                    let found = presence(facts, &it.item.designator, at);
+                    !found.is_found() && !found.has_parent()
+                })
+            {
+                let parts = Vec::from_iter(mappings.extract_if(.., |it| is_own(it) && is_inside(it)));
+                mappings.insert(0, Mapping::copy(whole, parts.iter().any(|it| it.motion.copies_out())));
+            }
         }
     }
 
@@ -62,19 +81,27 @@ impl<'a> Adapter<'_, 'a> {
         });
     }
 
-    /// Where a structure is on the device, a whole member is there as much as a section of it.
-    pub(super) fn widen_siblings(&self, site: &Site<'a>, mappings: &mut [Mapping]) {
+    /// Where a structure is on the device, a whole member is there as much as a section of it. A kernel may also copy
+    /// all of a member that nothing holds.
+    pub(super) fn widen_siblings(&self, site: &Site<'a>, mappings: &mut [Mapping], is_kernel: bool) {
         let (facts, at) = (self.facts, site.extent.start);
         let members = mappings.iter().map(|it| &it.item).filter(|it| ir::has_member(&it.designator));
         let roots = Vec::from_iter(members.map(|it| it.variable.clone()));
-        for Mapping { item, .. } in mappings.iter_mut().filter(|it| !it.always && it.is_plain()) {
-            if self.has_quirk(Quirk::MemberHoldsParent)
-                && ir::has_member(&item.designator)
-                && roots.iter().filter(|&it| *it == item.variable).count() > 1
-                && !Object::of(facts, item, at).is_behind_descriptor()
-                && presence(facts, &item.designator, at).has_parent()
+        for Mapping { item, motion, .. } in mappings.iter_mut().filter(|it| !it.always && it.is_plain()) {
+            if !self.has_quirk(Quirk::MemberHoldsParent)
+                || !ir::has_member(&item.designator)
+                || item.designator.own_subscripts().next().is_none()
+                || roots.iter().filter(|&it| *it == item.variable).count() < 2
+                || Object::of(facts, item, at).is_behind_descriptor()
             {
+                continue;
+            }
+            let found = presence(facts, &item.designator, at);
+            if found.has_parent() || (is_kernel && !found.is_found()) {
                 item.truncate(facts.language, item.designator.member_depth());
+                if is_kernel && motion.copies_out() {
+                    *motion = Motion::InOut;
+                }
             }
         }
     }
@@ -96,6 +123,15 @@ impl<'a> Adapter<'_, 'a> {
         let originals = BTreeSet::from_iter(originals);
         compute.mappings.extend(originals.iter().map(|it| Mapping::new(Item::implied(it), Motion::In)));
     }
+}
+
+/// Whether the host leaves a variable alone during a region, so that all of it may be copied at both ends.
+pub fn is_left_to_kernels(facts: &Facts, site: &Site, variable: &Variable) -> bool {
+    let (effects, landmarks) = (Effects::of(facts, site.statements), Landmarks::of(facts));
+    let is_local = variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Local);
+    let uses = effects.accesses_of(variable).map(|it| it.span);
+    let calls = effects.calls.iter().map(|it| it.span).filter(|_| !is_local);
+    uses.chain(calls).all(|it| landmarks.is_device_code(it.start))
 }
 
 /// A kernel's mapping of a wanted item that no clause of the source names.
