@@ -15,7 +15,6 @@ use foldhash::HashMap;
 use super::kinds::{Object, has_same_names, is_derived, is_inside};
 use super::paths::{Path, paths};
 use crate::adapt::Adapter;
-use crate::infer::holdings::presence;
 use crate::input::landmarks::Landmarks;
 use crate::ir::{self, Compute, Extra, Item, Mapping, Route};
 
@@ -154,16 +153,6 @@ impl<'a> Adapter<'_, 'a> {
             let members = Vec::from_iter(compute.mappings.iter().filter(|it| !is_root(it)).cloned());
             for Path { item, is_written, .. } in unnamed(facts, paths, &members) {
                 let section = held.iter().rfind(|it| has_same_names(facts, &it.designator, &item.designator));
-                // A section that a caller holds is attached already, and a map of the whole would extend it.
-                let found = || presence(facts, &item.designator, site.extent.start);
-                if section.is_none()
-                    && object_of(&item).is_dynamic()
-                    && found().is_on_every_path
-                    && found().has_parent()
-                    && found().sections().next().is_some()
-                {
-                    continue;
-                }
                 compute.mappings.push(match (section, stated.as_ref()) {
                     (Some(section), _) if section.text().starts_with(&format!("{}(", item.text())) => {
                         Mapping::new(Item { clause: None, ..section.clone() }, Motion::Present)

@@ -26,14 +26,17 @@ impl<'a> Adapter<'_, 'a> {
             |it: &&Mapping| it.extra.is_none() && it.allocates() && is_embedded(facts, &it.item, site.extent.start);
         for part in Vec::from_iter(region.mappings.iter().filter(is_part).map(|it| it.item.clone())) {
             let is_whole = |it: &Item| it.variable == part.variable && !ir::has_member(&it.designator);
-            let Some(whole) = implied(&region.body, &is_whole) else { continue };
+            let Some((whole, kernel)) = implied(&region.body, &is_whole) else { continue };
             if held.iter().chain(region.mappings.iter().map(|it| &it.item)).any(is_whole)
                 || presence(facts, &whole.item.designator, site.extent.start).is_found()
             {
                 continue;
             }
             if is_left_to_kernels(facts, &site, &part.variable) {
-                region.mappings.push(whole.clone());
+                // A pointer is attached only as its structure enters.
+                let is_pointer =
+                    |it: &&Mapping| it.item.variable == part.variable && it.item.clause.is_none() && !it.allocates();
+                region.mappings.extend([whole].into_iter().chain(kernel.iter().filter(is_pointer)).cloned());
                 continue;
             }
             let (name, text) = (&part.variable.name, part.text());
@@ -134,11 +137,13 @@ pub fn is_left_to_kernels(facts: &Facts, site: &Site, variable: &Variable) -> bo
     uses.chain(calls).all(|it| landmarks.is_device_code(it.start))
 }
 
-/// A kernel's mapping of a wanted item that no clause of the source names.
-fn implied<'n>(nodes: &'n [Node], is_wanted: &impl Fn(&Item) -> bool) -> Option<&'n Mapping> {
+/// A kernel's mapping of a wanted item that no clause of the source names, and all its mappings.
+fn implied<'n>(nodes: &'n [Node], is_wanted: &impl Fn(&Item) -> bool) -> Option<(&'n Mapping, &'n [Mapping])> {
     nodes.iter().find_map(|node| match node {
         Node::Compute(compute) => {
-            compute.mappings.iter().find(|it| it.item.clause.is_none() && it.allocates() && is_wanted(&it.item))
+            let found =
+                compute.mappings.iter().find(|it| it.item.clause.is_none() && it.allocates() && is_wanted(&it.item));
+            found.map(|it| (it, &compute.mappings[..]))
         }
         Node::Data(region) => implied(&region.body, is_wanted),
         _ => None,
