@@ -4,7 +4,7 @@
 //! told both, or the device would follow the host's pointer.
 
 use accomp_grammar::syntax::{Designator, Selector};
-use accomp_host::facts::Variable;
+use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::symbols::Type;
 use accomp_mappings::Motion;
 
@@ -29,7 +29,16 @@ impl<'a> Inference<'_, 'a> {
             item
         };
         for placement in self.placed.of_members(variable).filter(is_in_force) {
-            let designator = &placement.designator;
+            // Another function may have the structure itself under this name, or a pointer to it.
+            let mut designator = placement.designator.clone();
+            if let Some(Selector::Member { arrow, .. }) = designator.selectors.first_mut() {
+                match self.facts.shape(variable) {
+                    Shape::Pointer => *arrow = true,
+                    Shape::Aggregate => *arrow = false,
+                    _ => {}
+                }
+            }
+            let designator = &designator;
             let names = designator.selectors.iter().take_while(|it| matches!(it, Selector::Member { .. })).count();
             let is_pointer = matches!(type_after(self.facts, designator, names, offset), Some(Type::Pointer(_)));
             if !is_pointer || names == designator.selectors.len() {

@@ -3,7 +3,7 @@
 use accomp_grammar::Span;
 use accomp_grammar::syntax::{Clause, Leaf};
 use accomp_host::facts::Variable;
-use accomp_host::tree::symbols::{Storage, Type};
+use accomp_host::tree::symbols::{Class, Storage, Type};
 use accomp_host::tree::{ExprKind, ProcedureKind, Stmt, each_expression};
 
 use crate::adapt::Adapter;
@@ -37,10 +37,10 @@ impl<'a> Adapter<'_, 'a> {
         let is_local = variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Local);
         let is_argument = facts.language.is_fortran()
             && !ir::has_member(&item.designator)
-            && variable
-                .symbol
-                .as_ref()
-                .is_some_and(|it| matches!(it.storage, Storage::Parameter(_)) && matches!(it.ty, Type::Array { .. }));
+            && variable.symbol.as_ref().is_some_and(|it| {
+                (matches!(it.storage, Storage::Parameter(_)) || matches!(it.class, Class::Alias(_)))
+                    && matches!(it.ty, Type::Array { .. })
+            });
         let Some(procedure) = facts.procedure_at(at).filter(|_| is_pointer(item) || is_argument) else {
             return false;
         };

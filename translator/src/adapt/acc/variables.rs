@@ -51,7 +51,10 @@ impl<'a> Adapter<'_, 'a> {
                 Shape::Scalar if is_reduced && compute.stand_ins.iter().all(|it| it.variable != *variable) => {
                     compute.mappings.retain(|it| it.item.variable != *variable || it.item.clause.is_some());
                     match compute.mappings.iter_mut().find(|it| it.item.variable == *variable) {
-                        Some(own) => own.motion = Motion::InOut,
+                        Some(own) => {
+                            own.always &= own.motion.copies_in();
+                            own.motion = Motion::InOut;
+                        }
                         None => compute.mappings.push(Mapping::new(item.clone(), Motion::InOut)),
                     }
                     compute.stand_ins.push(StandIn {

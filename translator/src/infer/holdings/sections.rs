@@ -2,11 +2,12 @@
 
 use accomp_grammar::Text;
 use accomp_grammar::syntax::{Designator, Subscript};
-use accomp_host::analysis::allocation::object;
 use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::symbols::{Dimension, Type};
 use accomp_host::tree::{Expr, ExprKind, Stmt, StmtKind};
 use foldhash::HashMap;
+
+use crate::ir::members;
 
 /// A section that is not known to be all of its array.
 #[derive(Debug, PartialEq, Eq)]
@@ -64,7 +65,8 @@ fn bounds(facts: &Facts, designator: &Designator, offset: usize) -> Vec<Bounds> 
     let Some(symbol) = facts.last_symbol(designator, offset) else { return Vec::new() };
     if symbol.is_dynamic() {
         let all = facts.summary(&[], || Allocations::of(facts));
-        return all.0.get(&facts.variable(&designator.base.text, offset)).cloned().unwrap_or_default();
+        let component = members(designator).last().map(str::to_ascii_lowercase);
+        return all.0.get(&(facts.variable(&designator.base.text, offset), component)).cloned().unwrap_or_default();
     }
     let (mut ty, mut all) = (&symbol.ty, Vec::new());
     while let Type::Array { element, dimensions } = ty {
@@ -79,7 +81,8 @@ fn bounds(facts: &Facts, designator: &Designator, offset: usize) -> Vec<Bounds> 
     all
 }
 
-struct Allocations(HashMap<Variable, Vec<Bounds>>);
+/// By the variable, and the last of the components that lead to the array.
+struct Allocations(HashMap<(Variable, Option<String>), Vec<Bounds>>);
 
 impl Allocations {
     fn of(facts: &Facts) -> Self {
@@ -88,13 +91,22 @@ impl Allocations {
             ExprKind::Range { first, last, .. } => [first, last].map(|it| it.as_deref().map(text)),
             _ => [None, Some(text(argument))],
         };
-        let mut all = HashMap::<Variable, Vec<Bounds>>::default();
+        let mut all = HashMap::<_, Vec<Bounds>>::default();
         let mut add = |statement: &Stmt| {
             let StmtKind::Allocate(objects) = &statement.kind else { return };
-            for (variable, expr) in objects.iter().filter_map(|it| Some((object(facts, it)?, it))) {
-                let stated = if let ExprKind::Call { arguments, .. } = &expr.kind { &arguments[..] } else { &[] };
+            for (name, expr) in objects.iter().filter_map(|it| Some((it.base_name()?, it))) {
+                let (array, stated) = match &expr.kind {
+                    ExprKind::Call { callee, arguments } => (&**callee, &arguments[..]),
+                    _ => (expr, &[][..]),
+                };
+                let component = if let ExprKind::Member { name, .. } = &array.kind {
+                    Some(name.to_ascii_lowercase())
+                } else {
+                    None
+                };
                 let stated = Vec::from_iter(stated.iter().map(bounds));
-                let known = all.entry(variable).or_insert_with(|| stated.clone());
+                let known =
+                    all.entry((facts.variable(name, expr.span.start), component)).or_insert_with(|| stated.clone());
                 if *known != stated {
                     known.clear();
                 }

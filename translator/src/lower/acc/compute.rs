@@ -2,7 +2,7 @@
 
 use accomp_grammar::Span;
 use accomp_grammar::syntax::{ClauseKind, Leaf, Selector};
-use accomp_host::facts::Shape;
+use accomp_host::facts::{Shape, Variable};
 use accomp_mappings::Motion;
 
 use super::Lowerer;
@@ -72,19 +72,24 @@ impl<'a> Lowerer<'_, 'a> {
 
     /// A local that stands in for a reference starts from the device's value, and its result goes back there.
     pub(super) fn updates_of_references(&self, compute: &Compute<'a>) -> [Vec<Line>; 2] {
-        let returned = compute.stand_ins.iter().filter(|it| it.is_returned && it.may_be_held);
-        let names = Vec::from_iter(returned.map(|it| it.variable.name.as_str())).join(", ");
+        let returned = compute.stand_ins.iter().filter(|it| it.is_returned && it.may_be_held).map(|it| &it.variable);
+        let starts_on_device =
+            |variable: &&Variable| !compute.mappings.iter().any(|it| it.always && it.item.variable == **variable);
+        let list = |variables: Vec<&Variable>| Vec::from_iter(variables.iter().map(|it| it.name.as_str())).join(", ");
+        let (fetched, names) = (list(returned.clone().filter(starts_on_device).collect()), list(returned.collect()));
         if names.is_empty() || self.is_fortran() {
             return Default::default();
         }
-        let update = |kind| {
-            let mut clauses = vec![fixed(kind, &names), bare(ClauseKind::IfPresent)];
+        let update = |kind, names: &str| {
+            let mut clauses = vec![fixed(kind, names), bare(ClauseKind::IfPresent)];
             clauses.extend(condition(compute.dispatch.condition.as_ref()));
             let waits = !matches!(&compute.dispatch.waits, Waits::Queues(queues) if queues.is_empty());
             clauses.extend(waits.then(|| bare(ClauseKind::Wait)));
             acc(&[Leaf::Update], clauses).line()
         };
-        [vec![code(0, "{"), update(ClauseKind::Self_)], vec![update(ClauseKind::Device), code(0, "}")]].map(elsewhere)
+        let fetch = (!fetched.is_empty()).then(|| update(ClauseKind::Self_, &fetched));
+        [[code(0, "{")].into_iter().chain(fetch).collect(), vec![update(ClauseKind::Device, &names), code(0, "}")]]
+            .map(elsewhere)
     }
 
     /// OpenACC starts a copy from the host's value, so the host takes the device's for the time of the region.
