@@ -159,6 +159,28 @@ fn a_fix_that_could_break_a_build_is_left_out() {
 }
 
 #[test]
+fn a_private_array_keeps_the_values_that_the_loop_does_not_set() {
+    let fix = |directive: &str, body: &str| {
+        let start = "void f(double *a, int n) {\ndouble t[3] = {0, 0, 5};";
+        let text = format!("{start}\n#pragma {directive}(a[0:n])\nfor (int i = 0; i < n; i++) {{ {body} }}\n}}\n");
+        check("a.c", &text).remove(0).fix.map(|it| it.title)
+    };
+    let (omp, acc) = ("omp target teams distribute parallel for map", "acc parallel loop copy");
+    for body in [
+        "t[0] = a[i]; a[i] = t[0] + t[2];",
+        "t[0] = a[i]; if (a[i] > 0) t[2] = 1; a[i] = t[2];",
+        "for (int k = 0; k < 2; k++) t[k] = a[i]; a[i] = t[2];",
+        "for (int k = 0; k < 2; k++) t[2 * k] = a[i]; a[i] = t[1];",
+        "for (int k = 0; k < 3; k++) { t[k] = a[i]; a[i] += t[2 - k]; }",
+    ] {
+        assert_eq!((fix(omp, body).as_deref(), fix(acc, body)), (Some("add `firstprivate(t)`"), None), "{body}");
+    }
+    for body in ["t[0] = a[i]; a[i] = t[0] * t[0];", "for (int k = 0; k < 3; k++) t[k] = a[i]; a[i] = t[0] + t[2];"] {
+        assert_eq!(fix(acc, body).as_deref(), Some("add `private(t)`"), "{body}");
+    }
+}
+
+#[test]
 fn a_result_that_the_host_never_uses_is_not_copied_back() {
     let region = "!$acc parallel loop create(a)\ndo i = 1, 99\na(i) = i\nend do";
     assert_reported_and_left(

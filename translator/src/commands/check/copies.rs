@@ -198,6 +198,7 @@ impl<'a> Checker<'_, 'a> {
                     let found = presence(facts, &Item::implied(variable).designator, offset);
                     found.is_surely_absent() && found.is_absent_on_some_path && !self.comes_through_generic(variable)
                 }
+                && !self.may_be_held_as_another(course, variable, offset)
         };
         let report = |variable: &Variable, span: Span, fix| {
             let message = format!("nothing in the program puts `{}` on the device before this", variable.name);

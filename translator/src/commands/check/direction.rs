@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use accomp_grammar::Span;
 use accomp_grammar::syntax::Leaf;
-use accomp_host::analysis::{
-    Access, Collector, Constants, Effects, Footprint, Mode, Part, Reference, Step, is_live_after,
-};
+use accomp_host::analysis::{Access, Collector, Constants, Footprint, Mode, Part, Reference, Step, is_live_after};
 use accomp_host::facts::{Shape, Variable};
 use accomp_host::tree::{ExprKind, StmtKind};
 use accomp_mappings::{Code, Motion};
 
+use super::aliases::OtherNames;
 use super::course::HostCode;
 use super::library::is_library_call;
 use super::touches::{Touch, is_probe};
@@ -28,7 +27,7 @@ struct Inside<'a> {
     has_calls: bool,
     /// Its host code calls a procedure of the program.
     has_host_calls: bool,
-    pointers: BTreeSet<Variable>,
+    other_names: OtherNames,
     /// The variables of which a kernel or a loop has copies, other than for a reduction.
     copied: BTreeSet<Variable>,
 }
@@ -55,7 +54,7 @@ impl<'a> Checker<'_, 'a> {
             is_all_read: found.opaque.is_empty(),
             has_calls: !found.calls.is_empty(),
             has_host_calls: found.calls.iter().any(|it| !holder.in_kernel(it.name.span) && !is_library_call(&it.name)),
-            pointers: self.unmapped_pointers(holder),
+            other_names: self.other_names(holder),
         }
     }
 
@@ -143,7 +142,7 @@ impl<'a> Checker<'_, 'a> {
             || inside.copied.contains(variable)
             || may_escape
             || calls_may_see_it
-            || self.has_alias(&inside.pointers, variable)
+            || self.has_alias(&inside.other_names, variable)
             || self.may_be_present(variable, extent)
         {
             return None;
@@ -158,27 +157,6 @@ impl<'a> Checker<'_, 'a> {
             }
         }
         Some(uses)
-    }
-
-    /// Whether one of some pointers could lead to a variable.
-    pub(super) fn has_alias(&self, pointers: &BTreeSet<Variable>, variable: &Variable) -> bool {
-        let is_target =
-            variable.symbol.as_ref().is_some_and(|it| it.attributes.target) || !self.facts.language.is_fortran();
-        is_target && pointers.iter().any(|other| other != variable)
-    }
-
-    /// The pointers that the construct's code uses, and that it does not map itself.
-    pub(super) fn unmapped_pointers(&self, holder: &Holder<'_, 'a>) -> BTreeSet<Variable> {
-        let mapped: BTreeSet<&Variable> =
-            holder.stated().filter(|it| it.motion != Motion::Present).map(|it| &it.item.variable).collect();
-        let may_point = |other: &&Variable| {
-            let is_indirect = other.symbol.as_ref().is_none_or(|it| {
-                it.attributes.pointer || it.attributes.reference || self.facts.shape(other) == Shape::Pointer
-            });
-            is_indirect && !mapped.contains(other)
-        };
-        let effects = Effects::of(self.facts, holder.site.statements);
-        effects.accesses.iter().map(|it| &it.variable).filter(may_point).cloned().collect()
     }
 
     fn starts_with_a_read(&self, holder: &Holder<'_, 'a>, uses: &[Access]) -> bool {

@@ -96,6 +96,9 @@ impl<'a> Checker<'_, 'a> {
         let (variable, directive) = (&found.variable, node.site.directive?);
         let (name, is_acc) = (&variable.name, self.model == Model::Acc);
         let is_scalar = matches!(self.facts.shape(variable), Shape::Scalar | Shape::Pointer) && found.is_written();
+        if is_scalar && self.is_set_by_one_iteration(variable, node) {
+            return None;
+        }
         // `kernels` leaves reductions and temporaries to the compiler.
         if in_kernels && (!is_scalar || found.reduction().is_some()) {
             return None;
@@ -135,7 +138,11 @@ impl<'a> Checker<'_, 'a> {
         let message = format!("every iteration sets `{name}` and then reads it, and they all share it");
         let code = if is_acc { Code::UnstatedPrivate } else { Code::MissingPrivate };
         is_temporary.then(|| {
-            finding(code, directive.focus(), message, self.sharing(&node.site, ClauseKind::Private, None, variable))
+            let found = finding(code, directive.focus(), message, self.privatising(variable, node));
+            match self.needs_earlier_values(variable, node) {
+                true => found.with_help("give each iteration a copy that starts with the values from before the loop"),
+                false => found,
+            }
         })
     }
 

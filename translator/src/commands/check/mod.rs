@@ -2,6 +2,7 @@
 //!
 //! A false alarm costs more than a miss, so each check stays silent wherever a fact is unknown.
 
+mod aliases;
 mod callees;
 mod calls;
 mod collisions;
@@ -11,6 +12,7 @@ mod direction;
 mod fixes;
 mod launches;
 mod library;
+mod lone;
 mod loops;
 mod mentions;
 mod queues;
@@ -20,6 +22,7 @@ mod sentinels;
 mod shared;
 mod suggestions;
 mod teams;
+mod temporaries;
 mod touches;
 mod transfers;
 

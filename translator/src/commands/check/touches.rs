@@ -11,6 +11,9 @@ use crate::input::regions::Place;
 /// No border of an array is taken to be wider.
 const HALO: i64 = 8;
 
+const TYPE_INQUIRIES: &str =
+    "bit_size c_sizeof digits maxexponent minexponent precision radix range rank sizeof storage_size";
+
 pub struct Touch {
     pub variable: Variable,
     pub span: Span,
@@ -39,6 +42,11 @@ pub fn touches(facts: &Facts, statements: &[Stmt]) -> Vec<Touch> {
     let is_bound = |span: Span| {
         bindings.get(bindings.partition_point(|it| it.end <= span.start)).is_some_and(|it| it.contains(span))
     };
+    let mut inquiries = Vec::new();
+    statements.iter().for_each(|outer| outer.walk(&mut |it| inquiries.extend(inquiry_in(facts, it))));
+    let is_inquired = |span: Span| {
+        inquiries.get(inquiries.partition_point(|it| it.end <= span.start)).is_some_and(|it| it.contains(span))
+    };
     let touch = |Reference { access, steps, .. }: Reference| {
         let attributes = &access.variable.symbol.as_ref().filter(|_| access.variable.is_data())?.attributes;
         let is_pointer_itself = match facts.shape(&access.variable) {
@@ -50,6 +58,7 @@ pub fn touches(facts: &Facts, statements: &[Stmt]) -> Vec<Touch> {
             || attributes.reference
             || (is_pointer_itself && access.mode == Mode::Read)
             || steps.iter().any(|it| matches!(it, Step::Bounds))
+            || (access.mode == Mode::Read && (is_inquired(access.span) || is_asked_its_type(facts, access.span)))
         {
             return None;
         }
@@ -68,6 +77,32 @@ pub fn touches(facts: &Facts, statements: &[Stmt]) -> Vec<Touch> {
     let mut all: Vec<Touch> = Collector::over(facts, statements).references.into_iter().filter_map(touch).collect();
     all.sort_by_key(|it| it.span.start);
     all
+}
+
+/// Whether it is the argument of an intrinsic function that tells of a type.
+fn is_asked_its_type(facts: &Facts, span: Span) -> bool {
+    let before = Span::new(0, span.start).of(facts.source).trim_end().strip_suffix('(').unwrap_or_default();
+    let name = before.trim_end().rsplit(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap_or_default();
+    facts.language.is_fortran()
+        && TYPE_INQUIRIES.split(' ').any(|it| it.eq_ignore_ascii_case(name))
+        && facts.shape(&facts.variable(name, span.start)) != Shape::Array
+        && !facts.callee(name, span.start).is_defined
+}
+
+/// The part of a Fortran statement that asks for the type and the shape of what it names, and for no value.
+fn inquiry_in(facts: &Facts, statement: &Stmt) -> Option<Span> {
+    match &statement.kind {
+        StmtKind::Allocate(objects) => objects.iter().find_map(|it| match &it.kind {
+            ExprKind::Keyword { name, value } if name.eq_ignore_ascii_case("mold") => Some(value.span),
+            _ => None,
+        }),
+        StmtKind::Other { .. } => {
+            let mut words = accomp_grammar::words(statement.span.of(facts.source));
+            let mut is_next = |wanted| words.next().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
+            (is_next("inquire") && is_next("iolength")).then_some(statement.span)
+        }
+        _ => None,
+    }
 }
 
 /// Whether a kernel only sets one place to a constant, which is how a program asks if the device shares the host's memory.

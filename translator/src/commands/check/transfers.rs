@@ -41,7 +41,7 @@ impl<'a> Checker<'_, 'a> {
         let text = language.key(Span::new(directive.position().end, site.extent.end).of(self.facts.source));
         let mut named: HashSet<&str> = words(&text).collect();
         named.extend(found.accesses.iter().map(|access| access.variable.key.as_str()));
-        let pointers = self.unmapped_pointers(holder);
+        let other_names = self.other_names(holder);
         let is_unused = |Mapping { item, .. }: &&Mapping| {
             let variable = &item.variable;
             !named.contains(variable.key.as_str())
@@ -49,7 +49,7 @@ impl<'a> Checker<'_, 'a> {
                 && variable.key != "this"
                 && found.opaque.is_empty()
                 && (found.calls.is_empty() || self.is_hidden_from_calls(variable))
-                && !self.has_alias(&pointers, variable)
+                && !self.has_alias(&other_names, variable)
                 && !self.may_be_present(variable, site.extent)
         };
         let report = |Mapping { item, .. }: &Mapping| {
@@ -70,7 +70,7 @@ impl<'a> Checker<'_, 'a> {
                 && own.all(|it| self.stays_in_first_half(it, &length))
                 && found.calls.is_empty()
                 && found.opaque.is_empty()
-                && !self.has_alias(&self.unmapped_pointers(holder), variable)
+                && !self.has_alias(&self.other_names(holder), variable)
                 && !self.mentions_of(variable).any(|it| it.clause == ClauseKind::Reduction)
                 && !self.may_be_present(variable, holder.site.extent);
             let message = format!("`{}` is copied, and this construct uses at most half of it", item.text());
