@@ -37,6 +37,14 @@ pub struct Args {
     #[arg(long, value_name = "X", value_parser = values::tolerance, help_heading = "Verification")]
     tolerance: Option<f64>,
 
+    /// Two numbers may also differ by this much, however small they are
+    #[arg(long, value_name = "X", value_parser = values::absolute_tolerance, help_heading = "Verification")]
+    absolute_tolerance: Option<f64>,
+
+    /// Do not compare the lines of output that hold this text
+    #[arg(long, value_name = "TEXT", value_parser = values::part_of_line, help_heading = "Verification")]
+    ignore_line: Vec<String>,
+
     /// Run only on llvm, gnu, gnu-acc, llvm-gpu, gnu-gpu or gnu-acc-gpu [default: a GPU, or else each CPU device]
     #[arg(long, value_name = "NAME", value_parser = values::device, help_heading = "Verification")]
     device: Option<Kind>,
@@ -79,6 +87,8 @@ impl Args {
         settings.against = self.against.clone().or(settings.against.take());
         settings.compare.splice(..0, self.compare.iter().cloned());
         settings.tolerance = self.tolerance.or(settings.tolerance);
+        settings.absolute_tolerance = self.absolute_tolerance.or(settings.absolute_tolerance);
+        settings.ignored_lines.extend(self.ignore_line.iter().cloned());
         settings.device = self.device.or(settings.device);
         settings.time_limit = self.time_limit.or(settings.time_limit);
         settings.ignores_directives |= self.ignore_directives;

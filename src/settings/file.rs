@@ -43,6 +43,12 @@ const KEYS: &[(&str, Setter)] = &[
     ("against", |file, value| value.path().map(|folder| file.settings.verify.against = Some(folder))),
     ("compare", |file, value| value.list(Value::path).map(|files| file.settings.verify.compare = files)),
     ("tolerance", |file, value| value.real(values::tolerance).map(|it| file.settings.verify.tolerance = Some(it))),
+    ("absolute-tolerance", |file, value| {
+        value.real(values::absolute_tolerance).map(|it| file.settings.verify.absolute_tolerance = Some(it))
+    }),
+    ("ignore-line", |file, value| {
+        value.list(|item| item.parsed(values::part_of_line)).map(|all| file.settings.verify.ignored_lines = all)
+    }),
     ("device", |file, value| value.parsed(values::device).map(|kind| file.settings.verify.device = Some(kind))),
     ("time-limit", |file, value| value.number(values::seconds).map(|it| file.settings.verify.time_limit = Some(it))),
     ("ignore-directives", |file, value| value.boolean().map(|it| file.settings.verify.ignores_directives = it)),

@@ -56,6 +56,9 @@ pub struct Verification {
     pub against: Option<PathBuf>,
     pub compare: Vec<PathBuf>,
     pub tolerance: Option<f64>,
+    pub absolute_tolerance: Option<f64>,
+    /// A line of output that holds one of these texts is not compared.
+    pub ignored_lines: Vec<String>,
     pub device: Option<Kind>,
     pub time_limit: Option<Duration>,
     pub ignores_directives: bool,

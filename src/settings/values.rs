@@ -59,6 +59,16 @@ pub fn tolerance(text: &str) -> Result<f64, String> {
     part.ok_or_else(|| "expected a number such as `1e-9`, from 0 to below 1".to_owned())
 }
 
+pub fn absolute_tolerance(text: &str) -> Result<f64, String> {
+    let distance = text.parse().ok().filter(|distance| (0.0..f64::INFINITY).contains(distance));
+    distance.ok_or_else(|| "expected a number such as `1e-9`, 0 or more".to_owned())
+}
+
+pub fn part_of_line(text: &str) -> Result<String, String> {
+    let is_valid = !text.trim().is_empty() && !text.contains('\n');
+    is_valid.then(|| text.to_owned()).ok_or_else(|| "expected some text of one line".to_owned())
+}
+
 pub fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().filter(|&seconds| seconds > 0);
     seconds.map(Duration::from_secs).ok_or_else(|| "expected a whole number of seconds, 1 or more".to_owned())

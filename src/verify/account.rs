@@ -5,8 +5,10 @@ use accomp_translator::Model;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::compare::{Excused, Needed};
 use super::locate::Culprit;
 use super::reference::Difference;
+use super::review::Review;
 use super::trace::Cause;
 use super::trial::Trial;
 use super::workshop::Step;
@@ -30,7 +32,10 @@ pub struct Account {
     pub is_guarded: bool,
     /// What the reference writes, and nothing compares.
     pub other_files: Vec<String>,
+    /// How many of the reference's lines `--ignore-line` matches.
+    pub lines_left_out: usize,
     pub culprit: Option<Result<Culprit, String>>,
+    pub review: Review,
     pub steps: Vec<Step>,
 }
 
@@ -41,6 +46,12 @@ pub enum Verdict {
     Different,
     NoKernelRan,
     NothingCompared,
+    /// The runs agree, and `check` finds a defect that the source does not have.
+    Defective,
+    /// The runs agree, and a kernel is still in the source's model.
+    Unported,
+    /// A result differs from one run of the reference to the next, so it cannot be compared.
+    ResultVaries,
     /// Every device that could prove the port was skipped.
     NoDevice,
 }
@@ -50,6 +61,10 @@ impl Account {
         self.trials.iter().filter(|trial| !trial.is_skipped)
     }
 
+    fn excused(&self) -> Option<Excused> {
+        self.judged().map(|it| it.found.excused.clone()).fold(None, Excused::larger)
+    }
+
     pub fn verdict(&self) -> Verdict {
         let can_prove = |trial: &Trial| !self.needs_own_memory || trial.device.kind.has_own_memory();
         match () {
@@ -57,6 +72,9 @@ impl Account {
             () if !self.judged().any(can_prove) => Verdict::NoDevice,
             () if self.judged().any(|trial| trial.launches == 0) => Verdict::NoKernelRan,
             () if self.judged().any(|trial| trial.is_vacuous) => Verdict::NothingCompared,
+            () if !self.review.new_defects.is_empty() => Verdict::Defective,
+            () if !self.review.unported.is_empty() => Verdict::Unported,
+            () if self.judged().any(|trial| trial.varying_result.is_some()) => Verdict::ResultVaries,
             () => Verdict::Same,
         }
     }
@@ -66,8 +84,28 @@ impl Account {
         let devices = |trials: Vec<&Trial>| Vec::from_iter(trials.iter().map(|it| it.device.kind.name())).join(" and ");
         match self.verdict() {
             Verdict::Same => {
-                format!("verified: the port gives the source's results on {}", devices(self.judged().collect()))
+                let mut summary =
+                    format!("verified: the port gives the source's results on {}", devices(self.judged().collect()));
+                if self.excused().is_some() {
+                    summary += ", within an allowance for rounding";
+                }
+                if let Some(count @ 1..) = self.judged().next().map(|it| it.found.ignored.len()) {
+                    summary += &format!(", apart from what varies in {}", counted(count, "line"));
+                }
+                summary
             }
+            Verdict::Defective => format!(
+                "not verified: these runs agree, but the port has {} that the source does not",
+                counted(self.review.new_defects.len(), "defect")
+            ),
+            Verdict::Unported => format!(
+                "not verified: these runs agree, but the port has {} only in {}",
+                counted(self.review.unported.len(), "kernel"),
+                self.to.other().name()
+            ),
+            Verdict::ResultVaries => "not verified: a result varies from run to run, and cannot be compared; \
+                                      give the program a fixed input or seed, or pass `--ignore-line` for that line"
+                .to_owned(),
             Verdict::Different => format!(
                 "not verified: the port differs on {}",
                 devices(self.judged().filter(|it| it.differs()).collect())
@@ -106,6 +144,7 @@ impl Account {
             ));
             lines.extend(trial.remark.iter().map(|remark| format!("  {remark}")));
             lines.extend(trial.found.differences.iter().flat_map(difference));
+            lines.extend(trial.found.needed.filter(|_| trial.differs()).map(grown_rounding));
             let log = trial.log.iter().filter(|_| trial.differs() || self.verdict() == Verdict::NoDevice);
             lines.extend(log.flat_map(|log| log.lines()).take(MOST_LOG_LINES).map(|line| format!("  | {line}")));
         }
@@ -114,6 +153,16 @@ impl Account {
         }
         if let Some(trial) = self.judged().next().filter(|_| self.verdict() != Verdict::Different) {
             lines.extend(self.scope(trial));
+        }
+        let Review { shared_defects, unported, leftovers, .. } = &self.review;
+        for (places, what) in [
+            (unported, format!("not ported, and so run on the host: the {model} kernel at")),
+            (leftovers, format!("left in the port, and ignored in these runs: directives of {model}, from")),
+        ] {
+            lines.extend(places.iter().take(MOST_IGNORED).map(|place| format!("{what} {place}")));
+        }
+        if !shared_defects.is_empty() {
+            lines.push(format!("doubtful: the source and the port share {}", counted(shared_defects.len(), "defect")));
         }
         lines
     }
@@ -131,6 +180,24 @@ impl Account {
                 counted(count, "number")
             ));
         }
+        if let Some(Excused { reference, candidate, difference, allowance, .. }) = self.excused() {
+            lines.extend([
+                format!("  the furthest differs by {difference:.2e}, where {allowance:.2e} is allowed:"),
+                format!("    reference: {}", reference.text),
+                format!("    candidate: {}", candidate.text),
+                "  an error of that size would pass too; `--tolerance` sets a limit of your own".to_owned(),
+            ]);
+        }
+        if self.lines_left_out > 0 {
+            lines.push(format!("left out by `--ignore-line`: {}", counted(self.lines_left_out, "line")));
+        }
+        if let Some(it) = self.judged().find_map(|it| it.varying_result.as_ref()) {
+            lines.push(format!(
+                "a result that varies by itself: {}: {}",
+                at_line(&it.output, it.line.line),
+                it.line.text
+            ));
+        }
         if found.nans > 0 {
             lines.push(format!("doubtful: both print NaN for {}", counted(found.nans, "number")));
         }
@@ -141,6 +208,7 @@ impl Account {
             if found.ignored.len() > MOST_IGNORED {
                 lines.push("  and more, which `--output-format json` lists".to_owned());
             }
+            lines.push("  a result among these is not verified".to_owned());
         }
         if !self.other_files.is_empty() {
             let names = Vec::from_iter(self.other_files.iter().take(MOST_IGNORED).map(|it| format!("`{it}`")));
@@ -179,6 +247,7 @@ impl Account {
                 "launches": trial.launches,
                 "compared_with": device(&trial.compared_with),
                 "comparison": trial.found,
+                "varying_result": trial.varying_result,
                 "cannot_see": self.blind_spots(trial),
             })
         };
@@ -187,11 +256,26 @@ impl Account {
             "reference": device(&self.reference),
             "candidates": Vec::from_iter(self.trials.iter().map(candidate)),
             "files_not_compared": self.other_files,
+            "lines_left_out": self.lines_left_out,
+            "new_defects": self.review.new_defects.len(),
+            "unported": self.review.unported,
+            "leftovers": self.review.leftovers,
             "kernel": self.culprit.as_ref().and_then(|it| it.as_ref().ok()),
             "why_no_kernel": self.culprit.as_ref().and_then(|it| it.as_ref().err()),
             "steps": self.steps,
         })
     }
+}
+
+/// The options have room to spare, since the next run rounds in another way.
+fn grown_rounding(needed: Needed) -> String {
+    let options = [("tolerance", 3.0 * needed.tolerance), ("absolute-tolerance", 10.0 * needed.absolute_tolerance)];
+    let options = options.iter().filter(|(_, value)| *value > 0.0).map(|(name, value)| format!("--{name} {value:.0e}"));
+    format!(
+        "  rounding has grown here: it alone moves the reference's numbers about as far; \
+         if that is close enough, pass `{}`",
+        Vec::from_iter(options).join(" ")
+    )
 }
 
 fn launches(count: u64) -> String {
@@ -217,9 +301,11 @@ impl Culprit {
         let rank = self.rank.map_or(String::new(), |rank| format!(" of rank {rank}"));
         let what = match self.cause {
             Cause::Unwatched => "no checksum differs, and the last kernel that they do not clear",
+            Cause::UnwatchedInput | Cause::Reordered => "only a suspect: the first kernel whose checksums differ",
             _ => "the first kernel that differs",
         };
-        format!("{what} is {}:{} ({variable}launch {}{rank})", self.file, self.line, self.launch)
+        let in_port = self.port.as_ref().map_or(String::new(), |place| format!(", which is {place} in the port"));
+        format!("{what} is {}:{} ({variable}launch {}{rank}){in_port}", self.file, self.line, self.launch)
     }
 
     /// The likely cause, and what to do.
@@ -267,9 +353,20 @@ impl Culprit {
                 },
                 "look at its clauses and at the transfers after it, and then at the host's code".to_owned(),
             ),
+            (Cause::UnwatchedInput, _) => (
+                format!("the kernel computes another `{name}`, perhaps from data that cannot be watched, such as an array of structures"),
+                match &self.other_suspect {
+                    Some(kernel) => format!("look at this kernel, and at {kernel}, which writes such data before it"),
+                    None => "look at this kernel, and at how that data gets to the device".to_owned(),
+                },
+            ),
+            (Cause::Reordered, _) => (
+                format!("the kernel gives the values of `{name}` in another order, which its atomic operations leave open"),
+                "look for code that depends on that order, and then at the host's code".to_owned(),
+            ),
             (Cause::Unknown, _) => (
                 format!("the kernel gets the same input, as far as it is watched, and computes another `{name}`"),
-                "look for a dependence between its iterations, or a copy that starts without its value".to_owned(),
+                "compare its code with the source's, and look for a dependence between its iterations or a copy that starts without its value".to_owned(),
             ),
         };
         [format!("likely cause: {cause}"), help]

@@ -1,6 +1,6 @@
 //! Compares one output of two programs, word by word and number by number. Blanks and line breaks do not count.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -14,6 +14,8 @@ const MANY_DIGITS: usize = 5;
 const MOST_ROUNDING: (f64, f64) = (1e-3, 1e-5);
 /// A few runs show little of how far noise can move a number, so it may move this much further in the port.
 const MOST_JITTER: f64 = 20.0;
+/// A number that differs by more than this part is not put down to rounding, even in advice.
+const MOST_GROWTH: f64 = 0.1;
 /// After this long, the rest of two very different outputs is matched roughly.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -25,6 +27,55 @@ pub struct Expected<'a> {
     /// With other directions of rounding.
     pub roundings: Vec<&'a [u8]>,
     pub tolerance: Option<f64>,
+    pub absolute_tolerance: f64,
+}
+
+/// A number that differs by more than the tolerance, and is let pass.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Excused {
+    pub reference: Line,
+    pub candidate: Line,
+    pub difference: f64,
+    pub allowance: f64,
+    /// The difference as a part of the number, or of the most that any number may differ by if it is tiny.
+    #[serde(skip)]
+    pub weight: f64,
+}
+
+/// The least tolerances that would accept some differences.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Needed {
+    pub tolerance: f64,
+    pub absolute_tolerance: f64,
+}
+
+impl Excused {
+    pub fn larger(one: Option<Self>, other: Option<Self>) -> Option<Self> {
+        one.into_iter().chain(other).max_by(|a, b| a.weight.total_cmp(&b.weight))
+    }
+}
+
+impl Needed {
+    /// None unless both are some.
+    pub fn both(one: Option<Self>, other: Option<Self>) -> Option<Self> {
+        one.zip(other).map(|(a, b)| Self {
+            tolerance: a.tolerance.max(b.tolerance),
+            absolute_tolerance: a.absolute_tolerance.max(b.absolute_tolerance),
+        })
+    }
+
+    /// None unless other rounding moves the reference's number about as far.
+    fn of(wanted: Number, found: Number, spread: f64) -> Option<Self> {
+        let (distance, size) = (wanted.distance(found), wanted.value.abs().max(found.value.abs()));
+        match () {
+            () if wanted.is_count_beside(found, spread) => None,
+            () if distance <= MOST_ROUNDING.1.min(MOST_JITTER * spread) => {
+                Some(Self { tolerance: 0.0, absolute_tolerance: distance.max(spread.min(MOST_ROUNDING.1)) })
+            }
+            () => (distance <= (2.0 * spread).min(MOST_GROWTH * size))
+                .then(|| Self { tolerance: distance / size, absolute_tolerance: 0.0 }),
+        }
+    }
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -35,6 +86,10 @@ pub struct Comparison {
     pub binary_bytes: usize,
     /// The numbers that differ by more than the tolerance, and by no more than rounding changes them.
     pub within_rounding: usize,
+    /// The one of those that differs most.
+    pub excused: Option<Excused>,
+    /// Some if all that differs is numbers which rounding moves about as far.
+    pub needed: Option<Needed>,
     /// The places where the reference prints NaN, and so agrees with any fault that leads there too.
     pub nans: usize,
     /// Something differs, other than one of those.
@@ -43,7 +98,7 @@ pub struct Comparison {
     pub ignored: Vec<Line>,
     /// The reference's line and the candidate's.
     pub first_difference: Option<[Line; 2]>,
-    /// Nothing differs but numbers that are not whole.
+    /// Nothing differs but numbers that may be no counts.
     pub may_be_rounding: bool,
 }
 
@@ -136,6 +191,13 @@ impl<'a> Text<'a> {
         Line { line, text: String::from_utf8_lossy(text).trim().to_owned() }
     }
 
+    /// The numbers of another output, by the tokens that they stand for.
+    fn numbers_in(&self, other: &[u8]) -> BTreeMap<usize, Number> {
+        let other = Text::new(other);
+        let alike = self.aligned(&other).filter(|(.., is_alike)| *is_alike);
+        alike.filter_map(|(own, theirs, _)| Some((own.start, other.number(theirs.start)?))).collect()
+    }
+
     /// In order, the stretches of tokens that stand for each other: single tokens of one shape, or what differs.
     fn aligned(&self, other: &Self) -> impl Iterator<Item = (Range<usize>, Range<usize>, bool)> + use<> {
         let [own, other] = [self, other].map(|text| {
@@ -206,13 +268,16 @@ impl<'a> Expected<'a> {
         let varying = (0..noise.varies.len()).filter(|&at| noise.varies[at]);
         let unstable = BTreeSet::from_iter(varying.map(|at| reference.line_of(at)));
         let ignored = unstable.iter().map(|&line| reference.line(line)).collect();
-        let mut comparison = Comparison { ignored, may_be_rounding: true, ..Comparison::default() };
+        let needed = Some(Needed::default());
+        let mut comparison = Comparison { ignored, needed, may_be_rounding: true, ..Comparison::default() };
         for (own, other, is_alike) in reference.aligned(&candidate) {
             if noise.excuses(&reference, &own, &candidate, &other) {
                 continue;
             }
+            let lines =
+                || [reference.line(reference.line_of(own.start)), candidate.line(candidate.line_of(other.start))];
             match is_alike.then(|| reference.number(own.start).zip(candidate.number(other.start))) {
-                None => (comparison.may_be_rounding, comparison.is_telling) = (false, true),
+                None => (comparison.may_be_rounding, comparison.is_telling, comparison.needed) = (false, true, None),
                 Some(None) => {
                     let counts = reference.is_name(own.start) && !unstable.contains(&reference.line_of(own.start));
                     comparison.words += usize::from(counts);
@@ -221,20 +286,29 @@ impl<'a> Expected<'a> {
                 Some(Some((wanted, found))) => {
                     comparison.numbers += 1;
                     comparison.nans += usize::from(wanted.value.is_nan());
+                    let (spread, difference) = (spreads[own.start], wanted.distance(found));
+                    // What rounding moves is no count, although it is printed as one.
+                    let wanted =
+                        if wanted.is_count_beside(found, spread) { wanted } else { Number { whole: None, ..wanted } };
                     if self.are_close(wanted, found) {
                         continue;
-                    } else if self.is_rounding(wanted, found, spreads[own.start])
-                        || wanted.distance(found) <= MOST_JITTER * noise.jitters[own.start]
-                    {
+                    }
+                    let allowance = self.rounding(wanted, found, spread).max(MOST_JITTER * noise.jitters[own.start]);
+                    if difference <= allowance {
                         comparison.within_rounding += 1;
+                        let weight = difference / wanted.most_rounding();
+                        if comparison.excused.as_ref().is_none_or(|it| it.weight < weight) {
+                            let [reference, candidate] = lines();
+                            comparison.excused = Some(Excused { reference, candidate, difference, allowance, weight });
+                        }
                         continue;
                     }
-                    comparison.may_be_rounding &= wanted.whole.and(found.whole).is_none() && found.value.is_finite();
+                    comparison.needed = Needed::both(comparison.needed, Needed::of(wanted, found, spread));
+                    comparison.may_be_rounding &=
+                        !wanted.is_count_beside(found, f64::INFINITY) && found.value.is_finite();
                     comparison.is_telling |= !wanted.value.is_nan();
                 }
             }
-            let lines =
-                || [reference.line(reference.line_of(own.start)), candidate.line(candidate.line_of(other.start))];
             comparison.first_difference.get_or_insert_with(lines);
         }
         comparison
@@ -285,14 +359,39 @@ impl<'a> Expected<'a> {
     /// How far other rounding moves each number, beyond what it does to the printing.
     fn spreads(&self, reference: &Text) -> Vec<f64> {
         let mut spreads = vec![0_f64; reference.tokens.len()];
-        for rounded in self.roundings.iter().map(|bytes| Text::new(bytes)) {
-            for (own, other, _) in reference.aligned(&rounded).filter(|(.., is_alike)| *is_alike) {
-                if let Some((usual, moved)) = reference.number(own.start).zip(rounded.number(other.start)) {
-                    spreads[own.start] = spreads[own.start].max((usual.value - moved.value).abs() - moved.unit);
-                }
+        for rounded in &self.roundings {
+            for (at, moved) in reference.numbers_in(rounded) {
+                let distance = reference.number(at).map_or(0.0, |usual| (usual.value - moved.value).abs());
+                spreads[at] = spreads[at].max(distance - moved.unit);
             }
         }
         spreads
+    }
+
+    /// The numbers that vary by themselves, and that are quite different in the candidate's run without kernels.
+    /// Each is a place in the reference's output, and may be a result or a timing.
+    pub fn varying_with_kernels(&self, candidate: &[u8], idle: &[u8]) -> Vec<usize> {
+        if self.first.contains(&0) || self.repeats.iter().all(|it| *it == self.first) {
+            return Vec::new();
+        }
+        let reference = Text::new(self.first);
+        let (noise, usual) = (self.noise(&reference), reference.numbers_in(candidate));
+        let repeats = Vec::from_iter(self.repeats.iter().map(|it| reference.numbers_in(it)));
+        let stands_out = |&(at, idle): &(usize, Number)| {
+            let (Some(usual), Some(own)) = (usual.get(&at), reference.number(at)) else { return false };
+            let range = repeats.iter().filter_map(|it| it.get(&at)).map(|it| it.distance(own)).fold(0.0, f64::max);
+            let is_far = usual.whole.is_none() && usual.distance(idle) > MOST_JITTER * range;
+            noise.varies[at] && own.value.is_normal() && usual.value.is_normal() && (is_far || !idle.value.is_normal())
+        };
+        reference.numbers_in(idle).into_iter().filter(stands_out).map(|(at, _)| at).collect()
+    }
+
+    /// The line of the first of those places at which two other runs differ.
+    pub fn first_to_vary(&self, places: &[usize], runs: [&[u8]; 2]) -> Option<Line> {
+        let reference = Text::new(self.first);
+        let [one, other] = runs.map(|it| reference.numbers_in(it));
+        let varies = |at: &&usize| one.get(at).zip(other.get(at)).is_some_and(|(a, b)| !self.are_close(*a, *b));
+        places.iter().find(varies).map(|&at| reference.line(reference.line_of(at)))
     }
 
     fn are_close(&self, a: Number, b: Number) -> bool {
@@ -304,18 +403,19 @@ impl<'a> Expected<'a> {
         }
         let finer = if a.unit < b.unit { a } else { b };
         let printing = if self.tolerance.is_none() && finer.digits >= MANY_DIGITS { 1.01 * finer.unit } else { 0.0 };
-        (a.value - b.value).abs()
-            <= printing.max(self.tolerance.unwrap_or(TOLERANCE) * a.value.abs().max(b.value.abs()))
+        let relative = self.tolerance.unwrap_or(TOLERANCE) * a.value.abs().max(b.value.abs());
+        (a.value - b.value).abs() <= printing.max(relative).max(self.absolute_tolerance)
     }
 
-    /// A number that is all rounding, such as a residual of 1e-16, has more room, and has it under any tolerance.
-    fn is_rounding(&self, wanted: Number, found: Number, spread: f64) -> bool {
-        let most = match self.tolerance {
+    /// How far rounding may move a number. One that is all rounding, such as a residual of 1e-16, has more room, and
+    /// has it under any tolerance.
+    fn rounding(&self, wanted: Number, found: Number, spread: f64) -> f64 {
+        match self.tolerance {
+            _ if wanted.whole.and(found.whole).is_some() => 0.0,
             _ if 2.0 * spread >= wanted.value.abs() => MOST_ROUNDING.1.min(MOST_JITTER * spread),
             None => wanted.most_rounding().min(2.0 * spread),
             Some(_) => 0.0,
-        };
-        wanted.whole.and(found.whole).is_none() && wanted.distance(found) <= most
+        }
     }
 }
 
@@ -323,6 +423,11 @@ impl Number {
     /// No bound holds for it unless both are finite and differ.
     fn distance(self, other: Self) -> f64 {
         Some((self.value - other.value).abs()).filter(|it| it.is_normal()).unwrap_or(f64::NAN)
+    }
+
+    /// Whether both are whole, unless this is long and rounding moves it, as it does a sum that `%.0f` prints.
+    fn is_count_beside(self, other: Self, spread: f64) -> bool {
+        self.whole.and(other.whole).is_some() && (self.digits < MANY_DIGITS || spread <= 0.0)
     }
 
     fn most_rounding(self) -> f64 {
@@ -336,7 +441,8 @@ mod tests {
 
     fn compare(runs: &[&str], roundings: &[&str], tolerance: Option<f64>, candidate: &str) -> Comparison {
         let [repeats, roundings] = [&runs[1..], roundings].map(|all| all.iter().map(|it| it.as_bytes()).collect());
-        Expected { first: runs[0].as_bytes(), repeats, roundings, tolerance }.compare(candidate.as_bytes())
+        Expected { first: runs[0].as_bytes(), repeats, roundings, tolerance, absolute_tolerance: 0.0 }
+            .compare(candidate.as_bytes())
     }
 
     fn agree(reference: &str, candidate: &str) -> bool {
@@ -412,12 +518,42 @@ mod tests {
     }
 
     #[test]
+    fn a_whole_number_has_room_only_if_it_is_long_and_rounding_moves_it() {
+        let found = compare(&["sum 9624065"], &["sum 9625000"], None, "sum 9624075");
+        let excused = found.excused.unwrap();
+        assert_eq!((found.first_difference, excused.difference, excused.allowance), (None, 10.0, 1868.0));
+        for (usual, moved, found) in [("9624065", "9624066", "9624066"), ("6200", "6900", "6201")] {
+            assert!(compare(&[usual], &[moved], Some(0.1), found).first_difference.is_some(), "{usual}");
+        }
+    }
+
+    #[test]
+    fn rounding_that_has_grown_differs_and_says_what_would_accept_it() {
+        let needed = |usual, moved, found| {
+            let comparison = compare(&[usual], &[moved], None, found);
+            assert!(comparison.first_difference.is_some());
+            comparison.needed.map(|it| format!("{:.0e} {:.0e}", it.tolerance, it.absolute_tolerance))
+        };
+        assert_eq!(needed("8.3993e-12", "9.0000e-12", "5.2472e-12").unwrap(), "0e0 3e-12");
+        assert_eq!(needed("197025", "210000", "199670").unwrap(), "1e-2 0e0");
+        assert_eq!(needed("1.0e-19", "1.0e-19", "1.5e-19"), None);
+        assert_eq!(needed("197025 ok", "210000 ok", "199670 bad"), None);
+        assert_eq!(needed("197025", "410000", "99670"), None);
+    }
+
+    #[test]
     fn any_bytes_agree_with_themselves_and_not_with_more() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
             let bytes =
                 Vec::from_iter((0..random.usize(..30)).map(|_| random.choice(*b"019.eD+- \nxnaif\xff\0").unwrap()));
-            let expected = Expected { first: &bytes, repeats: vec![&bytes], roundings: vec![], tolerance: None };
+            let expected = Expected {
+                first: &bytes,
+                repeats: vec![&bytes],
+                roundings: vec![],
+                tolerance: None,
+                absolute_tolerance: 0.0,
+            };
             assert_eq!(expected.compare(&bytes).first_difference, None);
             assert!(expected.compare(&[&bytes, &b" 7"[..]].concat()).first_difference.is_some());
         }

@@ -1,7 +1,6 @@
 //! Builds both programs again with checksums, to name the first kernel that differs.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -12,18 +11,20 @@ use serde::Serialize;
 
 use super::compare::TOLERANCE;
 use super::program::{Bench, Program, Version};
+use super::review::{Port, RACES};
 use super::toolbox::Role;
 use super::trace::{Blame, Cause, Pair, Trace};
 use super::tree::{Content, Tree};
 use super::trial::may_repeat;
 use super::workshop::End;
-use crate::args::InputArgs;
-use crate::batch::{Batch, Purpose};
+use crate::batch::Batch;
 use crate::files::{self, paths};
 use crate::output::{Location, Message};
 
 /// A sum hides a small error in one element, so a search that finds nothing is repeated with this part of the tolerance.
 const CLOSER: f64 = 1e-5;
+
+const THREAD_LIMITS: [&str; 3] = ["OMP_NUM_TEAMS", "OMP_NUM_THREADS", "OMP_TEAMS_THREAD_LIMIT"];
 
 /// The first kernel that differs, as the source has it.
 #[derive(Serialize)]
@@ -38,6 +39,12 @@ pub struct Culprit {
     pub result: Option<String>,
     /// The source's directive after which the host lacks the result, as `FILE:LINE`.
     pub transfer: Option<String>,
+    /// If not, the kernel is only a suspect.
+    pub certain: bool,
+    /// An earlier kernel that may have given it a wrong input, as `FILE:LINE`.
+    pub other_suspect: Option<String>,
+    /// Its place in the port of `--against`, as `FILE:LINE`.
+    pub port: Option<String>,
     #[serde(skip)]
     pub location: Location,
     /// What `check` has to say of the kernel or the variable.
@@ -57,24 +64,12 @@ struct Traced {
 /// The inner error says why no kernel can be named.
 pub fn locate(
     bench: Bench,
+    port: &Port,
     reference: &Device,
     candidate: &Device,
-    input: &InputArgs,
 ) -> io::Result<Result<Culprit, String>> {
     let subject = bench.subject;
-    let folder = bench.workshop.new_folder()?;
-    subject.port.write(&folder, || bench.workshop.may_go_on())?;
-    // It marks the root, and the user's own may name files that the copy lacks.
-    let _ = fs::remove_file(folder.join("accomp.toml"));
-    fs::write(folder.join("accomp.toml"), "")?;
-    let members = subject.port.members.iter().map(|member| folder.join(member)).collect();
-    let port = Batch::open(&input.for_paths(members), Purpose::default(), |settings| {
-        let in_copy = |it: &PathBuf| subject.relative(it).map_or(it.clone(), |it| folder.join(it));
-        settings.clone_from(subject.settings);
-        settings.include_folders = subject.settings.include_folders.iter().map(in_copy).collect();
-        settings.support_folder = None;
-    })?;
-    let traced = Traced::of(bench, &port, &folder)?;
+    let traced = Traced::of(bench, &port.batch, &port.folder)?;
     if traced.probes.is_empty() {
         return Ok(Err("no kernel of the source could be matched with one of the port".to_owned()));
     }
@@ -89,17 +84,24 @@ pub fn locate(
         (paths::shown(&subject.root.join(file)).to_string_lossy().into_owned(), location)
     };
     let (file, location) = place(blame.probe);
-    let transfer = blame.transfer.map(place).map(|(file, location)| format!("{file}:{}", location.range.start.line));
+    let [transfer, other_suspect] = [blame.transfer, blame.other_suspect]
+        .map(|probe| probe.map(place).map(|(file, location)| format!("{file}:{}", location.range.start.line)));
     // The user can mend the port if it is theirs, and otherwise the source.
     let ([source_file, port_file], probe) = (&traced.files[blame.probe], &traced.probes[blame.probe]);
-    let defects = match &subject.against {
-        Some((own, place)) => {
-            let name = paths::shown(&own.join(port_file.strip_prefix(place).unwrap_or(port_file)));
-            defects_near(&port, &folder.join(port_file), &name, probe.port_extent, &blame)?
-        }
+    let name = subject.name_in_port(port_file);
+    let of_port = defects_near(&port.batch, &port.folder.join(port_file), &name, probe.port_extent, &blame)?;
+    let has_race = of_port.iter().any(|(it, is_inside)| *is_inside && RACES.contains(&it.code));
+    let defects = match subject.against {
+        Some(_) => of_port,
         None => defects_near(subject.batch, &subject.root.join(source_file), Path::new(&file), probe.extent, &blame)?,
     };
-    let Blame { launch, cause, variable, result, .. } = blame;
+    let defects = defects.into_iter().map(|(it, _)| it).collect();
+    let in_port =
+        probe.port_directive.filter(|_| subject.against.is_some()).map(|it| subject.place_in_port(port_file, it));
+    let Blame { launch, mut cause, variable, result, .. } = blame;
+    if has_race && matches!(cause, Cause::Unknown | Cause::UnwatchedInput) && other_suspect.is_none() {
+        cause = Cause::Race;
+    }
     Ok(Ok(Culprit {
         file,
         line: location.range.start.line,
@@ -109,17 +111,28 @@ pub fn locate(
         variable,
         result,
         transfer,
+        certain: cause.is_certain(),
+        other_suspect,
+        port: in_port,
         location,
         defects,
     }))
 }
 
-fn defects_near(batch: &Batch, file: &Path, name: &Path, kernel: Span, blame: &Blame) -> io::Result<Vec<Message>> {
+/// Each with whether it lies in the kernel.
+fn defects_near(
+    batch: &Batch,
+    file: &Path,
+    name: &Path,
+    kernel: Span,
+    blame: &Blame,
+) -> io::Result<Vec<(Message, bool)>> {
     let (done, _) = batch.run(|job| {
         let mut checked = (job.input.path == file).then(|| check(job.input, job.settings.memory, job.index))?;
         let names_it = |text: &str| blame.variable.iter().any(|variable| text.contains(&format!("`{variable}`")));
         checked.diagnostics.retain(|it| kernel.contains(it.span) || names_it(&it.message));
-        Some(Message::locate(name, &checked.text, checked.diagnostics))
+        let are_inside = Vec::from_iter(checked.diagnostics.iter().map(|it| kernel.contains(it.span)));
+        Some(Message::locate(name, &checked.text, checked.diagnostics).into_iter().zip(are_inside))
     })?;
     Ok(done.into_iter().filter_map(|file| file.result?).flatten().collect())
 }
@@ -173,7 +186,7 @@ impl Traced {
         let tolerance = bench.subject.settings.verify.tolerance.unwrap_or(TOLERANCE);
         let (has_own_memory, has_threads) =
             (candidate.kind.has_own_memory(), candidate.kind.has_threads(bench.subject.is_fortran()));
-        let (wanted, end) = traces_of(bench, &programs[0])?;
+        let (wanted, end) = traces_of(bench, &programs[0], &[])?;
         if wanted.is_empty() {
             return Ok(Err(format!("the reference with checksums passes no kernel that can be followed, and {end}")));
         }
@@ -186,7 +199,6 @@ impl Traced {
                     probes: &self.probes,
                     tolerance,
                     has_own_memory,
-                    has_threads,
                 };
                 Some((ask(&pair)?, *rank))
             });
@@ -196,7 +208,7 @@ impl Traced {
         // A race may miss a run.
         let (start, mut runs) = (Instant::now(), 0);
         let (found, end, blame) = loop {
-            let (found, end) = traces_of(bench, &programs[1])?;
+            let (found, end) = traces_of(bench, &programs[1], &[])?;
             let blame = earliest(&found, tolerance, |it| it.first_difference());
             runs += 1;
             if blame.is_some() || !has_threads || !may_repeat(runs / 4, start) {
@@ -212,13 +224,15 @@ impl Traced {
                     .to_owned(),
             ));
         };
-        if has_threads && blame.transfer.is_none() && blame.cause != Cause::Race && matches!(end, End::Exit(_)) {
-            let (again, _) = traces_of(bench, &programs[1])?;
-            if found
-                .get(&rank)
-                .zip(again.get(&rank))
-                .is_some_and(|(one, other)| one.varies_at(other, blame.position, tolerance))
-            {
+        let may_be_race = blame.transfer.is_none() && blame.other_suspect.is_none() && blame.cause != Cause::Reordered;
+        if has_threads && may_be_race && matches!(end, End::Exit(_)) {
+            let varies = |limits: &[&str]| {
+                let (again, _) = traces_of(bench, &programs[1], limits)?;
+                let runs = found.get(&rank).zip(again.get(&rank));
+                io::Result::Ok(runs.is_some_and(|(one, other)| one.varies_at(other, blame.position, tolerance)))
+            };
+            let has_no_cause = matches!(blame.cause, Cause::Unknown | Cause::UnwatchedInput);
+            if varies(&[])? || has_no_cause && varies(&THREAD_LIMITS)? {
                 (blame.cause, blame.variable) = (Cause::Race, blame.result.clone());
             }
         }
@@ -226,10 +240,11 @@ impl Traced {
     }
 }
 
-/// Runs a program, and gives the trace of each rank.
-fn traces_of(bench: Bench, program: &Program) -> io::Result<(BTreeMap<usize, Trace>, End)> {
+/// Runs a program with each of some `limits` at one, and gives the trace of each rank.
+fn traces_of(bench: Bench, program: &Program, limits: &[&str]) -> io::Result<(BTreeMap<usize, Trace>, End)> {
     let folder = bench.workshop.new_folder()?;
-    let end = program.run(Some(("ACCOMP_TRACE", folder.as_os_str())))?.end;
+    let variables = limits.iter().map(|&name| (name, "1".as_ref())).chain([("ACCOMP_TRACE", folder.as_os_str())]);
+    let end = program.run(&Vec::from_iter(variables))?.end;
     let read = |(path, _): (PathBuf, _)| {
         Some((path.file_name()?.to_str()?.parse().ok()?, Trace::read(&text_of(&files::read(&path).ok()?))))
     };

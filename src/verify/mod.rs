@@ -1,7 +1,8 @@
 //! Builds and runs a source and its port in a scratch folder, and compares them. `docs/verify.md` has the rules.
 //!
 //! The `subject` is built into a `program` for each device of the `toolbox`. The source's is the `reference`, and each
-//! of the port's gets a `trial`. After a difference, `locate` names a kernel. The `account` tells of it all.
+//! of the port's gets a `trial`. After a difference, `locate` names a kernel. The `review` reads the port for
+//! what runs may not show, and the `account` tells of it all.
 
 mod account;
 mod compare;
@@ -9,6 +10,7 @@ mod home;
 mod locate;
 mod program;
 mod reference;
+mod review;
 mod scripts;
 mod subject;
 mod toolbox;
@@ -24,6 +26,7 @@ use accomp_translator::Memory;
 use account::{Account, Verdict, WITHOUT_MAPS};
 use program::{Bench, NotBuilt};
 use reference::Reference;
+use review::{Port, Review};
 use subject::Subject;
 use toolbox::Toolbox;
 use trial::Trial;
@@ -48,12 +51,26 @@ pub fn run(batch: &Batch, input: &InputArgs, output: &OutputArgs) -> io::Result<
     let workshop = Workshop::open(subject.settings.verify.time_limit.unwrap_or(TIME_LIMIT))?;
     let account = examine(&subject, &workshop, input, &mut report.notes);
     workshop.close();
+    let may_lack_input = |it: &Account| matches!(it.verdict(), Verdict::NoKernelRan | Verdict::NothingCompared);
+    if account.as_ref().map_or(true, may_lack_input) {
+        report.notes.extend(subject.missing_inputs().iter().map(|file| {
+            format!("the source names `{}`, which is not copied; an input that git ignores is copied only if `--run` names it", file.display())
+        }));
+    }
     let account = account.inspect_err(|_| {
         report.notes.iter().for_each(|it| terminal::tell(&format!("note: {}", terminal::printable(it))))
     })?;
 
     let culprit = account.culprit.as_ref().and_then(|it| it.as_ref().ok());
     report.messages.extend(culprit.iter().flat_map(|it| it.defects.clone()));
+    for defect in account.review.new_defects.iter().chain(&account.review.shared_defects) {
+        if !report.messages.iter().any(|it| {
+            (it.code, &it.path, it.start().line) == (defect.code, &defect.path, defect.start().line)
+                && it.text == defect.text
+        }) {
+            report.messages.push(defect.clone());
+        }
+    }
     match output.output_format {
         OutputFormat::Text => terminal::tell(&account.text()),
         OutputFormat::Json => drop(report.tables.insert("verify".to_owned(), account.to_json())),
@@ -65,8 +82,8 @@ pub fn run(batch: &Batch, input: &InputArgs, output: &OutputArgs) -> io::Result<
     report.print(output, Stdout::Free, &account.summary())?;
     Ok(match account.verdict() {
         Verdict::Same => Status::Done,
-        Verdict::Different | Verdict::NoKernelRan | Verdict::NothingCompared => Status::Unfinished,
         Verdict::NoDevice => Status::Failed,
+        _ => Status::Unfinished,
     })
 }
 
@@ -105,6 +122,7 @@ fn examine(subject: &Subject, workshop: &Workshop, input: &InputArgs, notes: &mu
             reference.first.ending()
         )));
     }
+    let port = Port::open(subject, workshop, input)?;
     let (mut trials, mut culprit) = (Vec::new(), None);
     for device in &devices {
         let mut trial = Trial::on(bench, device, &mut reference)?;
@@ -118,8 +136,11 @@ fn examine(subject: &Subject, workshop: &Workshop, input: &InputArgs, notes: &mu
         }
         let trial: &Trial = trials.push_mut(trial);
         if trial.differs() {
-            let is_built = trial.log.is_none();
-            culprit = is_built.then(|| locate::locate(bench, &trial.compared_with, device, input)).transpose()?;
+            culprit = match trial.found.needed {
+                _ if trial.log.is_some() => None,
+                Some(_) => Some(Err("rounding may explain all that differs".to_owned())),
+                None => Some(locate::locate(bench, &port, &trial.compared_with, device)?),
+            };
             break;
         }
     }
@@ -131,14 +152,16 @@ fn examine(subject: &Subject, workshop: &Workshop, input: &InputArgs, notes: &mu
         needs_own_memory,
         is_guarded: subject.can_be_guarded(&subject.port),
         other_files: reference.first.other_files.clone(),
+        lines_left_out: reference.first.lines_left_out,
         culprit,
+        review: Review::of(subject, &port)?,
         steps: workshop.steps(),
     })
 }
 
 /// The most faithful build of the source that succeeds. A port that fails as its source does proves nothing.
 fn best_reference<'a>(bench: Bench<'a>, notes: &mut Vec<String>) -> io::Result<Reference<'a>> {
-    let (subject, mut has_run) = (bench.subject, false);
+    let (subject, mut has_run, mut lacks_command) = (bench.subject, false, false);
     let kinds = Toolbox::references(subject.to.other(), subject.settings.verify.ignores_directives);
     for device in kinds.into_iter().filter_map(|kind| bench.toolbox.device(kind).ok()) {
         let fault = match Reference::on(bench, &device)? {
@@ -155,12 +178,19 @@ fn best_reference<'a>(bench: Bench<'a>, notes: &mut Vec<String>) -> io::Result<R
             Err(NotBuilt { end: end @ End::OutOfTime(_), .. }) => {
                 return Err(io::Error::other(format!("the build of the reference {end}")));
             }
-            Err(failure) => format!("does not build: {}", failure.complaint),
+            Err(failure) => {
+                lacks_command |= failure.end == End::Exit(127) || failure.log.contains("Error 127");
+                format!("does not build: {}", failure.complaint)
+            }
         };
         notes.push(format!("{}, the source {fault}", program::place(&device)));
     }
     let advice = match subject.settings.verify.build {
         _ if has_run => "if a status other than 0 is its right result, end `--run` with `; echo $?`",
+        Some(_) if lacks_command => {
+            "the build runs a command that is not here; if that is a compiler, pass verify's on, \
+             as in `--build 'make CC=$CC CXX=$CXX FC=$FC'`"
+        }
         Some(_) => "try the commands in a fresh checkout, since ignored files are not copied",
         None => "name all the sources of one program, or say how to build it with `--build` and `--run`",
     };

@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use accomp_devices::{Device, Family, Frontend, Mode};
@@ -37,6 +38,9 @@ const STOPS: [&str; 8] = [
 ];
 /// A program without its kernels may never converge. It gets this long, beyond twice the time of its usual run.
 const IDLE_MARGIN: Duration = Duration::from_secs(2);
+
+/// In seconds since 1970.
+static START: LazyLock<u64> = LazyLock::new(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
 
 /// All that a build needs.
 #[derive(Clone, Copy)]
@@ -76,6 +80,8 @@ pub struct Observation {
     pub time: Duration,
     /// The files that it wrote, and that are not among the outputs.
     pub other_files: Vec<String>,
+    /// How many lines of the outputs `--ignore-line` has emptied.
+    pub lines_left_out: usize,
 }
 
 /// Why there is no program.
@@ -238,23 +244,25 @@ impl Program<'_> {
             "CMAKE_TOOLCHAIN_FILE",
             std::env::var_os("CMAKE_TOOLCHAIN_FILE").unwrap_or(self.toolchain_file().into()),
         );
+        // With it, `__DATE__` and `__TIME__` are the same in all builds.
+        command.env("SOURCE_DATE_EPOCH", std::env::var_os("SOURCE_DATE_EPOCH").unwrap_or(START.to_string().into()));
         // A cache of compilations would not see the flags in the scripts.
         command.env("CCACHE_DISABLE", "1").envs((!self.is_guarded).then_some(("OMP_TOOL", "disabled")));
         command
     }
 
-    /// Runs the program as the build left it, with one more variable.
-    pub fn run(&self, variable: Option<(&str, &OsStr)>) -> io::Result<Observation> {
-        self.run_as(&format!("run {}", self.name), variable, None)
+    /// Runs the program as the build left it, with some more variables.
+    pub fn run(&self, variables: &[(&str, &OsStr)]) -> io::Result<Observation> {
+        self.run_as(&format!("run {}", self.name), variables, None)
     }
 
     /// Runs a candidate with each of its kernels left out.
     pub fn run_idle(&self, usual: &Observation) -> io::Result<Observation> {
         let (what, limit) = (format!("run {} without its kernels", self.name), 2 * usual.time + IDLE_MARGIN);
-        self.run_as(&what, Some(("ACCOMP_IDLE", "1".as_ref())), Some(limit))
+        self.run_as(&what, &[("ACCOMP_IDLE", "1".as_ref())], Some(limit))
     }
 
-    fn run_as(&self, what: &str, variable: Option<(&str, &OsStr)>, limit: Option<Duration>) -> io::Result<Observation> {
+    fn run_as(&self, what: &str, variables: &[(&str, &OsStr)], limit: Option<Duration>) -> io::Result<Observation> {
         let (subject, counter) = (self.bench.subject, self.folder.join("launches"));
         let verify = &subject.settings.verify;
         self.restore()?;
@@ -273,7 +281,7 @@ impl Program<'_> {
             Some(run) => self.users_command(run)?,
             None => self.shell(&self.folder_for(None)?, ["-c", &format!("exec ./{PROGRAM}")]),
         };
-        command.env("ACCOMP_LAUNCHES", &counter).envs(variable);
+        command.env("ACCOMP_LAUNCHES", &counter).envs(variables.iter().copied());
         let start = Instant::now();
         let finished = self.without_own_paths(self.bench.workshop.step(what, &mut command, limit)?);
 
@@ -297,8 +305,10 @@ impl Program<'_> {
                 files::read_at_most(&copy, MOST_OUTPUT as usize).ok().map(|it| it.ok_or_else(too_large)).transpose()?;
             outputs.push((name, bytes));
         }
+        let texts = outputs.iter_mut().filter_map(|(_, bytes)| bytes.as_mut()).filter(|it| !it.contains(&0));
+        let lines_left_out = texts.map(|text| leave_out(text, &verify.ignored_lines)).sum();
         let launches = fs::read(&counter)?.first_chunk().map_or(0, |bytes| u64::from_ne_bytes(*bytes));
-        Ok(Observation { end, outputs, launches, complaint, time, other_files })
+        Ok(Observation { end, outputs, launches, complaint, time, other_files, lines_left_out })
     }
 
     /// Takes back what the last run did to the copy, so that no run starts from the results of another.
@@ -344,6 +354,17 @@ impl Drop for Program<'_> {
 fn without_chatter(line: &[u8]) -> &[u8] {
     let is_chatter = CHATTER.iter().any(|start| line.starts_with(start.as_bytes()));
     if is_chatter { &[] } else { STOPS.iter().find_map(|start| line.strip_prefix(start.as_bytes())).unwrap_or(line) }
+}
+
+/// Empties the lines that hold one of some texts, and counts them.
+fn leave_out(output: &mut Vec<u8>, texts: &[String]) -> usize {
+    let is_left_out = |line: &&[u8]| texts.iter().any(|it| memchr::memmem::find(line, it.as_bytes()).is_some());
+    let lines = || output.split(|&byte| byte == b'\n');
+    let count = lines().filter(is_left_out).count();
+    if count > 0 {
+        *output = Vec::from_iter(lines().map(|line| if is_left_out(&line) { &[] } else { line })).join(&b'\n');
+    }
+    count
 }
 
 fn listing(root: &Path) -> BTreeMap<PathBuf, Option<(u64, SystemTime)>> {

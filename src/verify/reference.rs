@@ -5,7 +5,7 @@ use std::io;
 use accomp_devices::{Device, Mode};
 use serde::Serialize;
 
-use super::compare::{Expected, Line};
+use super::compare::{Excused, Expected, Line, Needed};
 use super::program::{Bench, NotBuilt, Observation, Program};
 use super::toolbox::Role;
 use super::workshop::End;
@@ -17,6 +17,9 @@ pub struct Reference<'a> {
     roundings: Vec<Observation>,
     has_second_look: bool,
     tolerance: Option<f64>,
+    absolute_tolerance: f64,
+    /// Two runs whose clocks agree, once they are needed.
+    with_same_clocks: Vec<Observation>,
 }
 
 /// How a run stands to the reference.
@@ -26,6 +29,10 @@ pub struct Match {
     pub words: usize,
     pub binary_bytes: usize,
     pub within_rounding: usize,
+    /// The one of those that differs most.
+    pub excused: Option<Excused>,
+    /// What would accept the differences, if rounding moves the reference about as far.
+    pub needed: Option<Needed>,
     pub nans: usize,
     pub ignored: Vec<Ignored>,
     pub differences: Vec<Difference>,
@@ -35,7 +42,7 @@ pub struct Match {
     is_telling: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Ignored {
     pub output: String,
     #[serde(flatten)]
@@ -58,6 +65,10 @@ impl Difference {
 }
 
 impl Observation {
+    fn output(&self, position: usize) -> Option<&[u8]> {
+        self.outputs.get(position)?.1.as_deref()
+    }
+
     /// Such as "exits with 1: no such file".
     pub fn ending(&self) -> String {
         let is_explained = self.end != End::Exit(0) && !self.complaint.is_empty();
@@ -72,9 +83,17 @@ impl<'a> Reference<'a> {
             Ok(program) => program,
             Err(failure) => return Ok(Err(failure)),
         };
-        let (first, tolerance) = (program.run(None)?, bench.subject.settings.verify.tolerance);
-        let mut reference =
-            Self { program, first, repeats: Vec::new(), roundings: Vec::new(), has_second_look: false, tolerance };
+        let verify = &bench.subject.settings.verify;
+        let mut reference = Self {
+            first: program.run(&[])?,
+            program,
+            repeats: Vec::new(),
+            roundings: Vec::new(),
+            has_second_look: false,
+            tolerance: verify.tolerance,
+            absolute_tolerance: verify.absolute_tolerance.unwrap_or_default(),
+            with_same_clocks: Vec::new(),
+        };
         if reference.first.end == End::Exit(0) {
             // A program may take the other clocks amiss.
             let repeat = reference.run_again("clocks")?.map_or_else(|| reference.run_again(""), |it| Ok(Some(it)))?;
@@ -85,7 +104,7 @@ impl<'a> Reference<'a> {
 
     /// None if the run ends in another way than the first.
     fn run_again(&self, disturbance: &str) -> io::Result<Option<Observation>> {
-        let run = self.program.run(Some(("ACCOMP_DISTURB", disturbance.as_ref())))?;
+        let run = self.program.run(&[("ACCOMP_DISTURB", disturbance.as_ref())])?;
         Ok((run.end == self.first.end).then_some(run))
     }
 
@@ -126,22 +145,54 @@ impl<'a> Reference<'a> {
         run.end != self.first.end || self.compare(run).is_telling
     }
 
+    /// A line that is ignored although it holds a result: the kernels change it, and it varies when no clock does.
+    pub fn varying_result(&mut self, usual: &Observation, idle: &Observation) -> io::Result<Option<Ignored>> {
+        for position in 0..self.first.outputs.len() {
+            let (Some(usual), Some(idle)) = (usual.output(position), idle.output(position)) else { continue };
+            let places = self.expected(position).varying_with_kernels(usual, idle);
+            if places.is_empty() {
+                continue;
+            } else if self.with_same_clocks.is_empty() {
+                let runs = [self.run_again("steps")?, self.run_again("steps, later")?];
+                self.with_same_clocks = runs.into_iter().flatten().collect();
+            }
+            let runs = Vec::from_iter(self.with_same_clocks.iter().filter_map(|it| it.output(position)));
+            if let Some(line) = runs.try_into().ok().and_then(|it| self.expected(position).first_to_vary(&places, it)) {
+                return Ok(Some(Ignored { output: self.first.outputs[position].0.clone(), line }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn expected(&self, position: usize) -> Expected<'_> {
+        let [repeats, roundings] =
+            [&self.repeats, &self.roundings].map(|runs| runs.iter().filter_map(|it| it.output(position)).collect());
+        let Self { tolerance, absolute_tolerance, .. } = *self;
+        Expected {
+            first: self.first.output(position).unwrap_or_default(),
+            repeats,
+            roundings,
+            tolerance,
+            absolute_tolerance,
+        }
+    }
+
     fn compare(&self, run: &Observation) -> Match {
-        let mut found = Match { may_be_rounding: true, ..Match::default() };
+        let needed = (run.end == self.first.end).then(Needed::default);
+        let mut found = Match { may_be_rounding: true, needed, ..Match::default() };
         if run.end != self.first.end {
             found.differences.push(Difference::of_whole("exit status", self.first.ending(), run.ending()));
         }
         for (position, ((name, wanted), (_, given))) in self.first.outputs.iter().zip(&run.outputs).enumerate() {
-            let (Some(first), Some(given)) = (wanted, given) else {
+            let (Some(_), Some(given)) = (wanted, given) else {
                 let state =
                     |bytes: &Option<_>| if bytes.is_some() { "writes it" } else { "does not write it" }.to_owned();
                 found.differences.push(Difference::of_whole(name, state(wanted), state(given)));
-                found.is_telling = true;
+                (found.is_telling, found.needed) = (true, None);
                 continue;
             };
-            let [repeats, roundings] = [&self.repeats, &self.roundings]
-                .map(|runs| runs.iter().filter_map(|it| it.outputs[position].1.as_deref()).collect());
-            let comparison = Expected { first, repeats, roundings, tolerance: self.tolerance }.compare(given);
+            let comparison = self.expected(position).compare(given);
+            found.excused = Excused::larger(found.excused, comparison.excused);
             found.numbers += comparison.numbers;
             found.words += comparison.words;
             found.binary_bytes += comparison.binary_bytes;
@@ -150,10 +201,11 @@ impl<'a> Reference<'a> {
             found.is_telling |= comparison.is_telling;
             found.ignored.extend(comparison.ignored.into_iter().map(|line| Ignored { output: name.clone(), line }));
             if let Some([reference, candidate]) = comparison.first_difference {
+                found.needed = Needed::both(found.needed, comparison.needed);
                 found.may_be_rounding &= comparison.may_be_rounding;
                 found.differences.push(Difference { output: name.clone(), reference, candidate });
             }
         }
-        found
+        Match { needed: found.needed.filter(|_| !found.differences.is_empty()), ..found }
     }
 }

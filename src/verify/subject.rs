@@ -2,19 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use accomp_devices::Frontend;
 use accomp_mappings::Severity;
-use accomp_translator::{Counts, Memory, Model, first_directive, is_source_path, is_support_file, translate};
+use accomp_translator::{Counts, Memory, Model, Span, first_directive, is_source_path, is_support_file, translate};
 
 use super::home::Home;
 use super::tree::{self, Content, Tree};
 use crate::batch::Batch;
 use crate::files::paths;
-use crate::output::{Message, Report};
+use crate::output::{Location, Message, Report};
 use crate::project::Listing;
-use crate::settings::Settings;
+use crate::settings::{Settings, ShellCommand};
 
 pub struct Subject<'b> {
     pub batch: &'b Batch,
@@ -102,6 +103,7 @@ impl<'b> Subject<'b> {
             |file: &Path| levels.contains(paths::folder_of(file)) || named.iter().any(|it| file.starts_with(it));
         files.retain(|file| has_commands || is_near(file) || tree::is_header(file) || file.ends_with("accomp.toml"));
         files.extend(homes.iter().cloned());
+        files.extend(settings.verify.run.iter().flat_map(inputs_of).filter(|it| it.starts_with(&root)));
         let is_source = |file: &PathBuf| against.as_ref().is_none_or(|port| !file.starts_with(port));
         let mut source = Tree { home: Home::at(&root), ..Tree::default() };
         notes.extend(source.add(&root, &Vec::from_iter(files.into_iter().filter(is_source)), Path::new("")));
@@ -115,6 +117,31 @@ impl<'b> Subject<'b> {
     /// The place in the trees of one of the user's paths.
     pub fn relative(&self, path: &Path) -> Option<PathBuf> {
         paths::real(path).strip_prefix(&self.root).ok().map(Path::to_owned)
+    }
+
+    /// A file of the port, as the user knows it or its source.
+    pub fn name_in_port(&self, path: &Path) -> PathBuf {
+        let own = self.against.as_ref().and_then(|(folder, place)| Some(folder.join(path.strip_prefix(place).ok()?)));
+        paths::shown(&own.filter(|it| it.exists()).unwrap_or_else(|| self.root.join(path)))
+    }
+
+    /// As `FILE:LINE`.
+    pub fn place_in_port(&self, path: &Path, span: Span) -> String {
+        let location = Location::of(&self.port.text(path).unwrap_or_default(), span);
+        format!("{}:{}", self.name_in_port(path).display(), location.range.start.line)
+    }
+
+    /// The user's files that a string in a source names, and that the copies lack.
+    pub fn missing_inputs(&self) -> BTreeSet<PathBuf> {
+        let folder = self.settings.verify.run.as_ref().map_or(Path::new("."), |it| &it.folder);
+        let texts = self.source.members_with_texts();
+        let strings =
+            texts.iter().flat_map(|(_, text)| text.lines()).flat_map(|it| it.split(['"', '\'']).skip(1).step_by(2));
+        let is_missing = |file: &PathBuf| {
+            file.is_file() && self.relative(file).is_some_and(|it| !self.source.files.contains_key(&it))
+        };
+        let named = BTreeSet::from_iter(strings).into_iter().map(|name| folder.join(name));
+        named.filter(is_missing).map(|it| paths::shown(&paths::real(&it))).collect()
     }
 
     fn add_support(&mut self, path: &Path, name: &str, text: &str) -> io::Result<()> {
@@ -164,6 +191,8 @@ impl<'b> Subject<'b> {
         };
         let replaced = Vec::from_iter(self.source.members_with_texts().into_iter().filter(is_replaced));
         for (member, _) in &replaced {
+            let name = paths::shown(&self.root.join(member));
+            notes.push(format!("the port has no file for `{}`, and is built without it", name.display()));
             self.port.members.remove(member);
             self.port.files.remove(member);
         }
@@ -196,4 +225,13 @@ impl<'b> Subject<'b> {
         let shares_heap = |(_, text): &(PathBuf, String)| words.iter().any(|word| text.to_lowercase().contains(word));
         self.settings.memory == Memory::Separate && !tree.members_with_texts().iter().any(shares_heap)
     }
+}
+
+/// The files that a command names, other than programs, which a build is to make. Git may well ignore them.
+fn inputs_of(command: &ShellCommand) -> impl Iterator<Item = PathBuf> {
+    let words = command.text.split(|it: char| it.is_whitespace() || "<|;&()'\"=".contains(it));
+    let quoted = command.text.split(['"', '\'']).skip(1).step_by(2);
+    let is_data = |file: &PathBuf| file.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 == 0);
+    let names = words.chain(quoted).map(|word| word.strip_prefix("$PWD/").unwrap_or(word));
+    names.map(|name| command.folder.join(name)).filter(is_data).map(|it| paths::real(&it))
 }

@@ -60,7 +60,17 @@ pub enum Cause {
     Crash,
     /// No checksum differs, and this kernel is the last that they do not clear.
     Unwatched,
+    /// Its result differs, and it reads what is not watched.
+    UnwatchedInput,
+    /// It has atomic operations, and gives the same values in another order.
+    Reordered,
     Unknown,
+}
+
+impl Cause {
+    pub fn is_certain(self) -> bool {
+        !matches!(self, Self::Unwatched | Self::UnwatchedInput | Self::Reordered)
+    }
 }
 
 /// The first kernel that differs.
@@ -74,6 +84,8 @@ pub struct Blame {
     pub result: Option<String>,
     /// The probe after whose transfer the host lacks the result.
     pub transfer: Option<usize>,
+    /// The last earlier kernel that writes what is not watched, if this one reads such data.
+    pub other_suspect: Option<usize>,
     /// The position in the traces at which it shows.
     pub position: usize,
 }
@@ -132,6 +144,12 @@ impl Look {
         (own.weighted - other.weighted).abs() <= tolerance * own.magnitude.max(other.magnitude)
     }
 
+    /// In whatever order.
+    fn has_same_values(&self, other: &Self, tolerance: f64) -> bool {
+        self.bytes > self.element_size
+            && self.agrees(other, |it| Checksum { weighted: it.all.magnitude, ..it.all }, tolerance)
+    }
+
     fn agrees(&self, other: &Self, part: impl Fn(&Self) -> Checksum, tolerance: f64) -> bool {
         self.is_near(part(self), part(other), tolerance) && part(self).unset == part(other).unset
     }
@@ -152,11 +170,21 @@ pub struct Pair<'a> {
     pub reference_has_own_memory: bool,
     /// Of the candidate's device.
     pub has_own_memory: bool,
-    pub has_threads: bool,
 }
 
 impl Pair<'_> {
+    /// Another order may be right, so it is to blame only if no later difference has a cause of its own.
     pub fn first_difference(&self) -> Option<Blame> {
+        let mut reordered = Vec::new();
+        let other = self.first_other_difference(&mut reordered);
+        let Some(&(position, look)) = reordered.first() else { return other };
+        other
+            .filter(|it| it.cause != Cause::StaleInput)
+            .or_else(|| self.blame(position, Cause::Reordered, self.watched(position, look.watch)))
+    }
+
+    /// Notes the reference's results that the candidate has in another order, with their positions.
+    fn first_other_difference<'s>(&'s self, reordered: &mut Vec<(usize, &'s Look)>) -> Option<Blame> {
         // By its bounds in the reference, each object that a kernel has written, and the last record that shows it.
         let mut writers: HashMap<(u64, u64), (usize, usize)> = HashMap::new();
         for (position, wanted) in self.reference.records.iter().enumerate() {
@@ -173,16 +201,24 @@ impl Pair<'_> {
                     let agree = |a: &Look, b| {
                         a.agrees(b, |it| it.all, self.tolerance) || a.agrees(b, |it| it.changed, self.tolerance)
                     };
-                    let mut results = pairs(wanted, found).filter(|(a, b)| !self.is_out_of_sight(position, a, b));
-                    if let Some((_, result)) = results.find(|(a, b)| !agree(a, b)) {
-                        return self.wrong_result(position, result);
+                    let results = pairs(wanted, found).filter(|(a, b)| !self.is_out_of_sight(position, a, b));
+                    let is_order_open = self.probes.get(wanted.probe)?.unwatched.order;
+                    for (look, result) in results.filter(|(a, b)| !agree(a, b)) {
+                        let is_inherited = reordered.iter().any(|(_, it)| look.overlaps(it.bounds()));
+                        if !((is_order_open || is_inherited) && look.has_same_values(result, self.tolerance)) {
+                            return self.wrong_result(position, result);
+                        } else if !is_inherited {
+                            reordered.push((position, look));
+                        }
                     }
                     writers.extend(wanted.looks.iter().map(|it| (it.bounds(), (position, it.watch))));
                 }
                 Step::Return => {
-                    for (look, _) in
-                        self.returned(wanted, found).filter(|(a, b)| !a.is_near(a.all, b.all, self.tolerance))
-                    {
+                    let is_right = |a: &Look, b: &Look| {
+                        let is_reordered = reordered.iter().any(|(_, it)| a.overlaps(it.bounds()));
+                        a.is_near(a.all, b.all, self.tolerance) || is_reordered && a.has_same_values(b, self.tolerance)
+                    };
+                    for (look, _) in self.returned(wanted, found).filter(|(a, b)| !is_right(a, b)) {
                         let overlapping = writers.iter().filter(|(bounds, _)| look.overlaps(**bounds));
                         if let Some(&(writer, watch)) = overlapping.map(|(_, writer)| writer).max() {
                             return self.wrong_return(position, writer, watch);
@@ -208,7 +244,7 @@ impl Pair<'_> {
             } else if wanted.step == Step::After {
                 let (probe, results) = (self.probes.get(wanted.probe)?, Vec::from_iter(pairs(wanted, found)));
                 let written = probe.watched.iter().filter(|it| it.is_written).count();
-                if probe.writes_unwatched || results.len() < written.max(1) {
+                if probe.unwatched.output || results.len() < written.max(1) {
                     // No transfer clears it, so it hides all that came before.
                     suspects = vec![(position, None)];
                 }
@@ -256,6 +292,7 @@ impl Pair<'_> {
             result: variable.clone(),
             variable,
             transfer: None,
+            other_suspect: None,
             position,
         })
     }
@@ -293,13 +330,17 @@ impl Pair<'_> {
 
     fn wrong_result(&self, after: usize, result: &Look) -> Option<Blame> {
         let written = self.watched(after, result.watch);
+        let unwatched = |it: &Record| self.probes.get(it.probe).map(|it| it.unwatched).unwrap_or_default();
         let (cause, variable) = match self.wrong_input(after.checked_sub(1)?) {
             Some((cause, input)) => (cause, Some(input)),
             None if !result.is_present && result.changed == Checksum::default() => (Cause::LostResult, written),
-            None if self.has_threads => (Cause::Race, written),
+            None if unwatched(&self.reference.records[after]).input => (Cause::UnwatchedInput, written),
             None => (Cause::Unknown, written),
         };
-        Some(Blame { result: written.map(|it| it.name.clone()), ..self.blame(after, cause, variable)? })
+        let mut earlier = self.reference.records[..after].iter().filter(|it| it.step == Step::After);
+        let writer = earlier.rfind(|it| cause == Cause::UnwatchedInput && unwatched(it).output);
+        let other_suspect = writer.map(|it| it.probe).filter(|&it| it != self.reference.records[after].probe);
+        Some(Blame { result: written.map(|it| it.name.clone()), other_suspect, ..self.blame(after, cause, variable)? })
     }
 
     /// The host has other values than it should, although the last kernel that wrote them did its part.

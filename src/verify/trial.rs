@@ -8,7 +8,7 @@ use accomp_mappings::Code;
 use accomp_translator::check;
 
 use super::program::{Bench, NotBuilt, Observation, place};
-use super::reference::{Difference, Match, Reference};
+use super::reference::{Difference, Ignored, Match, Reference};
 use super::toolbox::Role;
 use super::workshop::End;
 use crate::output::Message;
@@ -27,6 +27,8 @@ pub struct Trial {
     pub found: Match,
     /// The run compares as the same even with the kernels left out, so it proves nothing of them.
     pub is_vacuous: bool,
+    /// A line that is ignored, although the kernels compute a number in it.
+    pub varying_result: Option<Ignored>,
     /// Why the result is not that of a plain comparison with the reference.
     pub remark: Option<String>,
     /// The device cannot judge this program.
@@ -50,6 +52,7 @@ impl Trial {
             launches: 0,
             found: Match::default(),
             is_vacuous: false,
+            varying_result: None,
             remark: None,
             is_skipped: false,
             log: None,
@@ -62,7 +65,7 @@ impl Trial {
         let has_threads = trial.device.kind.has_threads(bench.subject.is_fortran());
         let (mut stand_in, mut start) = (None, Instant::now());
         let last = loop {
-            let run = program.run(None)?;
+            let run = program.run(&[])?;
             (trial.runs, trial.launches) = (trial.runs + 1, run.launches);
             trial.found = stand_in.as_mut().unwrap_or(&mut *reference).judge(&run)?;
             if trial.differs() && trial.runs == 1 && matches!(run.end, End::Exit(_) | End::Signal(_)) {
@@ -77,7 +80,11 @@ impl Trial {
             }
         };
         if trial.launches > 0 {
-            trial.is_vacuous = !stand_in.as_ref().unwrap_or(reference).notices(&program.run_idle(&last)?);
+            let (judge, idle) = (stand_in.as_mut().unwrap_or(reference), program.run_idle(&last)?);
+            trial.is_vacuous = !judge.notices(&idle);
+            if !trial.is_vacuous {
+                trial.varying_result = judge.varying_result(&last, &idle)?;
+            }
         }
         Ok(trial)
     }

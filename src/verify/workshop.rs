@@ -81,7 +81,10 @@ impl Finished {
         let is_error = |line: &&str| {
             let line = line.to_lowercase();
             let words = ["error", "undefined reference", "multiple definition", "not found", "libgomp:"];
-            words.iter().any(|word| line.contains(word)) && !line.contains("-werror") && !line.contains("errors in")
+            let lacks_command = line.starts_with("make") && line.ends_with("no such file or directory");
+            (lacks_command || words.iter().any(|word| line.contains(word)))
+                && !line.contains("-werror")
+                && !line.contains("errors in")
         };
         let last =
             text.iter().find_map(|text| text.lines().map(str::trim).rfind(|line| line.contains(char::is_alphanumeric)));

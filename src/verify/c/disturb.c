@@ -2,6 +2,8 @@
  *
  * Two quick runs often print the same time, such as 0.00. With ACCOMP_DISTURB=clocks, each reading of a clock is more
  * than a second after the last, and the date is another. With `up` or `down`, all arithmetic rounds that way.
+ * With `steps`, each reading is a fixed step after the last, so that two runs give the same timings. `steps, later`
+ * moves only time(), from which a program may take its seed.
  * The linker's --wrap brings only the program's own calls here, so the timeouts of its libraries stay right.
  */
 #include <fenv.h>
@@ -13,13 +15,15 @@
 #include <time.h>
 
 static const int64_t second = 1000000000, leap = 1234567891, other_day = 400 * 86400 + 3661;
-static int is_skewed;
+static int is_skewed, has_steps, is_later;
 static int64_t readings;
 
 __attribute__((constructor)) static void disturb(void) {
   const char *what = getenv("ACCOMP_DISTURB");
   if (!what) return;
   is_skewed = !strcmp(what, "clocks");
+  is_later = !strcmp(what, "steps, later");
+  has_steps = is_later || !strcmp(what, "steps");
   if (!strcmp(what, "up")) fesetround(FE_UPWARD);
   if (!strcmp(what, "down")) fesetround(FE_DOWNWARD);
 }
@@ -38,6 +42,7 @@ static int64_t skew(void) {
 
 static int64_t now(clockid_t clock) {
   struct timespec time = {0};
+  if (has_steps) return leap * __atomic_add_fetch(&readings, 1, __ATOMIC_RELAXED);
   __real_clock_gettime(clock, &time);
   return (time.tv_sec + (is_skewed && clock == CLOCK_REALTIME ? other_day : 0)) * second + time.tv_nsec + skew();
 }
@@ -59,7 +64,7 @@ int __wrap_gettimeofday(struct timeval *time, void *zone) {
 #define UNLESS_DEFINED __attribute__((weak, visibility("hidden")))
 
 UNLESS_DEFINED time_t time(time_t *copy) {
-  time_t reading = now(CLOCK_REALTIME) / second;
+  time_t reading = now(CLOCK_REALTIME) / second + is_later * other_day;
   return copy ? *copy = reading : reading;
 }
 
@@ -69,6 +74,7 @@ int __real_getrusage(int who, struct rusage *usage);
 
 int __wrap_getrusage(int who, struct rusage *usage) {
   int status = __real_getrusage(who, usage);
+  if (has_steps) usage->ru_utime = usage->ru_stime = (struct timeval){now(0) / second, 0};
   usage->ru_utime.tv_sec += skew() / second;
   usage->ru_stime.tv_sec += skew() / second;
   usage->ru_maxrss += is_skewed * usage->ru_maxrss;

@@ -1,6 +1,7 @@
 //! `accomp verify`, run as a user would.
 
 mod damage;
+mod doubts;
 mod processes;
 mod projects;
 
@@ -208,7 +209,11 @@ fn rounding_noise_passes_and_a_small_error_does_not() {
         let source = source.replace(", sum = 0", ", sum = 0, size = 0").replace("+:sum", "+:sum, size");
         let source = source.replace("sum += a[i]", "sum += a[i], size++").replace("\\n\", sum", " %f\\n\", sum, size");
         let folder = with_port(&source, "sum += a[i]", "sum += a[i * 7 % n]");
-        verify(&folder, "--to omp --device gnu --against port src").exits(0).says("within what rounding does");
+        let outcome = verify(&folder, "--to omp --device gnu --against port src").exits(0);
+        outcome
+            .says("within what rounding does")
+            .says("is allowed:\n    reference: sum")
+            .says("an allowance for rounding");
         let folder = with_port(SUM, "sum += a[i]", "sum += 1.0001 * a[i]");
         verify(&folder, "--to omp --device gnu --against port --tolerance 1e-3 src").exits(0);
         verify(&folder, "--to omp --device gnu --against port src").exits(1).says("candidate: sum 4950.5");
@@ -241,6 +246,8 @@ fn a_refusal_a_missing_compiler_and_bad_usage_build_nothing() {
         ("--device gnu-acc a.c", "does not run OpenMP"),
         ("--device cuda a.c", "`llvm`"),
         ("--tolerance nan a.c", "1e-9"),
+        ("--absolute-tolerance inf a.c", "0 or more"),
+        ("--ignore-line= a.c", "some text"),
         ("--time-limit 0 a.c", "1 or more"),
         ("--against nowhere a.c", "is not a folder"),
         ("--against . a.c", "holds the source itself"),

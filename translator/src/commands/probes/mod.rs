@@ -30,10 +30,20 @@ pub struct Probe {
     /// The whole construct in the source, and for a kernel what stands for it in the port.
     pub extent: Span,
     pub port_extent: Span,
+    /// The name of that kernel's directive in the port.
+    pub port_directive: Option<Span>,
     /// In the order of their numbers.
     pub watched: Vec<Watched>,
-    /// The kernel also writes what no probe can look at.
-    pub writes_unwatched: bool,
+    pub unwatched: Unwatched,
+}
+
+/// What bears on a kernel's results, and no probe can look at.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Unwatched {
+    pub input: bool,
+    pub output: bool,
+    /// That of its atomic operations.
+    pub order: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,8 +92,9 @@ pub fn insert_probes(source: &Sites, port: &Sites, first: usize) -> Option<Probe
             directive,
             extent,
             port_extent,
+            port_directive: counterparts.first().map(|it| it.directive),
             watched: watched.collect(),
-            writes_unwatched: kernel.writes_unwatched,
+            unwatched: kernel.unwatched,
         });
     }
     for transfer in &source.returns {
@@ -94,7 +105,8 @@ pub fn insert_probes(source: &Sites, port: &Sites, first: usize) -> Option<Probe
             directive: transfer.directive,
             extent: transfer.directive,
             port_extent: Span::default(),
-            writes_unwatched: false,
+            port_directive: None,
+            unwatched: Unwatched::default(),
             watched: transfer.watches.iter().map(|it| it.watched.clone()).collect(),
         });
     }

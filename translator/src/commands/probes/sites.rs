@@ -8,8 +8,8 @@ use accomp_host::text::source::Encoding;
 use accomp_host::tree::StmtKind;
 use accomp_mappings::Motion;
 
-use super::ProbeKind;
 use super::watch::{self, Watch};
+use super::{ProbeKind, Unwatched};
 use crate::base::options::{Options, SourceOptions};
 use crate::base::translation::Input;
 use crate::commands::translate::plain::Plain;
@@ -52,7 +52,9 @@ pub(super) struct Kernel {
     /// From where a probe fits before it to where one fits after it.
     pub place: Span,
     pub watches: Vec<Watch>,
-    pub writes_unwatched: bool,
+    pub unwatched: Unwatched,
+    /// An `#if` may leave its directive out.
+    pub is_conditional: bool,
     pub ranges: String,
     /// What its own clauses map, by path.
     pub maps: Vec<(String, Motion)>,
@@ -129,6 +131,14 @@ impl Sites {
         Some(sites)
     }
 
+    /// The directives of the kernels whose code the same file does not offload in the other model, each with whether
+    /// an `#if` may leave it out.
+    pub fn kernels_without<'s>(&'s self, other: Option<&'s Self>) -> impl Iterator<Item = (Span, bool)> + 's {
+        let has_twin =
+            move |own: &Kernel| other.iter().flat_map(|it| &it.kernels).any(|it| it.extent.overlaps(own.extent));
+        self.kernels.iter().filter(move |it| !has_twin(it)).map(|it| (it.directive, it.is_conditional))
+    }
+
     fn add_transfer(&mut self, facts: &Facts, node: &Node) {
         let (site, mappings, kind) = match node {
             Node::Data(region) => (region.site, &region.mappings, ProbeKind::Exit),
@@ -178,14 +188,15 @@ impl Kernel {
         // A C pointer without a range maps only an address.
         let is_address = |item: &Item| item.is_whole() && facts.shape(&item.variable) == Shape::Pointer;
         let stated = mappings.iter().filter(|it| it.item.clause.is_some() && it.allocates() && !is_address(&it.item));
-        let (watches, writes_unwatched) = watch::in_kernel(facts, construct, &computes, &mappings);
+        let (watches, unwatched) = watch::in_kernel(facts, construct, &computes, &mappings);
         Some(Self {
             directive: construct.directive.focus(),
             extent,
             body: construct.statements.first()?.span.to(last.span),
             place: place_around(facts, extent),
             watches,
-            writes_unwatched,
+            unwatched,
+            is_conditional: facts.scan().arm_at(construct.directive.position().start).is_some(),
             ranges: watch::ranges(facts, mappings.iter().copied(), extent.start),
             maps: stated.map(|it| (ir::path(facts.language, &it.item.designator), it.motion)).collect(),
         })

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use accomp_grammar::syntax::{Designator, Selector, Subscript};
+use accomp_grammar::syntax::{Designator, Leaf, Selector, Subscript};
 use accomp_grammar::{Span, Text};
 use accomp_host::analysis::{Collector, Mode, Reference, Step};
 use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::symbols::{Class, Dimension, Symbol, Type};
 
-use super::{Watched, code};
+use super::{Unwatched, Watched, code};
 use crate::input::regions::Construct;
 use crate::ir::{self, Compute, Item, Mapping, Sharing};
 
@@ -136,18 +136,20 @@ pub(super) fn ranges<'m>(facts: &Facts, mappings: impl Iterator<Item = &'m Mappi
     watches.filter(|it| it.watched.is_behind_pointer).filter_map(|it| code::range(&it)).collect()
 }
 
-/// What a kernel reads and writes that outlasts it, and whether it writes more than that.
+/// What a kernel reads and writes that outlasts it, and what more it does.
 pub(super) fn in_kernel(
     facts: &Facts,
     kernel: &Construct,
     computes: &[&Compute],
     mappings: &[&Mapping],
-) -> (Vec<Watch>, bool) {
+) -> (Vec<Watch>, Unwatched) {
     let (extent, scan) = (kernel.extent, facts.scan());
     let of_loops = computes.iter().flat_map(|it| ir::all_loops(&it.body)).flat_map(|it| &it.sharing);
     let attributes = Vec::from_iter(computes.iter().flat_map(|it| &it.sharing).chain(of_loops));
     let conditionals = Vec::from_iter(scan.conditionals.iter().map(|it| it.span).filter(|it| extent.contains(*it)));
-    let (mut watches, mut writes_unwatched): (Vec<Watch>, _) = (Vec::new(), false);
+    let has_atomic = kernel.all().iter().any(|it| it.syntax().has(Leaf::Atomic));
+    let (mut watches, mut unwatched): (Vec<Watch>, _) =
+        (Vec::new(), Unwatched { order: has_atomic, ..Unwatched::default() });
     let references = Collector::over(facts, kernel.statements).references;
     let is_assigned = |variable: &Variable| {
         references.iter().any(|it| it.access.variable == *variable && it.access.mode != Mode::Read)
@@ -186,10 +188,15 @@ pub(super) fn in_kernel(
                 watched.may_stay = facts.declared(variable).is_some()
                     || mapping.is_some_and(|it| it.allocates() && !it.motion.copies_out());
             }
-            None => writes_unwatched |= mode != Mode::Read,
+            None => {
+                let holds_data = matches!(facts.shape(variable), Shape::Array | Shape::Aggregate | Shape::Pointer)
+                    && variable.symbol.as_ref().is_some_and(|it| !it.attributes.constant);
+                unwatched.input |= mode != Mode::Write && holds_data;
+                unwatched.output |= mode != Mode::Read;
+            }
         }
     }
-    (watches, writes_unwatched)
+    (watches, unwatched)
 }
 
 /// The variable or member that a reference leads into. None for a member of an array's element.
