@@ -31,7 +31,7 @@ impl<'a> Adapter<'_, 'a> {
         }
     }
 
-    /// A construct finds a declared allocatable present, and so has nothing to copy back.
+    /// A construct finds a declared allocatable present, and so has nothing to copy. Nor has an entry.
     pub(super) fn spare_declared(&self, site: &Site<'a>, mappings: &mut [Mapping], is_construct: bool) {
         let (facts, at) = (self.facts, site.extent.start);
         for Mapping { item, motion, always, form, .. } in mappings {
@@ -41,14 +41,13 @@ impl<'a> Adapter<'_, 'a> {
                 if is_misplaced && may_start_inside(item, &object) && is_declared(facts, &item.variable, at) {
                     form.route = Route::Calls;
                 }
-            } else if is_construct
-                && motion.copies_out()
+            } else if (motion.copies_in() || (is_construct && motion.copies_out()))
                 && self.has_quirk(Quirk::DeclaredCopiedBack)
                 && !ir::has_member(&item.designator)
                 && item.variable.symbol.as_ref().is_some_and(|it| it.attributes.allocatable)
                 && is_mirrored(facts, &item.variable)
             {
-                *motion = Motion::IfPresent;
+                *motion = if is_construct { Motion::IfPresent } else { Motion::Allocate };
             }
         }
     }
