@@ -145,6 +145,7 @@ const UNSETTLED: &[&str] = &[
     "mappers_nest_and_cover_arrays.c",
     "member_is_allocated_anew.f90",
     "member_pointers_without_object.cpp",
+    "members_beside_their_siblings.f90",
     "members_move_without_their_parent.f90",
     "members_named_in_clauses.cpp",
     "members_with_lower_bounds.f90",
@@ -158,11 +159,13 @@ const UNSETTLED: &[&str] = &[
     "queued_construct_as_body_of_data.c",
     "reduction_on_each_rows_element.c",
     "reductions_on_classes.cpp",
+    "references_outlast_their_names.F90",
     "regions_that_run_in_order.c",
     "sections_and_structures_on_one_construct.cpp",
     "sections_with_gaps_and_members.f90",
     "simd_in_callee_of_device_or_host_loop.c",
     "target_on_block_needs_no_end.f90",
+    "teams_firstprivate_starts_from_device.c",
     "template_reduces_complex.cpp",
 ];
 

@@ -17,6 +17,8 @@ use crate::tree::symbols::ScopeKind;
 
 /// Real files need two or three to show every arm.
 const MAX_CONFIGURATIONS: usize = 8;
+/// The search for builds grows faster than the number of arms.
+const MAX_ARMS: usize = 1000;
 
 impl Facts<'_> {
     /// What tells a global variable from its namesakes: its Fortran module, or the file that keeps it `static`.
@@ -56,9 +58,9 @@ impl Facts<'_> {
 fn configurations(file: &Scanned) -> Vec<Configuration> {
     let View { scan, configuration: plain, .. } = file.view();
     let mut possible = Possibilities::new(scan, &file.defines);
-    let arms = scan.conditionals.iter().enumerate();
+    let arms = scan.conditionals.iter().enumerate().filter(|(_, it)| it.arms.len() <= MAX_ARMS);
     let arms = arms.flat_map(|(conditional, it)| (0..it.arms.len()).map(move |arm| vec![ArmId { conditional, arm }]));
-    let goals: Vec<Vec<ArmId>> = arms.filter(|goal| possible.can_coexist(goal)).collect();
+    let goals: Vec<Vec<ArmId>> = arms.take(MAX_ARMS).filter(|goal| possible.can_coexist(goal)).collect();
     if goals.is_empty() { vec![plain.clone()] } else { Configuration::covering(scan, &file.defines, &goals) }
 }
 

@@ -1,5 +1,4 @@
 ! An exit leaves alone what a region holds, although the data is freed soon after that region.
-! beyond-gcc: gfortran maps a whole column for a part of one.
 program main
   implicit none
   integer, allocatable :: a(:)
@@ -17,7 +16,7 @@ program main
   deallocate (a)
   ! A part of one column is contiguous.
   !$acc enter data copyin(grid(2:3, 3:3))
-  !$acc serial present(grid(2:3, 3:3))
+  !$acc serial present(grid(2:3, 3))
   grid(3, 3) = 5
   !$acc end serial
   !$acc exit data copyout(grid(2:3, 3:3))

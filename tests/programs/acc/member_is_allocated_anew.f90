@@ -1,4 +1,5 @@
 ! A member gets other bounds while its parent stays on the device, and updates of the parent leave the member alone.
+! beyond-gcc: GCC 12 overwrites the attached pointer in an update of its structure.
 program main
   implicit none
   type field

@@ -80,6 +80,13 @@ impl Work<'_> {
         // The plain translation takes this clause along only if the directive is not tuned.
         text.insert_str(end, &format!(" if({} > 2)", self.random.u8(3..)));
         self.save(&text);
+        // An end directive that has lost its mark does not follow its construct, so the person deletes it when told to.
+        let outdated = Regex::new(r"no longer matches the start.*\n.*:(\d+):\d+").unwrap();
+        while let Some(found) = outdated.captures(&self.translate("--keep").stderr) {
+            let (text, line) = (self.text(), found[1].parse::<usize>().unwrap());
+            let kept = text.split_inclusive('\n').enumerate().filter(|(at, _)| at + 1 != line);
+            self.save(&String::from_iter(kept.map(|it| it.1)));
+        }
         self.refresh().map(drop)
     }
 

@@ -59,6 +59,7 @@ impl<'a> Refresh<'a> {
                 // Whoever has written all of a construct has answered its warnings.
                 let is_answered = |it: &Diagnostic| it.severity() == Severity::Warning && taken_over.overlap(it.span);
                 refresh.translation.diagnostics.retain(|it| !is_answered(it));
+                refresh.refuse_outdated_ends(sheet);
                 return refresh;
             }
             tuned = if rounds < MAX_ROUNDS { next } else { BTreeSet::new() };
@@ -91,6 +92,19 @@ impl<'a> Refresh<'a> {
         stripped.trace(&mut translation);
         let (old, new) = (written.slots(&stripped, places), new.flatten().unwrap_or_default());
         Self { partners: pairing::partners(&old, &new), stripped, merged, translation, old, new }
+    }
+
+    /// A tuned end directive has to match its kernel's generated start, which may now have another name.
+    fn refuse_outdated_ends(&mut self, sheet: &Sheet) {
+        let kernel = |is_end| Purpose::Device { role: Role::Compute, is_end };
+        let is_outdated = |(old, new): &(&Slot, &Slot)| {
+            let start = || self.old.iter().rfind(|it| it.row < old.row && it.purpose == kernel(false));
+            old.purpose == kernel(true) && old.leaves != new.leaves && start().is_some_and(|it| it.is_generated)
+        };
+        let Some(row) = self.tuned().find(is_outdated).map(|(old, _)| &sheet.rows[old.row]) else { return };
+        let message = "this end directive has no mark, and no longer matches the start that is generated";
+        let error = Diagnostic::new(Code::EditedLine, sheet.focus(row.line.span), message).with_help("delete the line");
+        (self.merged, self.translation) = (None, Translation { diagnostics: vec![error], ..Translation::default() });
     }
 
     /// Each line of a person's that stands for a new one, with that.

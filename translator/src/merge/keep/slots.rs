@@ -25,6 +25,8 @@ pub struct Slot {
     pub place: usize,
     pub wording: Wording,
     pub purpose: Purpose,
+    /// Empty for a line that is no directive.
+    pub leaves: Vec<Leaf>,
     pub names: BTreeSet<String>,
     /// The clauses that list no variables, such as `if` and `num_teams`.
     pub options: BTreeSet<ClauseKind>,
@@ -133,6 +135,7 @@ impl<'s> Written<'s> {
             let options = syntax.iter().flat_map(|it| &it.clauses).filter(|it| it.variables().next().is_none());
             Slot {
                 row: index,
+                leaves: syntax.map(|it| it.leaves.to_vec()).unwrap_or_default(),
                 is_generated: row.is_generated,
                 gap: image.start,
                 place: places.at(image.start),
