@@ -114,7 +114,7 @@ mod tests {
             [false, true].map(|is_fortran| profile.compiler(is_fortran).capabilities.has_quirk(quirk))
         };
         let quirk = Quirk::ConstantCopiedBack;
-        assert_eq!(has("", quirk), [true, false]);
+        assert_eq!(has("", Quirk::RowsMisplaced), [true, false]);
         assert_eq!(has("quirks = []", quirk), [false, false]);
         assert_eq!(has("quirks = []\n[fortran]\nwith-quirks = ['constant-copied-back']", quirk), [false, true]);
         assert_eq!(

@@ -30,7 +30,13 @@ fn every_name_that_is_translated_is_provided() {
             };
             let is_for_other_language = match is_fortran {
                 true => word.ends_with("_t") || word == "accomp_scope",
-                false => word.ends_with("_kind") || matches!(name.text, "acc_device_property" | "openacc_version"),
+                false => {
+                    word.ends_with("_kind")
+                        || matches!(
+                            name.text,
+                            "acc_device_property" | "openacc_version" | "accomp_attach" | "accomp_detach"
+                        )
+                }
             };
             for text in texts.into_iter().filter(|_| !is_for_other_language) {
                 let queued = word.strip_suffix("_async").map(|it| format!("ACCOMP_QUEUED({it},"));
