@@ -154,6 +154,17 @@ fn a_pointer_that_only_a_caller_maps_is_watched() {
 }
 
 #[test]
+fn a_kernel_with_a_bit_field_is_named() {
+    let source = "#include <stdio.h>\nint main(void) {\n  struct { int bits : 3; } s = {2};\n  int a[1] = {0};\n\
+                  #pragma omp target\n  a[0] = s.bits + 1;\n  printf(\"%d\", a[0]);\n}\n";
+    if has_compilers("verify") {
+        let port = source.replace("omp target", "acc serial").replace("+ 1", "+ 2");
+        let folder = Scratch::with([("src/a.c", source), ("port/a.c", &port)]);
+        verify(&folder, "--to acc --against port src").exits(1).says("src/a.c:5 (`a`");
+    }
+}
+
+#[test]
 fn a_race_is_named_as_one() {
     let source = SUM.replace("<time.h>", "<time.h>\n#include <unistd.h>");
     let source = source.replace("sum += a[i];", "{\n    t = a[i];\n    usleep(1);\n    sum += t * i;\n  }");

@@ -51,7 +51,11 @@ impl Watch {
             }
         }
         let is_reserved = language.is_fortran() && code::INTRINSICS.contains(&&*language.key(&designator.base.text));
-        if !matches!(symbol.class, Class::Variable) || !symbol.attributes.rare.is_empty() || is_reserved {
+        // A bit-field has no address.
+        let after_name = facts.source.get(symbol.name.span.end..).filter(|_| depth > 0 && facts.is_own(&symbol));
+        let is_bit_field = !language.is_fortran() && after_name.is_some_and(|it| it.trim_start().starts_with(':'));
+        if !matches!(symbol.class, Class::Variable) || !symbol.attributes.rare.is_empty() || is_reserved || is_bit_field
+        {
             return None;
         }
         let (name, whole) = (ir::spell(language, designator, depth), ir::spell(language, designator, usize::MAX));
