@@ -18,9 +18,6 @@ use super::record::{Procedure, Record};
 /// A name that more files spell is not followed through them all, since each would have to be parsed.
 const MAX_FILES_OF_A_NAME: usize = 24;
 
-/// In a larger project, following each argument into each callee would parse most of the files.
-const MAX_FILES_READ_FREELY: usize = 100;
-
 /// The position of a file among those that were opened. The file at hand is first.
 pub type File = usize;
 pub const OWN: File = 0;
@@ -69,16 +66,14 @@ pub struct Files<'f, 'a> {
 }
 
 impl<'f, 'a> Files<'f, 'a> {
-    /// `is_narrow` leaves out the files that are unlikely to keep the data, however small the project is.
-    pub fn new(facts: &'f Facts<'a>, sought: Sought, is_narrow: bool) -> Self {
+    pub fn new(facts: &'f Facts<'a>, sought: Sought) -> Self {
         let opened = facts.summary(&[], || {
             let mut own = Record::default();
             own.read(facts);
             let records = RefCell::new(vec![(facts.index().1.to_owned(), Arc::new(own))]);
             Opened { records, callers: RefCell::default(), callees: RefCell::default() }
         });
-        let is_narrowed = is_narrow || facts.index().0.number_of_files() > MAX_FILES_READ_FREELY;
-        Self { facts, opened, sought: if is_narrowed { sought } else { Sought::Anything } }
+        Self { facts, opened, sought }
     }
 
     pub fn record(&self, file: File) -> Arc<Record> {

@@ -19,6 +19,9 @@ const MAX_STEPS: usize = 4000;
 const MAX_FILES: usize = 32;
 const MAX_MEMBERS: usize = 6;
 
+/// In a larger project, following each argument into each callee would parse most of the files.
+const MAX_FILES_READ_FREELY: usize = 100;
+
 /// A place in a file.
 type Point = (File, usize);
 
@@ -65,18 +68,19 @@ struct Search<'f, 'a> {
 }
 
 pub fn search(facts: &Facts, objects: &[Object], sought: Sought, offset: usize) -> Presence {
-    let found = search_in(facts, Files::new(facts, sought, false), objects, offset);
-    // A size or a bound is passed to most procedures, and hardly any of them can leave it on the device.
-    match found.doubt {
-        Some(Doubt::TooFar) if sought == Sought::Scalar && found.holds.is_empty() => {
-            search_in(facts, Files::new(facts, sought, true), objects, offset)
+    if facts.index().0.number_of_files() <= MAX_FILES_READ_FREELY {
+        let found = search_for(facts, objects, Sought::Anything, offset);
+        // A size or a bound is passed to most procedures, and hardly any of them can leave it on the device.
+        let needs_narrowing = sought == Sought::Scalar && found.doubt == Some(Doubt::TooFar) && found.holds.is_empty();
+        if !needs_narrowing {
+            return found;
         }
-        _ => found,
     }
+    search_for(facts, objects, sought, offset)
 }
 
-fn search_in<'f, 'a>(facts: &Facts, files: Files<'f, 'a>, objects: &[Object], offset: usize) -> Presence {
-    let start = (OWN, offset);
+fn search_for(facts: &Facts, objects: &[Object], sought: Sought, offset: usize) -> Presence {
+    let (files, start) = (Files::new(facts, sought), (OWN, offset));
     let procedure = facts.procedure_at(offset).map(|it| it.span);
     let (pending, seen, stops, calls_above, found) = Default::default();
     let mut search = Search { files, procedure, start, asked: objects, pending, seen, stops, calls_above, found };
