@@ -6,6 +6,7 @@ use accomp_mappings::profile::Quirk;
 use super::Lowerer;
 use super::data::Direction;
 use crate::ir::{self, Mapping, Value};
+use crate::syntax::case::Case;
 use crate::syntax::lines::{Line, clause, code, fixed, omp};
 
 impl Lowerer<'_, '_> {
@@ -26,10 +27,8 @@ impl Lowerer<'_, '_> {
         let parent = ir::spell(language, designator, depth.checked_sub(1)?);
         let mut arguments = vec![parent, ir::spell(language, designator, depth)];
         arguments.extend((designator.selectors.len() > depth).then(|| mapping.item.text().to_owned()));
-        arguments.extend(mapping.is_final.then(|| self.case.apply("finalize=.true.")));
-        let routine = if direction == Direction::Enter { "call accomp_attach" } else { "call accomp_detach" };
         (self.has_quirk(Quirk::AttachmentEnds) && direction != Direction::Update && mapping.splits.is_empty())
-            .then(|| code(0, format!("{}({})", self.case.apply(routine), arguments.join(", "))))
+            .then(|| count_call(self.case, direction == Direction::Enter, arguments, mapping.is_final))
     }
 }
 
@@ -39,4 +38,11 @@ pub fn attach(pointer: &str, guard: Option<&Value>, inside: Vec<Line>) -> Vec<Li
     let region =
         omp(&[Leaf::TargetData], [map].into_iter().chain(guard.map(|it| fixed(ClauseKind::If, &it.text))).collect());
     [vec![region.clone().line()], inside, vec![region.end().line()]].concat()
+}
+
+/// The call of the support file that takes or drops an attachment.
+pub fn count_call(case: Case, is_attach: bool, mut arguments: Vec<String>, is_final: bool) -> Line {
+    let routine = case.apply(if is_attach { "call accomp_attach" } else { "call accomp_detach" });
+    arguments.extend(is_final.then(|| case.apply("finalize=.true.")));
+    code(0, format!("{routine}({})", arguments.join(", ")))
 }

@@ -10,7 +10,7 @@ use accomp_mappings::Code;
 use accomp_mappings::profile::Quirk;
 
 use super::allocations::{self, Mirror};
-use super::attachments::attach;
+use super::attachments::{attach, count_call};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::QueuedWork;
 use crate::infer::{addresses, calls};
@@ -18,7 +18,7 @@ use crate::input::landmarks::Landmarks;
 use crate::lower::Context;
 use crate::syntax::beside::{one_line, own_text, surround};
 use crate::syntax::changes::{Anchor, Changes};
-use crate::syntax::lines::{add_clause, clause, code, omp};
+use crate::syntax::lines::{add_clause, clause, omp};
 
 pub type Outcome<'a> = (Changes<'a>, Vec<Diagnostic>);
 
@@ -69,9 +69,8 @@ fn attachment<'a>(Context { facts, options, case }: Context<'_, 'a>, statement: 
     if let ExprKind::Member { base, .. } = &pointer.kind
         && options.capabilities.has_quirk(Quirk::AttachmentEnds)
     {
-        let routine = case.apply(if is_attach { "call accomp_attach" } else { "call accomp_detach" });
-        let finalize = case.apply(if name.contains("finalize") { ", finalize=.true." } else { "" });
-        count.push(code(0, format!("{routine}({}, {text}{finalize})", one_line(facts, base.span))));
+        let arguments = vec![one_line(facts, base.span), text.clone()];
+        count.push(count_call(case, is_attach, arguments, name.contains("finalize")));
     }
     lines.extend(if is_attach { attach(&text, None, count) } else { count });
     let mut changes = Changes::default();
