@@ -95,8 +95,10 @@ impl<'a> Lowerer<'_, 'a> {
                     .body
                     .iter()
                     .any(|it| matches!(it, Node::Loop(inner) if statement.span.contains(inner.site.extent)));
-            let effects = Effects::of(facts, std::slice::from_ref(statement));
-            is_choice && statement.own_expressions().iter().any(|it| effects.accesses_in(it.span).next().is_none())
+            is_choice && {
+                let effects = Effects::of(facts, std::slice::from_ref(statement));
+                statement.own_expressions().iter().any(|it| effects.accesses_in(it.span).next().is_none())
+            }
         };
         if let Some(choice) = compute.site.statements.iter().find(folds) {
             self.changes.push(
