@@ -37,6 +37,7 @@ impl Facts<'_> {
     pub fn of<T>(files: &[(&str, &str)], check: impl FnOnce(&Facts) -> T) -> T {
         let tree = Tree { paths: files.iter().map(|(name, _)| name.into()).collect(), files };
         let traces = Traces {
+            spell_out: |_, _, _, _, original| original,
             undo: |_, _, language, _, bytes| {
                 let source = text_of(&bytes);
                 Original { scan: scan(&source, language), source, fenced: Vec::new() }

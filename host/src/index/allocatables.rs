@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::skim::{Skimmed, names};
 use super::{Index, Role, normalised};
+use crate::text::wrappers::with_sentinels;
 use crate::tree::symbols::{Import, ScopeKind};
 
 /// The names in the `declare` directives of modules, and the other names that modules give to those variables.
@@ -22,7 +23,7 @@ pub struct DeclaredNames {
 impl Index<'_> {
     /// Whether a Fortran text declares an allocatable of its own, or may allocate, free or assign a module's.
     pub fn may_allocate_declared(&self, bytes: &[u8], language: Language) -> bool {
-        let text = Skimmed::new(bytes, Some(language));
+        let text = Skimmed::new(&with_sentinels(bytes, true), Some(language));
         let allocates = || text.has("allocate") || text.has("move_alloc");
         let has_own = text.declares(Model::Acc) && (allocates() || text.has("allocatable"));
         if has_own || !self.premises.once_mirrored.is_empty() {

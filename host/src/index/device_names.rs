@@ -9,6 +9,7 @@ use super::sketch::Sketch;
 use super::skim::Skimmed;
 use super::{Index, Role, normalised};
 use crate::text::source::text_of;
+use crate::text::wrappers::with_sentinels;
 
 /// The names that device code may need and that some file defines without a mark.
 #[derive(Default)]
@@ -51,6 +52,7 @@ impl Index<'_> {
                         .or_default()
                         .extend(names.iter().map(|it| (*it).to_owned()));
                     let bytes = self.sources.read(path).unwrap_or_default();
+                    let bytes = with_sentinels(&bytes, is_fortran);
                     let (source, skimmed) = (text_of(&bytes), Skimmed::new(&bytes, Some(language)));
                     let needs = Sketch::of(&source, &skimmed, language).needs(names).names;
                     for name in needs.into_iter().filter(|it| unmarked.contains_key(it)) {

@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use super::{Index, Role, normalised};
 use crate::text::language::{is_fragment_path, is_header_path};
 use crate::text::source::text_of;
+use crate::text::wrappers::with_sentinels;
 
 /// A header is translated once for each includer that gives it names, and a common one has hundreds.
 const MAX_INCLUDERS_OF_HEADER: usize = 8;
@@ -21,7 +22,8 @@ impl Index<'_> {
             let is_pragma = words(line).any(|it| it == "pragma") && words(line).any(|it| matches!(it, "acc" | "omp"));
             is_pragma && words(line).all(|it| !matches!(it, "routine" | "declare"))
         };
-        let read = || HasRegions(self.sources.read(path).is_some_and(|it| text_of(&it).lines().any(is_region)));
+        let has_region = |bytes: Vec<u8>| text_of(&with_sentinels(&bytes, false)).lines().any(is_region);
+        let read = || HasRegions(self.sources.read(path).is_some_and(has_region));
         is_fragment_path(path)
             || is_header_path(path) && self.digest((path.to_owned(), Language::C, Model::Acc), read).0
             || self.is_included_source(path)

@@ -36,10 +36,11 @@ const PASSING: [&str; 12] =
     ["parallel", "kernels", "serial", "loop", "end", "exit", "update", "host_data", "routine", "teams", "do", "target"];
 
 impl Mentions {
-    pub fn of(text: &Skimmed, language: Option<Language>) -> Self {
+    /// `text` has sentinels in place of the macros that seem to stand for them.
+    pub fn of(as_written: &Skimmed, text: &Skimmed, language: Option<Language>) -> Self {
         let is_comment = |line: &str| line.starts_with("//") || line.starts_with("! ") || line.starts_with("!!");
         let mut all = HashSet::default();
-        for line in text.as_str().lines().map(str::trim_ascii_start).filter(|line| !is_comment(line)) {
+        for line in as_written.as_str().lines().map(str::trim_ascii_start).filter(|line| !is_comment(line)) {
             let words = line.as_bytes().split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_' && byte != b'$');
             all.extend(words.filter(|word| word.first().is_some_and(|it| !it.is_ascii_digit())).map(hash));
         }

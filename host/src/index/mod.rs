@@ -100,6 +100,8 @@ pub trait Sources: Sync {
 #[derive(Clone, Copy)]
 pub struct Traces {
     pub undo: fn(&Index, &Path, Language, Model, Vec<u8>) -> Original,
+    /// Gives the same file with the directives that its macros stand for.
+    pub spell_out: fn(&Index, &Path, Language, Model, Original) -> Original,
     pub is_support_file: fn(&Path) -> bool,
 }
 
@@ -281,7 +283,12 @@ impl<'a> Index<'a> {
         self.shared.includes.get((from.into(), name.to_owned()), || self.sources.find_include(from, name))
     }
 
-    pub fn original(&self, path: &Path, language: Language, model: Model) -> Option<Original> {
+    pub(super) fn original(&self, path: &Path, language: Language, model: Model) -> Option<Original> {
+        Some((self.traces.spell_out)(self, path, language, model, self.as_written(path, language, model)?))
+    }
+
+    /// With its macros as they stand.
+    pub fn as_written(&self, path: &Path, language: Language, model: Model) -> Option<Original> {
         Some((self.traces.undo)(self, path, language, model, self.sources.read(path)?))
     }
 

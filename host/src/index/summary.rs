@@ -17,6 +17,7 @@ use super::skim::{Skimmed, names};
 use crate::text::includes::included_names;
 use crate::text::language::detect_language;
 use crate::text::source::text_of;
+use crate::text::wrappers::with_sentinels;
 
 /// What a file does with a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,8 +59,11 @@ impl Summary {
     }
 
     pub(super) fn in_language(language: Option<Language>, bytes: &[u8]) -> Self {
-        let text = Skimmed::new(bytes, language);
-        let mut summary = Self { language, mentions: Mentions::of(&text, language), ..Self::default() };
+        let spelt = with_sentinels(bytes, language.is_some_and(Language::is_fortran));
+        let as_written = (*spelt != *bytes).then(|| Skimmed::new(bytes, language));
+        let (bytes, text) = (&*spelt, Skimmed::new(&spelt, language));
+        let mentions = Mentions::of(as_written.as_ref().unwrap_or(&text), &text, language);
+        let mut summary = Self { language, mentions, ..Self::default() };
         for line in text.lines_with(&["include"]) {
             included_names(&text_of(&bytes[line])).for_each(|name| summary.add(Role::Included, name));
         }

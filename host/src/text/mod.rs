@@ -5,3 +5,4 @@ pub mod includes;
 pub mod language;
 pub mod source;
 pub mod stretches;
+pub mod wrappers;

@@ -10,12 +10,13 @@ use crate::base::edit;
 use crate::base::translation::Input;
 use crate::input::document::Document;
 use crate::input::guards::HOST_MACRO;
+use crate::input::macros;
 use crate::merge::{guards, keep};
 use crate::runtime::support::is_support_file;
 
 /// What other files declare. `defines` are the names and values of macros from the command line.
 pub fn index(sources: &dyn Sources, defines: Vec<(String, String)>) -> Index<'_> {
-    Index::new(sources, Traces { undo, is_support_file }, defines)
+    Index::new(sources, Traces { undo, spell_out, is_support_file }, defines)
 }
 
 /// Takes out the lines that `--keep` generated, and puts the source model's guard back where it was replaced.
@@ -34,5 +35,17 @@ fn undo(index: &Index, path: &Path, language: Language, from: Model, bytes: Vec<
     {
         document = Document::new(input, restored);
     }
+    Original { fenced: document.fences.spans().to_vec(), source: document.text, scan: document.scan }
+}
+
+/// Writes out the directives that macros put together.
+fn spell_out(index: &Index, path: &Path, language: Language, from: Model, original: Original) -> Original {
+    if original.scan.preprocessor.is_empty() && index.defines().is_empty() {
+        return original;
+    }
+    let input = Input { path, language, bytes: &[] };
+    let document = Document::scanned(input, original.source, original.scan);
+    let respelling = macros::written_out(&document, (from, index), "", &[]).0;
+    let document = if respelling.changes.is_empty() { document } else { Document::new(input, respelling.text) };
     Original { fenced: document.fences.spans().to_vec(), source: document.text, scan: document.scan }
 }

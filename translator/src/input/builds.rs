@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use accomp_grammar::scan::{ArmId, Carrier, Placement, Scan};
+use accomp_grammar::scan::{ArmId, Placement, Scan};
 use accomp_grammar::syntax::Leaf;
 use accomp_grammar::{Configuration, Defines, Model, Possibilities, Span};
 use accomp_host::facts::Facts;
@@ -81,7 +81,7 @@ impl Build {
     pub fn definitions(&self, model: Model) -> impl Iterator<Item = &Located> {
         let all =
             self.directives.iter().filter(move |it| it.raw.model == model && it.raw.placement == Placement::Definition);
-        all.filter(|it| it.raw.flaw.is_none() || it.raw.carrier == Carrier::Comment)
+        all.filter(|it| it.raw.flaw.is_none())
     }
 }
 

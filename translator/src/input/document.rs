@@ -23,11 +23,16 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn new(input: Input<'a>, text: String) -> Self {
         let scan = scan(&text, input.language);
+        Self::scanned(input, text, scan)
+    }
+
+    pub fn scanned(input: Input<'a>, text: String, scan: Scan) -> Self {
         Self { input, fences: Fences::read(&text, input.language, &scan), own_end: text.len(), text, scan }
     }
 
     /// Another text of the same file, with the definitions that it borrows after it.
-    pub fn with_borrowed(&self, text: String, definitions: &str) -> Self {
+    pub fn with_borrowed(&self, mut text: String, definitions: &str) -> Self {
+        text.extend((!definitions.is_empty() && !text.ends_with('\n')).then_some('\n'));
         Self { own_end: text.len(), ..Self::new(self.input, text + definitions) }
     }
 

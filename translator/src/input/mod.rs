@@ -12,3 +12,4 @@ pub mod macros;
 pub mod marks;
 pub mod pragmas;
 pub mod regions;
+pub mod respelling;

@@ -1,26 +1,45 @@
 //! Writes C's directives as plain pragmas, and does so for those in attribute syntax.
 
-use accomp_grammar::preprocess::{Lexer, PreprocessingToken};
+use accomp_grammar::preprocess::{Lexer, PreprocessingToken, c_rest_of_line};
 use accomp_grammar::{Model, Span};
 
 use crate::base::edit::Edit;
 use crate::input::file::File;
 
 /// The place of something that pragmas are to replace.
-pub struct Pragmas {
+pub struct Pragmas<'s> {
+    pub span: Span,
     /// Nothing but a comment shares its lines.
     pub stand_alone: bool,
-    /// With the indentation.
-    pub line_break: String,
+    pub indentation: &'s str,
+    pub line_end: &'static str,
+    /// What stands before it on its first line.
+    before: &'s str,
+    is_last: bool,
 }
 
-impl Pragmas {
-    pub fn at(source: &str, span: Span) -> Self {
+impl<'s> Pragmas<'s> {
+    pub fn at(source: &'s str, span: Span) -> Self {
         let before = Span::new(0, span.start).of(source).rsplit('\n').next().unwrap_or_default();
         let after = Span::new(span.end, source.len()).of(source).split('\n').next().unwrap_or_default();
-        let line_break = format!("{}\n{before}", if after.ends_with('\r') { "\r" } else { "" });
-        let is_last = after.trim().is_empty() || after.trim_start().starts_with("//");
-        Self { stand_alone: before.trim().is_empty() && is_last, line_break }
+        let is_last = c_rest_of_line(source, span.end).is_some();
+        Self {
+            span,
+            stand_alone: before.trim().is_empty() && is_last,
+            indentation: &before[..before.len() - before.trim_start().len()],
+            line_end: if after.ends_with('\r') { "\r\n" } else { "\n" },
+            before,
+            is_last,
+        }
+    }
+
+    /// Puts whole lines there. Code that shares a line with the place goes before and after them.
+    pub fn on_own_lines(&self, lines: &str) -> Edit {
+        let code = self.before.trim_end();
+        let opening = if code.is_empty() { "" } else { self.line_end };
+        let closing = if self.is_last { String::new() } else { [self.line_end, self.indentation].concat() };
+        let span = Span::new(self.span.start - self.before.len() + code.len(), self.span.end);
+        Edit { span, text: [opening, lines, &closing].concat() }
     }
 
     pub fn spell(&self, model: Model, texts: impl Iterator<Item = String>) -> String {
@@ -28,7 +47,8 @@ impl Pragmas {
             true => format!("#pragma {} {text}", model.sentinel()),
             false => format!("_Pragma(\"{} {}\")", model.sentinel(), text.replace('\\', "\\\\").replace('"', "\\\"")),
         };
-        Vec::from_iter(texts.map(spell)).join(if self.stand_alone { &self.line_break } else { " " })
+        let gap = if self.stand_alone { [self.line_end, self.indentation].concat() } else { " ".to_owned() };
+        Vec::from_iter(texts.map(spell)).join(&gap)
     }
 }
 

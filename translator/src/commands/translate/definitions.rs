@@ -16,7 +16,7 @@ use crate::base::options::Options;
 use crate::base::translation::{Input, Translation};
 use crate::base::verdict::Outcome;
 use crate::input::file::File;
-use crate::input::macros::Borrowed;
+use crate::input::macros::{Borrowed, Definitions};
 use crate::input::regions::Located;
 use crate::merge::rewrite::Region;
 use crate::syntax::changes::Anchor;
@@ -46,9 +46,15 @@ pub fn without_stand_in(region: &mut Region) {
 pub fn leave_to_their_files(file: &File, regions: &mut Vec<Region>) {
     let is_borrowed = |region: &Region| definition_in(region).is_some_and(|it| file.is_borrowed(it.raw.span));
     // One that has no translation by itself stays, since each of its uses is then written out.
+    let uses_are_known = || !file.is_header() || !file.index.all_includers(file.path).is_empty();
     let may_stay = |region: &Region| {
-        let is_well_formed = definition_in(region).is_some_and(|it| it.error.is_none());
-        is_borrowed(region) || is_well_formed && file.is_header() && !file.index.all_includers(file.path).is_empty()
+        let may_be_whole = |it: &Located| {
+            it.error.is_none() || {
+                let definitions = Definitions::of(file);
+                words(it.raw.text.as_str()).any(|word| definitions.named(word).next().is_some())
+            }
+        };
+        is_borrowed(region) || definition_in(region).is_some_and(may_be_whole) && uses_are_known()
     };
     regions.retain(|region| !(region.has_error() && may_stay(region)));
     for region in regions {

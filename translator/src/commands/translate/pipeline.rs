@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use accomp_grammar::{Language, Model};
+use accomp_grammar::{Language, Model, Span};
 use accomp_host::facts::Facts;
 use accomp_host::index::{Index, Premises};
 use accomp_host::text::source;
@@ -21,7 +21,7 @@ use crate::commands::translate::stage::{self, Stage};
 use crate::input::builds::{self, Build};
 use crate::input::document::{self, Document};
 use crate::input::file::File;
-use crate::input::macros::may_borrow;
+use crate::input::macros::{Counterpart, defines_directive, may_borrow};
 use crate::input::marks::has_marks;
 use crate::input::regions::StandIn;
 use crate::lower::Context;
@@ -106,22 +106,30 @@ fn may_hide_device_code(Input { path, language, bytes }: Input, from: Model, ind
     may_be_dormant
         || may_be_cuda
         || concurrent::may_be_in(bytes)
-        || unread::given_directives(index, from).next().is_some()
         || unread::may_wrap_directive(bytes, from)
         || may_borrow(index, path, &String::from_utf8_lossy(bytes), (language, from))
 }
 
 fn translate_document(document: &Document, options: Options, index: &Index, extent: Extent) -> keep::Translated {
-    let plain = Plain::of(document, options, index);
+    let (translated, calls) = translate_plain(&Plain::of(document, options, index), options, index, extent);
+    if calls.is_empty() || options.keeps_source {
+        return translated;
+    }
+    translate_plain(&Plain::with_written_out(document, options, index, &calls), options, index, extent).0
+}
+
+/// With the calls of macros that had no room for their translations.
+fn translate_plain(plain: &Plain, options: Options, index: &Index, extent: Extent) -> (keep::Translated, Vec<Span>) {
     let file = plain.document().file(options.from, index);
     let planned = Plain::check_can_be_kept(&file, options).and_then(|()| plan(&file, options, extent));
-    let written = planned.and_then(|Plan { printer, builds, mut edits, translation }| {
-        plain.take_back(&mut edits);
-        let output = match options.keeps_source {
+    let written = planned.and_then(|Plan { printer, builds, edits, translation }| {
+        let edits = plain.take_back(&file, edits)?;
+        let output = plain.output(match options.keeps_source {
             true => keep::merge(&file, &printer, builds.first().map(|it| it.facts(&file)).as_ref(), edits)?,
             false => in_place(&file, &edits)?,
-        };
-        Ok((Some(plain.output(output)), translation))
+        });
+        let counterpart = (!options.keeps_source && defines_directive(&file)).then(|| Counterpart::defined_in(&file));
+        Ok((counterpart.flatten().and_then(|it| it.switched_on(&file, &output)).or(Some(output)), translation))
     });
     let (output, mut translation) = written.unwrap_or_else(|error| {
         let refused = |span| Verdict { span, construct: None, outcome: Outcome::Refused, causes: vec![error.code] };
@@ -130,8 +138,9 @@ fn translate_document(document: &Document, options: Options, index: &Index, exte
         let verdicts = starts.map(refused).collect();
         (None, Translation { diagnostics: vec![error], verdicts, ..Translation::default() })
     });
+    let calls = plain.refused_calls(&file, &translation.diagnostics);
     plain.trace(&mut translation);
-    (output, translation)
+    ((output, translation), calls)
 }
 
 fn in_place(file: &File, edits: &[Edit]) -> Result<String, Diagnostic> {
@@ -204,12 +213,14 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
     guards::sentinels::drop_covered(file, &mut edits);
     fenced::trespass(file.fences, &edits).map_or(Ok(()), Err)?;
     let mut diagnostics = [rewrite.diagnostics, about_calls, stage::ompss(file)].concat();
+    let mut verdicts = rewrite.verdicts;
     if is_whole {
+        unread::count_behind_macros(file, &mut diagnostics, &mut verdicts);
         diagnostics.extend([vendor::errors, unread::errors, concurrent::errors].iter().flat_map(|scan| scan(file)));
     }
     file.fences.sift(&mut diagnostics);
     diagnostic::tidy(&mut diagnostics);
-    let (verdicts, support_files) = (rewrite.verdicts, Vec::from_iter(support_file));
+    let support_files = Vec::from_iter(support_file);
     let translation = Translation { diagnostics, verdicts, support_files, ..Translation::default() };
     Ok(Plan { printer, builds, edits, translation })
 }

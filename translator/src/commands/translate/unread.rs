@@ -1,15 +1,16 @@
 //! Text that a compiler may take for a directive of the source model, and that forms no region here.
 
 use accomp_grammar::preprocess::Lexer;
-use accomp_grammar::scan::{Carrier, Placement, PreprocessorKind, physical_lines};
+use accomp_grammar::scan::physical_lines;
 use accomp_grammar::{Language, LogicalText, Model, Span, words};
-use accomp_host::index::Index;
 use accomp_host::text::language::may_be_free_form;
 use accomp_mappings::Code;
+use foldhash::HashSet;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::verdict::{Outcome, Verdict};
 use crate::input::file::File;
-use crate::input::macros::Definitions;
+use crate::input::macros::{self, Definitions};
 use crate::input::pragmas::attributes;
 use crate::runtime::tokens::Tokens;
 
@@ -30,24 +31,30 @@ const OPENINGS: [&str; 14] = [
     "update device",
     "routine seq",
 ];
-const TARGET_OPENINGS: [&str; 7] =
-    ["target teams", "target data", "target enter", "target exit", "target update", "target map", "target parallel"];
+const TARGET_OPENINGS: [&str; 8] = [
+    "teams distribute",
+    "target teams",
+    "target data",
+    "target enter",
+    "target exit",
+    "target update",
+    "target map",
+    "target parallel",
+];
 
-/// Whether the bytes may hold a directive as the argument of a macro.
+fn openings(from: Model) -> &'static [&'static str] {
+    if from == Model::Acc { &OPENINGS } else { &TARGET_OPENINGS }
+}
+
+/// Whether the bytes may hold a directive's words after a macro: in its parentheses, or after a name in capitals.
 pub fn may_wrap_directive(bytes: &[u8], from: Model) -> bool {
-    let openings: &[&str] = if from == Model::Acc { &OPENINGS } else { &TARGET_OPENINGS };
-    memchr::memchr_iter(b'(', bytes).any(|at| openings.iter().any(|it| bytes[at + 1..].starts_with(it.as_bytes())))
+    let opens = |at: usize| openings(from).iter().any(|it| bytes[at..].trim_ascii_start().starts_with(it.as_bytes()));
+    let follows_macro = |at: usize| bytes[at] == b'(' || bytes[..at].last().is_some_and(u8::is_ascii_uppercase);
+    memchr::memchr2_iter(b'(', b' ', bytes).any(|at| follows_macro(at) && opens(at + 1))
 }
 
 pub fn errors(file: &File) -> Vec<Diagnostic> {
-    let scans = [
-        left_in_attributes,
-        indented_in_fixed_form,
-        in_templates,
-        behind_given_macros,
-        behind_fortran_macros,
-        behind_unknown_macros,
-    ];
+    let scans = [left_in_attributes, indented_in_fixed_form, in_templates];
     scans.iter().flat_map(|scan| scan(file)).collect()
 }
 
@@ -101,91 +108,79 @@ fn in_templates(file: &File) -> Vec<Diagnostic> {
     physical_lines(file.source).filter(makes_directive).map(error).collect()
 }
 
-/// The first use of each macro from the command line that stands for a directive.
-fn behind_given_macros(file: &File) -> Vec<Diagnostic> {
-    let errors = given_directives(file.index, file.from).filter_map(|name| {
-        let call = Tokens::of_file(file).list.into_iter().find(|it| it.text == name)?;
-        let error = Diagnostic::new(Code::UnreadDirective, call.span, format!("`-D` makes a directive of `{name}`"));
-        Some(error.with_help("define the macro in a header, and translate again"))
-    });
-    errors.collect()
-}
-
-/// The names of those macros.
-pub fn given_directives<'i>(index: &'i Index, from: Model) -> impl Iterator<Item = &'i str> {
-    let is_directive = move |value: &str| {
-        let value = value.to_ascii_lowercase();
-        let has = |wanted: &str| words(&value).any(|word| word == wanted);
-        (value.contains("pragma") || value.contains('$'))
-            && has(from.sentinel())
-            && (from == Model::Acc || has("target"))
-    };
-    index.defines().iter().filter(move |(_, value)| is_directive(value)).filter_map(|(name, _)| words(name).next())
-}
-
-/// The first use of each macro of another file that expands to a Fortran directive.
-fn behind_fortran_macros(file: &File) -> Vec<Diagnostic> {
-    if !file.language.is_fortran() || file.own_end == file.source.len() {
-        return Vec::new();
-    }
-    let (tokens, own) = (Tokens::of_file(file), Span::new(0, file.own_end).of(file.source));
-    let definitions = Definitions::seen_by(file.index, file.path, own, file.reading());
-    let directives = file.scan.directives_in_all_arms(file.source, file.index.defines(), file.from).into_iter();
-    let borrowed = directives.filter(|it| {
-        it.placement == Placement::Definition && it.carrier == Carrier::Comment && file.is_borrowed(it.span)
-    });
-    let errors = borrowed.filter_map(|raw| {
-        let PreprocessorKind::Define(define) = &file.scan.preprocessor_line_at(raw.span.start)?.kind else {
-            return None;
-        };
-        let mut code = tokens.list.iter().filter(|it| it.is_name && !file.is_borrowed(it.span));
-        let call = code.find(|it| definitions.reached_from(it.text).contains(&define.name.text.as_str()))?;
-        let message = format!("the macro `{}` expands to a directive", call.text);
-        Some(
-            Diagnostic::new(Code::UnreadDirective, call.span, message)
-                .with_help("write the directives out, and translate again"),
-        )
-    });
-    errors.collect()
-}
-
-/// The first call of each macro whose argument reads as a directive, and that no definition turns into one.
-fn behind_unknown_macros(file: &File) -> Vec<Diagnostic> {
-    let own = Span::new(0, file.own_end).of(file.source);
-    if !may_wrap_directive(own.as_bytes(), file.from) {
-        return Vec::new();
-    }
-    let (tokens, definitions) =
-        (Tokens::of_file(file), Definitions::seen_by(file.index, file.path, own, file.reading()));
-    let is_directive = |open: usize| {
-        let rest = Span::new(tokens.span(open..open + 1).start, file.own_end).of(file.source);
-        let list = Lexer::new(rest, Language::C).parentheses().unwrap_or_default();
-        let text = LogicalText::unspelt(&Span::new(1, list.end.saturating_sub(1)).of(rest).replace(['\r', '\n'], " "));
-        let parsed = accomp_grammar::parse(&text, file.from, file.language);
-        parsed.is_ok_and(|it| {
-            it.leaves.iter().all(|leaf| !leaf.is_opaque())
-                && (file.from == Model::Acc || text.as_str().starts_with("target"))
-        })
-    };
-    let is_name = |index: usize| tokens.list.get(index).is_some_and(|it| it.is_name);
-    let mut errors: Vec<Diagnostic> = Vec::new();
-    for (index, name) in
-        tokens.list.iter().enumerate().filter(|&(index, it)| it.is_name && tokens.text(index + 1) == "(")
-    {
-        let starts_statement = name.is_first || matches!(tokens.before(index), ";" | "{" | "}");
-        let is_new = || errors.iter().all(|it| it.span.of(file.source) != name.text);
-        let is_unknown = || definitions.named(name.text).next().is_none();
-        if starts_statement
-            && is_name(index + 2)
-            && is_name(index + 3)
-            && is_unknown()
-            && is_new()
-            && is_directive(index + 1)
-        {
-            let message =
-                format!("`{}` seems to make a directive of its argument, and its definition was not found", name.text);
-            errors.push(Diagnostic::new(Code::UnreadDirective, name.span, message));
+/// Refuses each directive behind a macro that could not be written out. The first use of each macro gets the error.
+pub fn count_behind_macros(file: &File, diagnostics: &mut Vec<Diagnostic>, verdicts: &mut Vec<Verdict>) {
+    let known = macros::unseen(file).into_iter().map(|span| (span, true));
+    let mut names = HashSet::default();
+    for (span, is_known) in known.chain(behind_unknown_macros(file).into_iter().map(|span| (span, false))) {
+        if file.fences.touch(span) || file.fences.allows(Code::UnreadDirective, span) {
+            continue;
         }
+        verdicts.push(Verdict {
+            span,
+            construct: None,
+            outcome: Outcome::Refused,
+            causes: vec![Code::UnreadDirective],
+        });
+        let name = macros::name_in(span.of(file.source), file.language);
+        let error = |message: String| Diagnostic::new(Code::UnreadDirective, span, message);
+        diagnostics.extend(names.insert(name).then(|| {
+            match is_known {
+                true => error(format!("the macro `{name}` gives a directive, and cannot be written out here"))
+                    .with_help("write the directive out, and translate again"),
+                false => error(format!(
+                    "`{name}` seems to make a directive of these words, and its definition was not found"
+                )),
+            }
+        }));
     }
-    errors
+    verdicts.sort_by_key(|it| it.span.start);
+}
+
+/// The uses of macros without a definition whose words read as a directive.
+fn behind_unknown_macros(file: &File) -> Vec<Span> {
+    let own = Span::new(0, file.own_end).of(file.source);
+    let may_have_sentinel =
+        file.language.is_fortran() && (file.is_preprocessed() || file.scan.includes().next().is_some());
+    if !may_have_sentinel && !may_wrap_directive(own.as_bytes(), file.from) {
+        return Vec::new();
+    }
+    let is_directive = |name: &str, words: &str| {
+        let words = words.replace(['\r', '\n', '&'], " ").trim().to_ascii_lowercase();
+        // The name may stand for the first word too.
+        let is_target = name.to_ascii_lowercase().ends_with("target");
+        let words = if is_target && file.from == Model::Omp { format!("target {words}") } else { words };
+        let is_for_device = file.from == Model::Acc || words.starts_with("target");
+        let parse = || accomp_grammar::parse(&LogicalText::unspelt(&words), file.from, file.language);
+        is_for_device && parse().is_ok_and(|it| it.leaves.iter().all(|leaf| !leaf.is_opaque()))
+    };
+    let tokens = Tokens::of_file(file);
+    let is_name = |index: usize| tokens.list.get(index).is_some_and(|it| it.is_name);
+    let calls = tokens.list.iter().enumerate().filter_map(|(index, name)| {
+        let starts_statement = name.is_first || matches!(tokens.before(index), ";" | "{" | "}");
+        let has_words = tokens.text(index + 1) == "(" && is_name(index + 2) && is_name(index + 3);
+        let rest = (name.is_name && starts_statement && has_words).then(|| Span::new(name.span.end, file.own_end))?;
+        let list = Lexer::within(file.source, rest).parentheses()?;
+        is_directive(name.text, Span::new(list.start + 1, list.end - 1).of(file.source)).then(|| name.span.to(list))
+    });
+    let lines = physical_lines(own).filter(|_| may_have_sentinel).filter(|line| {
+        let (opening, rest) = macros::split_line(line.of(own), file.language);
+        let (name, words) = rest.split_once([' ', '\t']).unwrap_or_default();
+        // Neither a statement nor a remark starts so.
+        let looks_like_macro = name.chars().all(|it| it.is_ascii_uppercase() || it == '_')
+            && (name.contains('_') || opening.trim().is_empty() && matches!(name, "ACC" | "OMP" | "GPU"));
+        let has_opening =
+            || openings(file.from).iter().any(|it| words.trim_start().to_ascii_lowercase().starts_with(it));
+        looks_like_macro && (opening.trim().is_empty() || has_unread_include(file)) && has_opening()
+    });
+    let mut found = Vec::from_iter(calls.chain(lines));
+    if !found.is_empty() {
+        let definitions = Definitions::of(file);
+        found.retain(|it| definitions.named(macros::name_in(it.of(own), file.language)).next().is_none());
+    }
+    found
+}
+
+fn has_unread_include(file: &File) -> bool {
+    file.scan.includes().any(|(name, _)| file.index.find_include(file.path, &name.text).is_none())
 }

@@ -3,10 +3,11 @@
 
 use std::path::{Path, PathBuf};
 
+use accomp_grammar::preprocess::Define;
 use accomp_host::index::Index;
 use accomp_host::text::includes::included_names;
 
-use super::definitions::{Definitions, Reading, headers_of};
+use super::definitions::{Definitions, Reading, headers_of, spells_directive};
 
 #[derive(Default)]
 pub struct Borrowed {
@@ -16,16 +17,18 @@ pub struct Borrowed {
     pub macros: Vec<(PathBuf, String)>,
 }
 
-/// Few headers have such macros, and the files that include only others need no closer look.
+/// The command line may lend them too. Few headers have such macros, and the files that include only others need no closer look.
 pub fn may_borrow(index: &Index, path: &Path, source: &str, reading: Reading) -> bool {
     let included = included_names(source).filter_map(|name| Some((index.find_include(path, name)?, Vec::new())));
-    headers_of(index, path, included.collect(), reading).iter().any(|it| it.header.may_define_directive)
+    index.defines().iter().any(|(name, value)| spells_directive(&Define::given(name, value)))
+        || headers_of(index, path, included.collect(), reading).iter().any(|it| it.header.may_define_directive)
 }
 
 impl Borrowed {
     pub fn by(index: &Index, path: &Path, source: &str, reading: Reading) -> Self {
         let mut borrowed = Self::default();
-        if !may_borrow(index, path, source, reading) {
+        // Each use in Fortran is written out.
+        if reading.0.is_fortran() || !may_borrow(index, path, source, reading) {
             return borrowed;
         }
         let definitions = Definitions::seen_by(index, path, source, reading);

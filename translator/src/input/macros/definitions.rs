@@ -9,6 +9,7 @@ use accomp_grammar::{Language, Model, Span, words};
 use accomp_host::index::Index;
 use foldhash::{HashMap, HashSet};
 
+use crate::input::file::File;
 use crate::input::guards::{HOST_MACRO, condition};
 
 /// The language that a file is read in, and the model that is translated away.
@@ -21,6 +22,21 @@ pub struct Definition {
     pub line: String,
     /// The arms around it, outermost first.
     arms: Vec<Arm>,
+    /// The line is an `#undef`.
+    pub undefines: bool,
+    /// It stands under an `#ifndef` of its own name, so any other definition wins.
+    is_default: bool,
+}
+
+impl Definition {
+    /// What two definitions that mean the same have in common.
+    pub fn spelling(&self) -> (&Option<Vec<String>>, &str) {
+        (&self.define.parameters, self.define.body.as_str())
+    }
+
+    pub fn is_conditional(&self) -> bool {
+        !self.arms.is_empty()
+    }
 }
 
 /// An arm of an `#if` that is no include guard.
@@ -28,9 +44,11 @@ pub struct Definition {
 pub struct Arm {
     /// The lines from the `#if` to that of the arm.
     pub lines: Vec<String>,
-    /// The conditional asks only which model is turned on.
-    pub is_about_models: bool,
+    /// The tests in those lines.
+    pub tests: Vec<Option<String>>,
     body: Span,
+    /// That of the `#endif`.
+    pub end: usize,
 }
 
 /// What one file defines and includes.
@@ -59,7 +77,7 @@ pub struct Known<'d> {
 pub struct Definitions {
     own: Header,
     pub headers: Vec<Inclusion>,
-    /// For each name, the places of the header and of the definition in it. Those of the file itself come last.
+    /// For each name, the places of the header and of the definition in it. A later one overrides an earlier one.
     by_name: HashMap<String, Vec<(Option<usize>, usize)>>,
 }
 
@@ -73,11 +91,21 @@ impl Header {
         };
         let mut header = Self::default();
         for line in &scan.preprocessor {
+            let definition = |define: Define, undefines| {
+                let (start, unless) = (line.span.start, format!("!defined{}", define.name.text));
+                let test =
+                    scan.arm_at(start).and_then(|it| condition(&scan.conditionals[it.conditional].arms[it.arm].test));
+                let is_default = test.is_some_and(|it| it.replace([' ', '(', ')'], "") == unless);
+                let (line, arms) = (line.span.of(source).to_owned(), arms(start, |_| true));
+                Definition { define, line, arms, undefines, is_default }
+            };
             match &line.kind {
                 PreprocessorKind::Define(define) => {
                     header.may_define_directive |= spells_directive(define);
-                    let (text, arms) = (line.span.of(source).to_owned(), arms(line.span.start, |_| true));
-                    header.definitions.push(Definition { define: define.clone(), line: text, arms });
+                    header.definitions.push(definition(define.clone(), false));
+                }
+                PreprocessorKind::Undefine(name) => {
+                    header.definitions.push(definition(Define { name: name.clone(), ..Define::given("", "") }, true));
                 }
                 PreprocessorKind::Include { name, .. } => {
                     let found = index.find_include(path, &name.text);
@@ -91,20 +119,25 @@ impl Header {
 
     pub fn of(index: &Index, path: &Path, (language, model): Reading) -> Arc<Self> {
         index.digest((path.to_owned(), language, model), || {
-            let original = index.original(path, language, model);
+            let original = index.as_written(path, language, model);
             original.map(|it| Self::read(index, path, &it.source, &it.scan)).unwrap_or_default()
         })
     }
 }
 
 impl Arm {
+    pub fn holds_all<'d>(&self, mut definitions: impl Iterator<Item = Known<'d>>) -> bool {
+        definitions.all(|it| self.body.contains(it.definition.define.name.span))
+    }
+
     fn of(source: &str, scan: &Scan, id: ArmId) -> Option<Self> {
         let conditional = &scan.conditionals[id.conditional];
         let lines = conditional.arms[..=id.arm].iter().map(|arm| arm.line.of(source).to_owned());
         (!is_include_guard(scan, conditional)).then(|| Self {
             lines: lines.collect(),
-            is_about_models: is_about_models(conditional),
+            tests: conditional.arms[..=id.arm].iter().map(|arm| condition(&arm.test)).collect(),
             body: conditional.arms[id.arm].body,
+            end: conditional.span.end,
         })
     }
 }
@@ -129,10 +162,15 @@ fn is_include_guard(scan: &Scan, conditional: &Conditional) -> bool {
     }
 }
 
-/// Whether a macro's body has a `_Pragma`, a call of what may be one, or a sentinel of Fortran.
+pub fn is_sentinel(word: &str) -> bool {
+    [Model::Acc, Model::Omp].iter().any(|model| word.eq_ignore_ascii_case(model.sentinel()))
+}
+
+/// Whether a macro's body has a `_Pragma`, a call of what may be one, or a sentinel.
 pub fn spells_directive(define: &Define) -> bool {
     let body = define.body.as_str().to_ascii_lowercase();
     ["pragma", "$acc", "$omp"].iter().any(|word| body.contains(word))
+        || body.split([' ', '\t']).next().is_some_and(is_sentinel)
 }
 
 /// The headers that some included files lead to. A fragment also sees what its includers see.
@@ -160,16 +198,51 @@ pub fn headers_of(
 
 impl Definitions {
     pub fn seen_by(index: &Index, path: &Path, source: &str, reading: Reading) -> Self {
-        let own = Header::read(index, path, source, &scan(source, reading.0));
-        let headers = headers_of(index, path, own.includes.clone(), reading);
-        let mut by_name: HashMap<String, Vec<_>> = HashMap::default();
-        let others = headers.iter().enumerate().map(|(place, it)| (Some(place), &*it.header));
-        for (place, header) in others.chain([(None, &own)]) {
-            for (number, definition) in header.definitions.iter().enumerate() {
-                by_name.entry(definition.define.name.text.clone()).or_default().push((place, number));
-            }
+        Self::seen_in(index, path, source, &scan(source, reading.0), reading)
+    }
+
+    /// With those of the command line, and without those that the file has borrowed.
+    pub fn of(file: &File) -> Self {
+        match file.own_end == file.source.len() {
+            true => Self::seen_in(file.index, file.path, file.source, file.scan, file.reading()),
+            false => Self::seen_by(file.index, file.path, Span::new(0, file.own_end).of(file.source), file.reading()),
         }
-        Self { own, headers, by_name }
+    }
+
+    fn seen_in(index: &Index, path: &Path, source: &str, scan: &Scan, reading: Reading) -> Self {
+        let mut own = Header::read(index, path, source, scan);
+        let (headers, written) = (headers_of(index, path, own.includes.clone(), reading), own.definitions.len());
+        own.definitions.extend(index.defines().iter().map(|(name, value)| Definition {
+            define: Define::given(name, value),
+            line: format!("#define {name} {value}"),
+            arms: Vec::new(),
+            undefines: false,
+            is_default: false,
+        }));
+        let mut places = Vec::from_iter((written..own.definitions.len()).map(|number| (None, number)));
+        for (place, it) in headers.iter().enumerate() {
+            places.extend((0..it.header.definitions.len()).map(|number| (Some(place), number)));
+        }
+        places.extend((0..written).map(|number| (None, number)));
+        let mut all = Self { own, headers, by_name: HashMap::default() };
+        for place in places {
+            let Definition { define, is_default, .. } = all.at(place).definition;
+            let (is_default, history) = (*is_default, all.by_name.entry(define.name.text.clone()).or_default());
+            history.insert(if is_default { 0 } else { history.len() }, place);
+        }
+        all
+    }
+
+    fn at(&self, (place, number): (Option<usize>, usize)) -> Known<'_> {
+        let lender = place.map(|place| &self.headers[place]);
+        Known { definition: &lender.map_or(&self.own, |it| &it.header).definitions[number], lender }
+    }
+
+    /// The macros that the file itself defines.
+    pub fn own_names(&self) -> Vec<&str> {
+        let written = self.own.definitions.iter().filter(|it| !it.undefines && !it.define.name.span.is_empty());
+        let mut seen = HashSet::default();
+        written.map(|it| it.define.name.text.as_str()).filter(|&name| seen.insert(name)).collect()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -177,10 +250,13 @@ impl Definitions {
     }
 
     pub fn named(&self, name: &str) -> impl DoubleEndedIterator<Item = Known<'_>> {
-        self.by_name.get(name).into_iter().flatten().map(|&(place, number)| {
-            let lender = place.map(|place| &self.headers[place]);
-            Known { definition: &lender.map_or(&self.own, |it| &it.header).definitions[number], lender }
-        })
+        self.history(name, usize::MAX).filter(|it| !it.definition.undefines)
+    }
+
+    /// The `#define`s and `#undef`s that come before a place in the file.
+    pub fn history(&self, name: &str, offset: usize) -> impl DoubleEndedIterator<Item = Known<'_>> {
+        let all = self.by_name.get(name).into_iter().flatten().map(|&place| self.at(place));
+        all.filter(move |it| it.lender.is_some() || it.definition.define.name.span.start <= offset)
     }
 
     /// The macros that a text names, and those that their bodies name. Each comes once.
@@ -188,17 +264,53 @@ impl Definitions {
         let (mut pending, mut seen, mut names) = (vec![text], HashSet::default(), Vec::new());
         while let Some(text) = pending.pop() {
             for name in words(text).filter(|&word| self.by_name.contains_key(word) && seen.insert(word)) {
-                pending.extend(self.named(name).map(|it| it.definition.define.body.as_str()));
+                for define in self.named(name).map(|it| &it.definition.define) {
+                    pending.push(define.body.as_str());
+                    pending.extend(self.pasted_by(define));
+                }
                 names.push(name);
             }
         }
         names
     }
 
+    /// The macros whose names a body may put together, as in `LOOP_##kind`.
+    fn pasted_by(&self, define: &Define) -> Vec<&str> {
+        let is_parameter = |word: &str| define.parameters.iter().flatten().any(|it| it == word);
+        let stems = define.body.as_str().rsplit("##").skip(1).filter_map(|it| words(it).next_back());
+        let with_stem = |stem| self.by_name.keys().map(String::as_str).filter(move |name| name.starts_with(stem));
+        let mut names = Vec::from_iter(stems.filter(|stem| !is_parameter(stem)).flat_map(with_stem));
+        names.sort_unstable();
+        names
+    }
+
+    fn reaches(&self, name: &str, is_wanted: impl Fn(&Define) -> bool) -> bool {
+        self.reached_from(name).into_iter().flat_map(|name| self.named(name)).any(|it| is_wanted(&it.definition.define))
+    }
+
     /// Whether some definition of a macro leads to a directive.
     pub fn leads_to_directive(&self, name: &str) -> bool {
-        let mut reached = self.reached_from(name).into_iter().flat_map(|name| self.named(name));
-        reached.any(|it| spells_directive(&it.definition.define))
+        self.reaches(name, spells_directive)
+    }
+
+    /// Or makes a string, which a `_Pragma` may take.
+    pub fn helps_to_make_directive(&self, name: &str) -> bool {
+        let makes_string = |body: &str| body.starts_with('"') || body.replace("##", "").contains('#');
+        self.reaches(name, |it| spells_directive(it) || makes_string(it.body.as_str()))
+    }
+
+    pub fn names_sentinel(&self, name: &str) -> bool {
+        self.reaches(name, |it| words(it.body.as_str()).any(is_sentinel))
+    }
+
+    pub fn spells_comment(&self, name: &str) -> bool {
+        self.reaches(name, |it| it.body.as_str().starts_with('!'))
+    }
+
+    /// Whether a macro has parameters, or is another name for one that has.
+    pub fn takes_arguments(&self, name: &str) -> bool {
+        let has_parameters = |name: &str| self.named(name).any(|it| it.definition.define.parameters.is_some());
+        has_parameters(name) || self.named(name).any(|it| has_parameters(it.definition.define.body.as_str()))
     }
 }
 

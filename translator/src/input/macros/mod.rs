@@ -1,36 +1,91 @@
 //! Macros that stand for directives, or for parts of them.
 
 mod borrowed;
+mod calls;
+mod condition;
+mod counterpart;
 mod definitions;
+mod forms;
 mod words;
 mod wrappers;
 
+use accomp_grammar::scan::PreprocessorKind;
 use accomp_grammar::{Model, Span};
+use accomp_host::index::Index;
+use accomp_host::text::stretches::Stretches;
 
 pub use borrowed::{Borrowed, may_borrow};
+pub use calls::{name_in, split_line};
+pub use counterpart::Counterpart;
 pub use definitions::{Definitions, is_about_models};
 
 use crate::base::edit::Edit;
+use crate::input::document::Document;
 use crate::input::file::File;
+use crate::input::respelling::{Respelling, Role};
+use definitions::spells_directive;
+use wrappers::Uses;
 
-/// The edits that spell out the directives which macros put together. What is left of those is refused.
-pub fn written_out(file: &File) -> Vec<Edit> {
-    if !file.is_preprocessed() || file.own_spans().next().is_none() {
-        return Vec::new();
+/// Of macros with code that hold each other.
+const MAX_ROUNDS: usize = 6;
+
+/// Whether a file defines a macro that may lead to a directive.
+pub fn defines_directive(file: &File) -> bool {
+    let mut lines = file.scan.preprocessor.iter().filter(|line| !file.is_borrowed(line.span));
+    lines.any(|line| matches!(&line.kind, PreprocessorKind::Define(define) if spells_directive(define)))
+}
+
+fn has_macros(file: &File) -> bool {
+    file.is_preprocessed() || file.scan.changes_macros() || file.scan.includes().next().is_some()
+}
+
+fn may_use_wrappers(file: &File) -> bool {
+    has_macros(file) && (defines_directive(file) || may_borrow(file.index, file.path, file.source, file.reading()))
+}
+
+/// Spells out the directives of both models that macros put together, and the uses in `wanted`. `lent` has the
+/// definitions that the scan gets to see, besides those of the file.
+pub fn written_out(
+    source: &Document,
+    (from, index): (Model, &Index),
+    lent: &str,
+    wanted: &[Span],
+) -> (Respelling, Option<Counterpart>) {
+    let (own, mut respelling) = (source.file(from, index), Respelling::of(&source.text));
+    let read = |it: &Respelling, lent: &str| {
+        (!it.changes.is_empty() || !lent.is_empty()).then(|| source.with_borrowed(it.text.clone(), lent))
+    };
+    let unfenced = |file: &File, edits: Vec<(Edit, Role)>| {
+        Vec::from_iter(edits.into_iter().filter(|(edit, _)| !file.fences.touch(edit.span)))
+    };
+    let (mut counterpart, mut wanted) = (None, Stretches::new(wanted.iter().copied()));
+    for round in 0..if may_use_wrappers(&own) { MAX_ROUNDS } else { 0 } {
+        let document = read(&respelling, lent);
+        let file = document.as_ref().unwrap_or(source).file(from, index);
+        let definitions = Definitions::of(&file);
+        if round == 0 {
+            counterpart = Counterpart::of(&file, &definitions);
+        }
+        let edits = unfenced(&file, Uses::of(&file, &definitions, counterpart.as_ref()).written_out(&wanted));
+        let has_code = edits.iter().any(|it| it.1 == Role::Code);
+        if !respelling.apply(edits) || !has_code {
+            break;
+        }
+        wanted = Stretches::new(respelling.changes.iter().map(|it| it.new));
     }
-    let definitions =
-        Definitions::seen_by(file.index, file.path, Span::new(0, file.own_end).of(file.source), file.reading());
-    if definitions.is_empty() {
-        return Vec::new();
+
+    let document = read(&respelling, "");
+    let file = document.as_ref().unwrap_or(source).file(from, index);
+    let definitions = (has_macros(&file) && file.own_spans().next().is_some()).then(|| Definitions::of(&file));
+    if let Some(definitions) = definitions.filter(|it| !it.is_empty()) {
+        let all = [from, from.other()].map(|it| file.scan.directives_in_all_arms(file.source, index.defines(), it));
+        let edits = all.iter().flatten().filter_map(|raw| words::written_out(&file, &definitions, raw)).flatten();
+        respelling.apply(unfenced(&file, edits.map(|edit| (edit, Role::Directive)).collect()));
     }
-    let own = file.scan.directives_in_all_arms(file.source, file.index.defines(), file.from);
-    let mut edits = Vec::from_iter(own.iter().flat_map(|raw| words::edits(file, &definitions, raw)));
-    edits.extend(wrappers::edits(file, &definitions, &own));
-    if file.from == Model::Acc && !file.language.is_fortran() {
-        // The host's directives have to be seen, since the new flag turns them on.
-        let mut threads = file.scan.directives_in_all_arms(file.source, file.index.defines(), Model::Omp);
-        threads.retain(|raw| !raw.text.as_str().contains("target"));
-        edits.extend(wrappers::edits(file, &definitions, &threads));
-    }
-    edits
+    (respelling, counterpart)
+}
+
+/// The uses of macros that may give a directive of the source model, and in which the scan finds none.
+pub fn unseen(file: &File) -> Vec<Span> {
+    if may_use_wrappers(file) { Uses::of(file, &Definitions::of(file), None).unseen().collect() } else { Vec::new() }
 }

@@ -1,22 +1,55 @@
 //! Macros for the words of a directive, for its clauses, and for the variables in those. Macros in expressions stay.
 
-use accomp_grammar::preprocess::{self, Define, Expander, Kind, Lexer, spell};
-use accomp_grammar::scan::{Carrier, Placement, PreprocessorKind, RawDirective, physical_lines_to};
+use accomp_grammar::preprocess::{Kind, Lexer, spell};
+use accomp_grammar::scan::{Carrier, Placement, RawDirective, physical_lines_to};
 use accomp_grammar::{Language, LogicalText, Span, words};
 
+use super::condition::Condition;
 use super::definitions::Definitions;
-use crate::base::edit::Edit;
+use super::forms::{Choice, Forms, Site, under_conditions};
+use crate::base::edit::{self, Edit};
 use crate::input::file::File;
+use crate::input::pragmas::Pragmas;
 
 /// Of macros that stand for each other.
 const MAX_DEPTH: usize = 8;
-/// The work that one expansion may take, in bytes.
-const BUDGET: usize = 1 << 14;
 
-/// For a directive that stands in the file as lines.
-pub fn edits(file: &File, definitions: &Definitions, raw: &RawDirective) -> Vec<Edit> {
-    let is_lines = raw.placement == Placement::Code && matches!(raw.carrier, Carrier::Pragma | Carrier::Comment);
-    let (text, calls) = if is_lines { expanded(file, definitions, raw) } else { Default::default() };
+/// The edits for a directive that stands in the code. Where builds differ, each gets a copy of it.
+pub fn written_out(file: &File, definitions: &Definitions, raw: &RawDirective) -> Option<Vec<Edit>> {
+    let has_macro = words(raw.text.as_str()).any(|word| definitions.named(word).next().is_some());
+    if raw.placement != Placement::Code || !has_macro {
+        return None;
+    }
+    let site = Site::new(definitions, raw.span.start, Some(raw.model));
+    let mut forms = site.knowing(&Condition::around(file.scan, raw.span.start)).forms(|choice| {
+        let (text, calls) = expanded(choice, raw, file.language);
+        (edits(file, raw, &text, calls), accomp_grammar::parse(&text, raw.model, file.language).is_ok())
+    })?;
+    // No build leaves a macro for words without a definition.
+    if forms.iter().any(|(_, (_, is_valid))| *is_valid) {
+        forms.retain(|(_, (edits, is_valid))| *is_valid || !edits.is_empty());
+    }
+    if forms.len() < 2 {
+        return forms.pop().map(|(_, (edits, _))| edits);
+    }
+    let place = Pragmas::at(file.source, raw.span);
+    let is_line = matches!(raw.carrier, Carrier::Pragma | Carrier::Comment);
+    let has_arms = raw.span.of(file.source).lines().skip(1).any(|line| line.trim_start().starts_with('#'));
+    if raw.model != file.from || has_arms || !is_line && !place.stand_alone {
+        return None;
+    }
+    let lines = Span::new(raw.span.start - place.indentation.len(), raw.span.end);
+    let copy = |(condition, (edits, _))| Some((condition, edit::apply_within(file.source, lines, edits).ok()?));
+    let copies: Forms<String> = forms.into_iter().map(copy).collect::<Option<_>>()?;
+    Some(vec![Edit { span: lines, text: under_conditions(&copies, true, place.line_end) }])
+}
+
+/// Whether a directive needs that in some build.
+pub fn has_macros(site: &Site, raw: &RawDirective, language: Language) -> bool {
+    site.forms(|choice| !expanded(choice, raw, language).1.is_empty()).is_none_or(|it| it.iter().any(|it| it.1))
+}
+
+fn edits(file: &File, raw: &RawDirective, text: &LogicalText, calls: Vec<Span>) -> Vec<Edit> {
     let edit = |call: Span| {
         let own = text.as_str().char_indices().filter(|&(at, _)| call.contains(text.origin(at..at + 1)));
         let text = String::from_iter(own.map(|(_, character)| character)).trim().to_owned();
@@ -35,10 +68,10 @@ pub fn edits(file: &File, definitions: &Definitions, raw: &RawDirective) -> Vec<
 }
 
 /// A directive's words without such macros, and where their calls stood.
-pub fn expanded(file: &File, definitions: &Definitions, raw: &RawDirective) -> (LogicalText, Vec<Span>) {
+fn expanded(choice: &Choice, raw: &RawDirective, language: Language) -> (LogicalText, Vec<Span>) {
     let (mut text, mut calls) = (raw.text.clone(), Vec::<Span>::new());
     for _ in 0..MAX_DEPTH {
-        let found = expansions(file, definitions, raw, &text);
+        let found = expansions(choice, raw, language, &text);
         if found.is_empty() {
             break;
         }
@@ -58,29 +91,27 @@ pub fn expanded(file: &File, definitions: &Definitions, raw: &RawDirective) -> (
 }
 
 /// One step of each call in `text` that is to go.
-fn expansions(file: &File, definitions: &Definitions, raw: &RawDirective, text: &LogicalText) -> Vec<(Span, String)> {
+fn expansions(choice: &Choice, raw: &RawDirective, language: Language, text: &LogicalText) -> Vec<(Span, String)> {
     let (mut outside, mut items) = (Vec::new(), Vec::new());
-    let (mut tokens, mut depth, mut previous) = (Lexer::within_line(text.as_str(), file.language), 0_usize, "");
+    let (mut tokens, mut depth, mut previous) = (Lexer::within_line(text.as_str(), language), 0_usize, "");
     while let Some(token) = tokens.next_solid() {
         depth = (depth + usize::from(token.text == "(")).saturating_sub(usize::from(token.text == ")"));
         let starts_item = depth == 1 && matches!(previous, "(" | "," | ":");
         previous = token.text;
         if token.kind == Kind::Name
             && (depth == 0 || starts_item)
-            && let Some(define) = settled(file, definitions, token.text, raw.position().start)
-            && let Some((body, rest)) =
-                Expander::new(&Only(define), file.language, &mut { BUDGET }).call(token, tokens.clone())
+            && let Some((body, rest)) = choice.call((token, tokens.clone()), language, &|name| name == token.text)
             && body.iter().all(|word| word.text != token.text)
         {
             tokens = rest;
-            let found = (Span::new(token.start, tokens.offset()), spell(&body, file.language));
+            let found = (Span::new(token.start, tokens.offset()), spell(&body, language));
             if depth == 0 { outside.push(found) } else { items.push(found) }
         }
     }
     if !outside.is_empty() || items.is_empty() {
         return outside;
     }
-    if let Ok(directive) = accomp_grammar::parse(text, raw.model, file.language) {
+    if let Ok(directive) = accomp_grammar::parse(text, raw.model, language) {
         let clauses = || directive.argument.iter().chain(&directive.clauses);
         let variables = || clauses().flat_map(|it| it.variables()).map(|it| it.base.text.as_str());
         let modifiers = || clauses().flat_map(|it| &it.modifiers).map(|it| it.name.text.as_str());
@@ -91,24 +122,4 @@ fn expansions(file: &File, definitions: &Definitions, raw: &RawDirective, text: 
         });
     }
     items
-}
-
-/// What a macro means at `offset`, if that is the same in every build.
-fn settled<'d>(file: &File, definitions: &'d Definitions, name: &str, offset: usize) -> Option<&'d Define> {
-    let earlier =
-        || definitions.named(name).filter(|it| it.lender.is_some() || it.definition.define.name.span.start < offset);
-    let last = earlier().next_back()?;
-    let last_change = file.scan.changes_of_macro(name, offset).next_back();
-    let is_undefined = last_change.is_some_and(|line| matches!(line.kind, PreprocessorKind::Undefine(_)));
-    let is_given = file.index.defines().iter().any(|(given, _)| given == name);
-    let is_settled = !is_undefined && !is_given && earlier().all(|it| it.arms(offset).next().is_none());
-    is_settled.then_some(&last.definition.define)
-}
-
-struct Only<'d>(&'d Define);
-
-impl<'d> preprocess::Definitions<'d> for Only<'d> {
-    fn get(&self, name: &str) -> Option<&'d Define> {
-        (self.0.name.text == name).then_some(self.0)
-    }
 }
