@@ -6,28 +6,108 @@ use std::path::{Path, PathBuf};
 use accomp_mappings::profile::Flags;
 use accomp_mappings::runtime::Side;
 use accomp_mappings::{Code, build_flags};
-use accomp_translator::{Memory, Model, Span, is_source_path, text_of};
+use accomp_translator::{Memory, Model, Span, Translation, is_support_file};
 
-use crate::batch::Batch;
+use crate::Status;
+use crate::batch::{Batch, Job};
+use crate::build_edits::{self, Source};
+use crate::builds::Script;
+use crate::deliver::Replacement;
 use crate::files::{self, paths};
 use crate::output::{Message, Report};
 use crate::settings::Settings;
 
-/// `changed` has the settings of each file that changed, and whether it is Fortran.
-pub fn give(batch: &Batch, changed: &[(&Settings, bool)], report: &mut Report) {
-    let mut kinds = changed.to_vec();
-    kinds.sort_by_key(|&(settings, is_fortran)| (std::ptr::from_ref(settings).addr(), is_fortran));
-    kinds.dedup_by(|a, b| std::ptr::eq(a.0, b.0) && a.1 == b.1);
-    let has_support = report.messages.iter().any(|message| message.code == Code::SupportFile);
-    let notes: BTreeSet<String> =
-        kinds.iter().filter_map(|&(settings, is_fortran)| new_flags(settings, is_fortran, has_support)).collect();
-    report.notes.extend(notes);
+pub struct Advice<'b> {
+    batch: &'b Batch,
+    /// Those of the run, if it is to edit build files.
+    editing: Option<&'b Settings>,
+    /// The build files as the edits leave them, and whether a source still uses the host's threads.
+    edited: Option<(Vec<Script>, bool)>,
+}
 
-    // Under `--keep`, the old flags still build the program.
-    let migrated = changed.iter().find_map(|(settings, _)| settings.to.filter(|_| !settings.keeps_source));
-    if let Some(to) = migrated {
-        report.messages.extend(build_files(batch).iter().flat_map(|path| old_flags(path, to.other())));
+impl<'b> Advice<'b> {
+    /// Under `--keep`, the old flags still build the program.
+    pub fn new(batch: &'b Batch, is_for_own_files: bool) -> Self {
+        let settings = batch.settings().filter(|it| it.edits_build_files && !it.keeps_source);
+        Self { batch, editing: settings.filter(|_| is_for_own_files && batch.buffer().is_none()), edited: None }
     }
+
+    pub fn edits_build_files(&self) -> bool {
+        self.editing.is_some()
+    }
+
+    /// `sources` are those of the run.
+    pub fn edit_build_files(&mut self, mut sources: Vec<Source>, report: &mut Report) -> Vec<Replacement> {
+        let Some((settings, to)) = self.editing.and_then(|it| Some((it, it.to?))) else { return Vec::new() };
+        if report.status() != Status::Done {
+            report
+                .notes
+                .push(format!("the build files stay as they are, since some code still needs {}", to.other().name()));
+            return Vec::new();
+        }
+        let projects = self.batch.projects();
+        for (top, project) in &projects {
+            let others = project.sources().iter().filter(|it| it.starts_with(top) && !self.batch.inputs().contains(it));
+            let others = others.filter(|it| !project.is_result(it) && !project.is_ignored(it));
+            sources.extend(others.filter_map(|it| Some(Source::new(it, &project.read(it)?, to, false, Vec::new()))));
+        }
+        sources.sort_by(|one, other| one.path.cmp(&other.path));
+
+        let is_in_project = |path: &Path| projects.keys().any(|top| path.starts_with(top));
+        let named = self.batch.named().iter().map(|it| paths::real(it));
+        let above = Vec::from_iter(
+            named.flat_map(|it| Vec::from_iter(it.ancestors().filter(|it| is_in_project(it)).map(Path::to_owned))),
+        );
+        let above = above.iter().flat_map(|it| files::level(it)).map(|(path, _)| paths::shown(&path));
+        let mut seen = BTreeSet::new();
+        let all = build_files(self.batch).into_iter().chain(above).filter(|it| is_in_project(&paths::real(it)));
+        let scripts: Vec<Script> =
+            all.filter(|it| seen.insert(paths::real(it))).filter_map(|it| Script::read(&it)).collect();
+
+        let edited = build_edits::edit(&scripts, &sources, to, settings.guard.as_deref(), report);
+        let changed = scripts.into_iter().zip(&edited).filter(|(old, new)| old.bytes != new.bytes);
+        let replacements =
+            changed.map(|(old, new)| Replacement { path: old.path, old: old.bytes, new: new.bytes.clone() }).collect();
+        self.edited = Some((edited, sources.iter().any(|it| it.has_threads)));
+        replacements
+    }
+
+    /// `changed` has the settings of each file that changed, and whether it is Fortran.
+    pub fn give(self, changed: &[(&Settings, bool)], report: &mut Report) {
+        let mut kinds = changed.to_vec();
+        kinds.sort_by_key(|&(settings, is_fortran)| (std::ptr::from_ref(settings).addr(), is_fortran));
+        kinds.dedup_by(|a, b| std::ptr::eq(a.0, b.0) && a.1 == b.1);
+        let has_support = report.messages.iter().any(|message| message.code == Code::SupportFile);
+        let flags = kinds.iter().filter_map(|&(settings, is_fortran)| new_flags(settings, is_fortran, has_support));
+        let premises = kinds.iter().flat_map(|(settings, _)| premises(settings));
+        report.notes.extend(BTreeSet::from_iter(flags.chain(premises)));
+
+        let migrated =
+            changed.iter().map(|it| it.0).chain(self.editing).find_map(|it| it.to.filter(|_| !it.keeps_source));
+        if let Some(to) = migrated {
+            let unedited = || (build_files(self.batch).iter().filter_map(|it| Script::read(it)).collect(), false);
+            let (scripts, has_threads) = self.edited.unwrap_or_else(unedited);
+            report.messages.extend(scripts.iter().flat_map(|script| old_flags(script, to.other(), has_threads)));
+        }
+    }
+}
+
+/// A file of the run, as its translation leaves it.
+pub fn source_after(batch: &Batch, job: Job, translation: &Translation) -> Option<Source> {
+    let folder = batch.support_folder(job.input.path).unwrap_or_else(|| paths::folder_of(job.input.path).to_owned());
+    let known = files::level(&folder).map(|it| it.0).filter(|it| is_support_file(it));
+    let modules = BTreeSet::from_iter(known.chain(translation.support_files.iter().map(|it| folder.join(&it.name))));
+    let bytes = translation.output.as_deref().unwrap_or(job.input.bytes);
+    Some(Source::new(job.input.path, bytes, job.settings.to?, true, modules.into_iter().collect()))
+}
+
+/// What the translation takes for granted about the build.
+fn premises(settings: &Settings) -> impl Iterator<Item = String> {
+    let cause = settings.reliance.unified_memory.as_ref().filter(|_| settings.memory.is_none());
+    let memory = cause
+        .map(|cause| format!("memory is taken to be unified, because of {cause}; `--memory separate` overrides that"));
+    let guard = settings.guard.as_ref().filter(|_| settings.to == Some(Model::Omp));
+    memory.into_iter().chain(guard.map(|name| format!("define `{name}` in the offload build, and in no other")))
 }
 
 fn new_flags(settings: &Settings, is_fortran: bool, has_support: bool) -> Option<String> {
@@ -39,43 +119,32 @@ fn new_flags(settings: &Settings, is_fortran: bool, has_support: bool) -> Option
     if flags.is_empty() {
         return Some(format!("the profile knows no flags for {} in {language}", to.name()));
     }
-    let unified = if settings.memory == Memory::Unified { unified.as_str() } else { "" };
+    let unified = if settings.memory() == Memory::Unified { unified.as_str() } else { "" };
     let advice = format!("compile and link {language} with `{}`", format!("{flags} {unified}").trim_end());
     let notes = [Some(openmp_note), has_support.then_some(support_note)].into_iter().flatten();
     let notes = notes.filter(|note| to == Model::Omp && !note.is_empty());
     Some(compiler.with_version(&notes.fold(advice, |advice, note| format!("{advice}; {note}"))))
 }
 
-/// Those under the named folders, and beside the named files.
+/// The files that may be such: those under the named folders, and beside the named files.
 fn build_files(batch: &Batch) -> BTreeSet<PathBuf> {
     let folders: BTreeSet<&Path> =
         batch.named().iter().filter(|path| !path.is_dir()).map(|it| paths::folder_of(it)).collect();
     let beside = folders.into_iter().flat_map(files::level).map(|(path, _)| paths::tidy(&path));
     let inputs = batch.inputs().files.iter().map(|input| input.path().to_owned());
-    beside.chain(inputs).chain(batch.other_files().iter().cloned()).filter(|path| is_build_file(path)).collect()
+    beside.chain(inputs).chain(batch.other_files().iter().cloned()).collect()
 }
 
-fn is_build_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    // `make.inc` is a build file, and `make.c` is not.
-    if is_source_path(path) && !name.ends_with(".inc") {
-        return false;
-    }
-    ["makefile", "gnumakefile", "make.", "cmakelists.txt"].iter().any(|start| name.starts_with(start))
-        || [".mk", ".mak", ".make", ".cmake"].iter().any(|end| name.ends_with(end))
-}
-
-fn old_flags(path: &Path, from: Model) -> Vec<Message> {
-    let text = files::read(path).map(|bytes| text_of(&bytes)).unwrap_or_default();
-    let flags = build_flags(if from == Model::Acc { Side::Acc } else { Side::Omp });
-    let mut start = 0;
-    let found = text.split_inclusive('\n').filter_map(|line| {
-        let offset = start;
-        start += line.len();
-        let code = line.split('#').next()?;
-        let (at, flag) = flags.iter().filter_map(|flag| Some((find_word(code, flag)?, flag))).min()?;
-        let message = Message::new(Code::OldFlag, path, format!("`{flag}` is for {}", from.name()));
-        Some(message.at(&text, Span::new(offset + at, offset + at + flag.len())))
+/// With `has_threads`, a line that has both models' flags is as it should be.
+fn old_flags(script: &Script, from: Model, has_threads: bool) -> Vec<Message> {
+    let flags_of = |model| build_flags(if model == Model::Acc { Side::Acc } else { Side::Omp });
+    let first =
+        |line: Span, model| flags_of(model).iter().filter_map(|it| Some((find_word(script.text(line), it)?, it))).min();
+    let keeps_both = has_threads && from == Model::Omp;
+    let found = script.lines().filter_map(|line| {
+        let (at, flag) = first(line, from).filter(|_| !keeps_both || first(line, from.other()).is_none())?;
+        let message = Message::new(Code::OldFlag, &script.path, format!("`{flag}` is for {}", from.name()));
+        Some(script.locate(message, Span::new(line.start + at, line.start + at + flag.len())))
     });
     found.collect()
 }

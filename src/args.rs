@@ -45,6 +45,14 @@ pub struct InputArgs {
     #[arg(short = 'U', long, value_name = "NAME", help_heading = "Input")]
     undefine: Vec<String>,
 
+    /// Take each file's flags from FILE [default: compile_commands.json in the project's root or its build/]
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    compile_commands: Option<PathBuf>,
+
+    /// Fortran files go through the preprocessor whatever their suffix
+    #[arg(long, help_heading = "Input")]
+    preprocessed: bool,
+
     /// Refuse a larger file, given in MB, or with `B`, `KB` or `MB` [default: 8]
     #[arg(long, value_name = "SIZE", value_parser = values::file_size, help_heading = "Input")]
     max_file_size: Option<usize>,
@@ -73,6 +81,10 @@ pub struct TranslationArgs {
     #[arg(long = "async", value_name = "MODE", value_parser = QueuedWork::parser(), help_heading = "Translation")]
     queued_work: Option<QueuedWork>,
 
+    /// The macro that only the offload build defines, to test in place of _OPENMP and ACCOMP_HOST
+    #[arg(long, value_name = "MACRO", value_parser = values::macro_name, help_heading = "Translation")]
+    guard: Option<String>,
+
     /// Write one copy of each support file, in DIR [default: one in each folder that needs it]
     #[arg(long, value_name = "DIR", help_heading = "Translation")]
     support_dir: Option<PathBuf>,
@@ -84,7 +96,7 @@ pub struct TranslationArgs {
 /// What the device can reach.
 #[derive(Debug, clap::Args)]
 pub struct MemoryArgs {
-    /// `unified` is for codes that rely on managed memory [default: separate]
+    /// `unified` is for codes that rely on managed memory [default: separate, unless the build's flags say otherwise]
     #[arg(long, value_name = "KIND", value_parser = Memory::parser(), help_heading = "Translation")]
     memory: Option<Memory>,
 }
@@ -137,6 +149,8 @@ impl InputArgs {
     pub fn apply(&self, settings: &mut Settings) {
         settings.language = self.language.or(settings.language);
         settings.max_file_size = self.max_file_size.or(settings.max_file_size);
+        settings.compile_commands = self.compile_commands.clone().or(settings.compile_commands.take());
+        settings.is_preprocessed |= self.preprocessed;
         settings.include_folders.splice(..0, self.include.iter().cloned());
         settings.defines.retain(|(name, _)| self.define.iter().all(|(stated, _)| stated != name));
         settings.defines.retain(|(name, _)| !self.undefine.contains(name));
@@ -160,6 +174,7 @@ impl TranslationArgs {
             profile.iter().for_each(|profile| settings.choose_profile(profile));
             settings.queued_work = self.queued_work.unwrap_or(settings.queued_work);
             settings.support_folder = self.support_dir.clone().or(settings.support_folder.take());
+            settings.guard = self.guard.clone().or(settings.guard.take());
             self.memory.apply(settings);
             self.layout.apply(settings);
         })
@@ -168,7 +183,7 @@ impl TranslationArgs {
 
 impl MemoryArgs {
     pub fn apply(&self, settings: &mut Settings) {
-        settings.memory = self.memory.unwrap_or(settings.memory);
+        settings.memory = self.memory.or(settings.memory);
     }
 }
 

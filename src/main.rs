@@ -6,6 +6,8 @@
 mod advice;
 mod args;
 mod batch;
+mod build_edits;
+mod builds;
 mod commands;
 mod dashed_names;
 mod deliver;

@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let source = accomp_translator::decode(input.bytes);
     let scan = scan(&source, input.language);
     let goals: Vec<_> = scan.directive_spans().map(|(_, span)| Vec::from_iter(scan.arm_at(span.start))).collect();
-    for configuration in Configuration::covering(&scan, &Defines { preferred: Vec::new(), guard: None }, &goals) {
+    for configuration in Configuration::covering(&scan, &Defines::default(), &goals) {
         for raw in scan.directives(&source, &configuration) {
             let span = parse(&raw.text, raw.model, input.language).map_or_else(|error| error.span, |_| raw.span);
             assert!(source.get(span.range()).is_some(), "a span lies outside the source or splits a character");

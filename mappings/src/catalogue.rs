@@ -69,6 +69,7 @@ pub enum Code {
     Synchronous,
     DroppedHint,
     Piecewise,
+    InactiveArm,
     OldFlag,
     PointerWithoutRange,
     RangeTooShort,
@@ -110,6 +111,9 @@ pub struct Entry {
     /// The error refuses a translation that is right under an assumption, which `accomp: allow` can accept.
     #[serde(default)]
     pub risk: bool,
+    /// Diagnostics with the same text have the same cause, and are shown as one.
+    #[serde(default, rename = "shared-cause")]
+    pub shared_cause: bool,
     /// One line.
     pub summary: String,
     /// What to do, unless a diagnostic has more exact advice.

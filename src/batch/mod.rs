@@ -8,6 +8,7 @@ mod scopes;
 mod threads;
 mod turns;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -69,6 +70,17 @@ impl Batch {
 
     pub fn other_files(&self) -> &[PathBuf] {
         &self.other_files
+    }
+
+    /// The projects of the files, each with the real folder that it starts at.
+    pub fn projects(&self) -> BTreeMap<PathBuf, &ProjectFiles> {
+        let files = self.inputs.files.iter().zip(&self.scopes);
+        files.filter_map(|(input, scope)| scope.as_ref().map(|it| (it.files.top(&input.home), &*it.files))).collect()
+    }
+
+    /// Those of the first file.
+    pub fn settings(&self) -> Option<&Settings> {
+        self.scopes.iter().flatten().next().map(|it| &*it.settings)
     }
 
     /// What standard input or the editor gave.

@@ -48,6 +48,18 @@ impl Sources for Neighbours<'_> {
         self.files.search.undefined.iter().any(|it| it == name)
     }
 
+    fn command_lacks(&self, path: &Path, name: &str) -> bool {
+        self.files.search.database.as_ref().is_some_and(|it| it.lacks(path, name))
+    }
+
+    fn preprocesses(&self) -> bool {
+        self.files.search.is_preprocessed
+    }
+
+    fn offload_macro(&self) -> Option<&str> {
+        self.files.search.guard.as_deref()
+    }
+
     fn name(&self, path: &Path) -> String {
         self.files.name(path)
     }

@@ -4,6 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use accomp_mappings::{Code, Severity};
+
+use crate::builds::{Compilation, Database, Reliance};
 use crate::files::paths;
 use crate::output::Message;
 use crate::project::{ProjectFiles, Projects, Search};
@@ -22,6 +25,12 @@ pub struct Scopes<'a> {
     /// Puts the command's flags over the settings of an `accomp.toml`.
     flags: &'a (dyn Fn(&mut Settings) + Sync),
     by_folder: HashMap<PathBuf, Option<Scope>>,
+    /// By the folder, for files with compile commands.
+    by_compilation: HashMap<(PathBuf, Compilation), Scope>,
+    /// By their paths. None if one is faulty.
+    databases: HashMap<PathBuf, Option<Arc<Database>>>,
+    /// What the build files in each folder say.
+    reliances: HashMap<PathBuf, Option<Reliance>>,
     /// By the folder of the `accomp.toml`. None if that file is faulty.
     settings: HashMap<Option<PathBuf>, Option<Arc<Settings>>>,
     pub project_files: Vec<Arc<ProjectFiles>>,
@@ -35,19 +44,64 @@ impl<'a> Scopes<'a> {
         excludes: &'a Arc<Excludes>,
         flags: &'a (dyn Fn(&mut Settings) + Sync),
     ) -> Self {
-        let (by_folder, settings, project_files, problems) = Default::default();
-        Self { discovery, projects, excludes, flags, by_folder, settings, project_files, problems }
+        let (by_folder, by_compilation, databases, reliances, settings, project_files, problems) = Default::default();
+        Self {
+            discovery,
+            projects,
+            excludes,
+            flags,
+            by_folder,
+            by_compilation,
+            databases,
+            reliances,
+            settings,
+            project_files,
+            problems,
+        }
     }
 
-    /// `file` is a real path. None if its `accomp.toml` is faulty.
+    /// `file` is a real path. None if its `accomp.toml` is faulty, or the compile commands that the user names.
     pub fn of(&mut self, file: &Path) -> Option<Scope> {
         let folder = paths::folder_of(file);
-        if let Some(known) = self.by_folder.get(folder) {
-            return known.clone();
+        if !self.by_folder.contains_key(folder) {
+            let scope = self.of_folder(file);
+            self.by_folder.insert(folder.to_owned(), scope);
         }
-        let scope = self.settings_of(file).map(|settings| Scope { files: self.files_of(file, &settings), settings });
-        self.by_folder.insert(folder.to_owned(), scope.clone());
-        scope
+        let shared = self.by_folder.get(folder)?.clone()?;
+        let Some(database) = &shared.files.search.database else { return Some(shared) };
+        let key = (folder.to_owned(), database.compilation(file));
+        if !self.by_compilation.contains_key(&key) {
+            let mut settings = Settings::clone(&shared.settings);
+            settings.add(key.1.clone());
+            let files = self.files_of(file, &settings, Some(database.clone()));
+            self.by_compilation.insert(key.clone(), Scope { settings: Arc::new(settings), files });
+        }
+        self.by_compilation.get(&key).cloned()
+    }
+
+    fn of_folder(&mut self, file: &Path) -> Option<Scope> {
+        let (mut settings, top) = (self.settings_of(file)?, self.projects.top(file));
+        let database = match &settings.compile_commands {
+            Some(path) => Some(self.database(path, Severity::Error)?),
+            None => Database::find(&top).and_then(|path| self.database(&paths::shown(&path), Severity::Warning)),
+        };
+        // A configuration for the host does not tell what the offload build relies on.
+        let known = database.as_ref().map(|it| it.reliance.clone()).filter(|it| it.offloads_standard_loops.is_some());
+        let mut folders = paths::folder_of(file).ancestors().take_while(|it| it.starts_with(&top));
+        let mut of_folder =
+            |it: &Path| self.reliances.entry(it.to_owned()).or_insert_with(|| Reliance::of_folder(it)).clone();
+        if let Some(reliance) = known.or_else(|| folders.find_map(&mut of_folder)).filter(|it| *it != settings.reliance)
+        {
+            Arc::make_mut(&mut settings).reliance = reliance;
+        }
+        Some(Scope { files: self.files_of(file, &settings, database), settings })
+    }
+
+    /// One that the user did not ask for may be left over from another machine, and is then no reason to stop.
+    fn database(&mut self, path: &Path, severity: Severity) -> Option<Arc<Database>> {
+        let mut read =
+            || Database::read(path).map_err(|problem| self.problems.push(Message { severity, ..*problem })).ok();
+        self.databases.entry(path.to_owned()).or_insert_with(|| read().map(Arc::new)).clone()
     }
 
     fn settings_of(&mut self, file: &Path) -> Option<Arc<Settings>> {
@@ -68,6 +122,13 @@ impl<'a> Scopes<'a> {
                     self.problems.push(missing(folder));
                 }
             }
+            if settings.guard.is_some() && settings.keeps_source {
+                let text =
+                    "`--guard` cannot be used with `--keep`, under which each model's own macro chooses its lines";
+                self.problems
+                    .push(Message::new(Code::InvalidSettings, &paths::shown(file), text).help("leave one of them out"));
+                return None;
+            }
             if let Some(link) = settings.support_folder.as_deref().and_then(|folder| self.projects.link_out(folder)) {
                 let help = "give the folder for support files by its real path";
                 self.problems.push(Message::file_error(&link, "this link leads out of the project").help(help));
@@ -78,11 +139,14 @@ impl<'a> Scopes<'a> {
         settings.clone()
     }
 
-    fn files_of(&mut self, file: &Path, settings: &Settings) -> Arc<ProjectFiles> {
+    fn files_of(&mut self, file: &Path, settings: &Settings, database: Option<Arc<Database>>) -> Arc<ProjectFiles> {
         let search = Search {
             include_folders: settings.include_folders.iter().map(|folder| paths::real(folder)).collect(),
             defines: settings.defines.clone(),
             undefined: settings.undefined.clone(),
+            database,
+            is_preprocessed: settings.is_preprocessed,
+            guard: settings.guard.clone(),
             max_file_size: settings.max_file_size(),
         };
         let known = self

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use accomp_translator::{Translation, check, fix, suggest};
 
 use crate::args::{InputArgs, LayoutArgs, MemoryArgs, RewriteArgs};
-use crate::batch::{Batch, Purpose};
+use crate::batch::{Batch, Job, Purpose};
 use crate::output::{Message, OutputArgs, Stdout, counted};
 use crate::{Error, Status, deliver};
 
@@ -52,7 +52,7 @@ fn list(args: &Args, batch: &Batch) -> Result<(Status, usize), Error> {
     let (done, mut report) = batch.run(|job| {
         let locate = |found: Translation| Message::locate(job.name, &found.text, found.diagnostics);
         let notes = if args.suggest { locate(suggest(job.input, job.index)) } else { Vec::new() };
-        (locate(check(job.input, job.settings.memory, job.index)), notes)
+        (locate(check(job.input, job.settings.memory(), job.index)), notes)
     })?;
     let (mut defects, mut suggestions) = (0, 0);
     for (findings, notes) in done.into_iter().flat_map(|file| file.result) {
@@ -69,15 +69,16 @@ fn list(args: &Args, batch: &Batch) -> Result<(Status, usize), Error> {
 /// Also gives the number of defects in the files as they are afterwards.
 fn repair(args: &Args, batch: &Batch, rewrite: &RewriteArgs) -> Result<(Status, usize), Error> {
     let defects = AtomicUsize::new(0);
-    let rewritten = deliver::rewrite(batch, rewrite, |job| {
-        let memory = job.settings.memory;
+    let work = |job: Job| {
+        let memory = job.settings.memory();
         let mut result = fix(job.input, memory, job.settings.line_length, job.index);
         if args.diff && result.output.is_some() {
             result = Translation { output: result.output, ..check(job.input, memory, job.index) };
         }
         defects.fetch_add(result.diagnostics.len(), Ordering::Relaxed);
         result
-    })?;
+    };
+    let rewritten = deliver::rewrite(batch, rewrite, work, |_| Vec::new())?;
     let defects = defects.into_inner();
     let state = if args.diff { "found" } else { "left" };
     let summary = format!("{}, {} {state}", rewritten.summary(), counted(defects, "defect"));

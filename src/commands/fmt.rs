@@ -35,6 +35,11 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         settings.case = args.case.or(settings.case);
         settings.indent = args.indent.or(settings.indent);
     })?;
-    let rewritten = deliver::rewrite(&batch, &args.rewrite, |job| format(job.input, job.settings.style(), job.index))?;
+    let rewritten = deliver::rewrite(
+        &batch,
+        &args.rewrite,
+        |job| format(job.input, job.settings.style(), job.index),
+        |_| Vec::new(),
+    )?;
     Ok(rewritten.finish(&args.output, &rewritten.summary())?)
 }

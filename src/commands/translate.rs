@@ -1,9 +1,12 @@
 //! `accomp translate`.
 
+use std::sync::{Mutex, PoisonError};
+
 use accomp_translator::{dump_ir, translate};
 
+use crate::advice::Advice;
 use crate::args::{InputArgs, RewriteArgs, TranslationArgs};
-use crate::batch::{Batch, Purpose};
+use crate::batch::{Batch, Job, Purpose};
 use crate::output::{OutputArgs, Stdout, counted};
 use crate::{Error, Status, advice, deliver, terminal};
 
@@ -19,6 +22,10 @@ pub struct Args {
     /// Finish a migration, although accomp.toml says `keep = true`
     #[arg(long, help_heading = "Translation")]
     no_keep: bool,
+
+    /// Also edit Makefiles and CMake files, where the edit is certain
+    #[arg(long, conflicts_with_all = ["keep", "out_dir"], help_heading = "Translation")]
+    build_files: bool,
 
     /// Print the intermediate form and change no file. It is for accomp's developers, and may change at any time
     #[arg(long, hide = true)]
@@ -37,6 +44,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let batch = Batch::open(&args.input, Purpose { translates: true, ..args.rewrite.purpose() }, |settings| {
         flags(settings);
         settings.keeps_source = (settings.keeps_source || args.keep) && !args.no_keep;
+        settings.edits_build_files |= args.build_files;
     })?;
     batch.require_target()?;
     if args.dump_ir {
@@ -46,12 +54,25 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         report.print(&args.output, Stdout::Taken, &counted(report.files, "file"))?;
         return Ok(report.status());
     }
-    let mut rewritten = deliver::rewrite(&batch, &args.rewrite, |job| match job.translation() {
-        Some(options) => translate(job.input, options, job.index),
-        None => Default::default(),
+    let mut advice = Advice::new(&batch, args.rewrite.out_dir.is_none());
+    let sources = Mutex::new(Vec::new());
+    let edits_build_files = advice.edits_build_files();
+    let work = |job: Job| {
+        let translation = job.translation().map(|options| translate(job.input, options, job.index)).unwrap_or_default();
+        if edits_build_files {
+            sources.lock().unwrap_or_else(PoisonError::into_inner).extend(advice::source_after(
+                &batch,
+                job,
+                &translation,
+            ));
+        }
+        translation
+    };
+    let mut rewritten = deliver::rewrite(&batch, &args.rewrite, work, |report| {
+        advice.edit_build_files(std::mem::take(&mut sources.lock().unwrap_or_else(PoisonError::into_inner)), report)
     })?;
     if !args.rewrite.check && batch.buffer().is_none() {
-        advice::give(&batch, &rewritten.changed, &mut rewritten.report);
+        advice.give(&rewritten.changed, &mut rewritten.report);
     }
     let summary = format!("{}; {}", rewritten.summary(), rewritten.report.directive_summary());
     let status = rewritten.finish(&args.output, &summary)?;

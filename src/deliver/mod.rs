@@ -19,6 +19,7 @@ use accomp_translator::{Counts, Language, SupportFile, Translation};
 
 use crate::args::RewriteArgs;
 use crate::batch::{Batch, Job, Purpose};
+use crate::files::{Input, Name, paths};
 use crate::output::{Message, OutputArgs, Report, Stdout};
 use crate::settings::Settings;
 use crate::{Status, terminal};
@@ -79,10 +80,19 @@ pub struct Rewritten<'b> {
     stdout: Stdout,
 }
 
+/// New contents for a file that is no source.
+pub struct Replacement {
+    pub path: PathBuf,
+    pub old: Vec<u8>,
+    pub new: Vec<u8>,
+}
+
+/// `afterwards` is asked once the sources are delivered.
 pub fn rewrite<'b>(
     batch: &'b Batch,
     args: &RewriteArgs,
     work: impl Fn(Job) -> Translation + Sync,
+    afterwards: impl FnOnce(&mut Report) -> Vec<Replacement>,
 ) -> io::Result<Rewritten<'b>> {
     // The index reads other files on demand, so none is written until the work on all is done.
     let spool = Spool::default();
@@ -97,12 +107,23 @@ pub fn rewrite<'b>(
     let changed = done.iter().filter(|file| file.result.as_ref().is_some_and(|it| it.change.is_some()));
     let changed = changed.map(|file| (file.settings, file.language.is_some_and(Language::is_fortran))).collect();
     let files = done.into_iter().map(|file| (file.input, file.result.unwrap_or_default())).collect();
-    let delivery = Delivery::new(destination, batch.inputs(), &spool)?;
-    let (mut report, changes) = match destination {
-        Destination::InPlace => batch.threads()?.install(|| signals::deferred(|| delivery.deliver(files, report))),
-        Destination::Folder(_) => signals::deferred(|| delivery.deliver(files, report)),
-        Destination::Stdout | Destination::Preview => delivery.deliver(files, report),
-    };
+    let (mut report, mut changes) = deliver(batch, destination, &spool, files, report)?;
+
+    let replacements = afterwards(&mut report);
+    if !replacements.is_empty() {
+        let inputs = Vec::from_iter(
+            replacements.iter().map(|it| Input::new(Name::of_file(&it.path), paths::real(&it.path), false)),
+        );
+        let rewrites = replacements
+            .iter()
+            .map(|it| Ok(Rewrite { change: Some(spool.put(&it.old, &it.new)?), ..Rewrite::default() }));
+        let files = inputs.iter().zip(rewrites.collect::<io::Result<Vec<_>>>()?).collect();
+        let (more, replaced) = deliver(batch, destination, &spool, files, Report::default())?;
+        report.messages.extend(more.messages);
+        report.changed += more.changed;
+        report.build_files = more.changed;
+        changes.extend(replaced);
+    }
 
     if args.check && !args.diff {
         let paths = changes.iter().filter_map(|change| change.paths.first());
@@ -121,6 +142,21 @@ pub fn rewrite<'b>(
         _ => Stdout::Free,
     };
     Ok(Rewritten { report, changed, is_preview: destination == Destination::Preview, is_check: args.check, stdout })
+}
+
+fn deliver<'a>(
+    batch: &'a Batch,
+    destination: Destination<'a>,
+    spool: &'a Spool,
+    files: Vec<(&'a Input, Rewrite)>,
+    report: Report,
+) -> io::Result<(Report, Vec<Change>)> {
+    let delivery = Delivery::new(destination, batch.inputs(), spool)?;
+    Ok(match destination {
+        Destination::InPlace => batch.threads()?.install(|| signals::deferred(|| delivery.deliver(files, report))),
+        Destination::Folder(_) => signals::deferred(|| delivery.deliver(files, report)),
+        Destination::Stdout | Destination::Preview => delivery.deliver(files, report),
+    })
 }
 
 /// Writes the support files of an editor's buffer, whose own new text the editor takes care of.

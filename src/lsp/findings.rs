@@ -9,7 +9,7 @@ use lsp_types::{self as lsp, DiagnosticSeverity, NumberOrString, Range};
 
 use super::text::Text;
 use crate::batch::Job;
-use crate::output::Message;
+use crate::output::{Message, with_arm};
 
 pub struct Findings {
     pub diagnostics: Vec<(lsp::Diagnostic, Option<Fix>)>,
@@ -20,9 +20,18 @@ pub struct Findings {
 impl Findings {
     pub fn new(text: &Text, path: &Path, found: Option<Examined>, problems: &[Message]) -> Self {
         let (found, translation) = found.unwrap_or_default();
-        let found = found
-            .into_iter()
-            .map(|it| (diagnostic(text.range(it.span), it.code, it.severity(), &it.message, &it.help), it.fix));
+        let found = found.into_iter().map(|it| {
+            (
+                diagnostic(
+                    text.range(it.span),
+                    it.code,
+                    it.severity(),
+                    &with_arm(&it.message, it.arm.as_deref()),
+                    &it.help,
+                ),
+                it.fix,
+            )
+        });
         let first_line = Span::new(0, text.as_str().lines().next().map_or(0, str::len));
         let problems = problems
             .iter()
@@ -34,7 +43,7 @@ impl Findings {
 type Examined = (Vec<Diagnostic>, Option<(Model, Translation)>);
 
 pub fn examine(job: Job) -> Examined {
-    let mut found = check(job.input, job.settings.memory, job.index).diagnostics;
+    let mut found = check(job.input, job.settings.memory(), job.index).diagnostics;
     let translation = job.translation().map(|options| {
         let mut translation = translate(job.input, options, job.index);
         let known: BTreeSet<_> = found.iter().map(|it| (it.span, it.code)).collect();

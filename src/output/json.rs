@@ -1,10 +1,12 @@
 //! The report for a program.
 
 use std::borrow::Cow;
+use std::num::NonZero;
 
 use accomp_translator::Counts;
 use serde::Serialize;
 
+use super::causes::{Finding, findings};
 use super::locate::Position;
 use super::message::Fix;
 use super::{Message, Report};
@@ -31,26 +33,38 @@ struct Summary {
     exact: usize,
     assumed: usize,
     refused: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inactive: Option<NonZero<usize>>,
 }
 
 #[derive(Serialize)]
 struct Diagnostic<'a> {
     code: String,
     severity: String,
-    file: Cow<'a, str>,
     #[serde(flatten)]
-    start: Position,
-    message: &'a str,
+    place: Place<'a>,
+    message: String,
     help: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     fix: Option<&'a Fix>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    others: Vec<Place<'a>>,
+}
+
+#[derive(Serialize)]
+struct Place<'a> {
+    file: Cow<'a, str>,
+    #[serde(flatten)]
+    start: Position,
 }
 
 pub fn json(report: &Report) -> serde_json::Result<String> {
-    let Counts { exact, assumed, refused } = report.counts;
+    let Counts { exact, assumed, refused, inactive } = report.counts;
+    let inactive = NonZero::new(inactive);
     let directives = report.counts.total();
-    let summary = Summary { files: report.files, changed: report.changed, directives, exact, assumed, refused };
-    let diagnostics = report.messages.iter().map(diagnostic).collect();
+    let summary =
+        Summary { files: report.files, changed: report.changed, directives, exact, assumed, refused, inactive };
+    let diagnostics = findings(&report.messages).into_iter().map(diagnostic).collect();
     to_text(&Document { version: VERSION, summary, tables: &report.tables, diagnostics, notes: &report.notes })
 }
 
@@ -58,13 +72,17 @@ pub fn to_text(document: &impl Serialize) -> serde_json::Result<String> {
     serde_json::to_string_pretty(document).map(|text| escape_commands(&text))
 }
 
-fn diagnostic(message: &Message) -> Diagnostic<'_> {
+fn place(message: &Message) -> Place<'_> {
+    Place { file: message.path.to_string_lossy(), start: message.start() }
+}
+
+fn diagnostic(Finding { message, others }: Finding) -> Diagnostic {
     Diagnostic {
         code: message.code.to_string(),
         severity: message.severity.to_string(),
-        file: message.path.to_string_lossy(),
-        start: message.start(),
-        message: &message.text,
+        place: place(message),
+        others: others.into_iter().map(place).collect(),
+        message: message.full_text(),
         help: &message.help,
         fix: message.fix.as_deref(),
     }

@@ -20,6 +20,8 @@ pub struct Message {
     pub text: String,
     pub help: String,
     pub fix: Option<Box<Fix>>,
+    /// The `#if` arm that it stands in, as a phrase.
+    pub arm: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -56,6 +58,7 @@ impl Message {
             text: diagnostic.message,
             help: diagnostic.help,
             fix: diagnostic.fix.map(|fix| Box::new(Fix::locate(fix, &mut locator))),
+            arm: diagnostic.arm.map(String::into_boxed_str),
         });
         located.collect()
     }
@@ -63,7 +66,7 @@ impl Message {
     /// A message about a whole file, with the catalogue's severity and advice.
     pub fn new(code: Code, path: &Path, text: impl Into<String>) -> Self {
         let (severity, help) = (code.entry().severity, code.entry().help.clone());
-        Self { code, severity, path: path.to_owned(), location: None, text: text.into(), help, fix: None }
+        Self { code, severity, path: path.to_owned(), location: None, text: text.into(), help, fix: None, arm: None }
     }
 
     pub fn file_error(path: &Path, text: impl Into<String>) -> Self {
@@ -79,6 +82,11 @@ impl Message {
         Self::file_error(path, format!("cannot {verb} the file: {error}"))
     }
 
+    /// With its arm.
+    pub fn full_text(&self) -> String {
+        with_arm(&self.text, self.arm.as_deref())
+    }
+
     /// A message about a whole file stands at its start.
     pub fn start(&self) -> Position {
         self.location.as_ref().map_or(Position::FIRST, |location| location.range.start)
@@ -91,4 +99,8 @@ impl Message {
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: help.into(), ..self }
     }
+}
+
+pub fn with_arm(text: &str, arm: Option<&str>) -> String {
+    arm.map_or_else(|| text.to_owned(), |arm| format!("{text} (under {arm})"))
 }

@@ -1,5 +1,6 @@
 //! What a run has to say: its diagnostics and its totals.
 
+mod causes;
 mod json;
 mod locate;
 mod message;
@@ -15,7 +16,7 @@ use accomp_translator::Counts;
 
 use crate::{Status, terminal};
 pub use locate::Location;
-pub use message::Message;
+pub use message::{Message, with_arm};
 pub use text::{counted, diagnostic, error_at, sentence};
 
 /// How diagnostics are shown.
@@ -44,6 +45,8 @@ pub struct Report {
     pub changed: usize,
     /// The new support files.
     pub added: usize,
+    /// The build files among those that changed.
+    pub build_files: usize,
     pub counts: Counts,
     /// More fields for the JSON document.
     pub tables: serde_json::Map<String, serde_json::Value>,
@@ -70,14 +73,24 @@ impl Report {
     /// Such as "2 of 3 files changed".
     pub fn file_summary(&self, is_preview: bool) -> String {
         let (change, add) = if is_preview { ("would change", "would be added") } else { ("changed", "added") };
-        let changed = format!("{} of {} {change}", self.changed - self.added, counted(self.files, "file"));
-        if self.added == 0 { changed } else { format!("{changed}, {} {add}", counted(self.added, "support file")) }
+        let sources = self.changed - self.added - self.build_files;
+        let others = [(self.added, "support file", add), (self.build_files, "build file", change)];
+        let others = others
+            .into_iter()
+            .filter(|it| it.0 > 0)
+            .map(|(count, noun, verb)| format!(", {} {verb}", counted(count, noun)));
+        format!("{sources} of {} {change}{}", counted(self.files, "file"), String::from_iter(others))
     }
 
     /// Such as "9 directives: 6 exact, 2 assumed, 1 refused".
     pub fn directive_summary(&self) -> String {
-        let Counts { exact, assumed, refused } = self.counts;
-        format!("{}: {exact} exact, {assumed} assumed, {refused} refused", counted(self.counts.total(), "directive"))
+        let Counts { exact, assumed, refused, inactive } = self.counts;
+        let apart =
+            if inactive == 0 { String::new() } else { format!("; {inactive} more in arms that the build leaves out") };
+        format!(
+            "{}: {exact} exact, {assumed} assumed, {refused} refused{apart}",
+            counted(self.counts.total(), "directive")
+        )
     }
 
     /// Prints the diagnostics, and then `summary` as the closing line.
@@ -89,7 +102,7 @@ impl Report {
         };
         match (document, stdout) {
             (None, _) => {
-                self.messages.iter().for_each(|message| terminal::tell(&(diagnostic(message) + "\n")));
+                causes::findings(&self.messages).iter().for_each(|it| terminal::tell(&(text::finding(it) + "\n")));
                 self.notes.iter().for_each(|note| terminal::tell(&format!("note: {}", terminal::printable(note))));
             }
             (Some(document), Stdout::Free) => terminal::print((document + "\n").as_bytes())?,

@@ -8,6 +8,7 @@ use accomp_mappings::Code;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
+use super::causes::{Finding, findings};
 use super::locate::{Position, Range};
 use super::{Message, Report};
 use crate::Status;
@@ -21,7 +22,9 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'
 pub fn log(report: &Report) -> Value {
     let codes = Vec::from_iter(report.messages.iter().map(|message| message.code).collect::<BTreeSet<_>>());
     let rules: Value = codes.iter().copied().map(rule).collect();
-    let results = report.messages.iter().map(|it| result(it, codes.partition_point(|&code| code < it.code)));
+    let results = findings(&report.messages)
+        .into_iter()
+        .map(|it| result(&it, codes.partition_point(|&code| code < it.message.code)));
     let notes: Value = report.notes.iter().map(|note| json!({"level": "note", "message": text(note)})).collect();
     json!({
         "$schema": SCHEMA,
@@ -50,19 +53,26 @@ fn rule(code: Code) -> Value {
     })
 }
 
-fn result(message: &Message, rule_index: usize) -> Value {
-    let file = json!({"uri": uri(&message.path)});
+fn location(message: &Message) -> Value {
     // Some services drop a result that has no region.
     let whole_file = Range { start: Position::FIRST, end: Position::FIRST };
     let range = message.location.as_ref().map_or(whole_file, |location| location.range);
+    json!({"physicalLocation": {"artifactLocation": {"uri": uri(&message.path)}, "region": region(range)}})
+}
+
+fn result(Finding { message, others }: &Finding, rule_index: usize) -> Value {
+    let file = json!({"uri": uri(&message.path)});
     let help = if message.help.is_empty() { String::new() } else { format!("\nhelp: {}", message.help) };
     let mut result = json!({
         "ruleId": message.code.to_string(),
         "ruleIndex": rule_index,
         "level": message.severity.to_string(),
-        "message": text(&format!("{}{help}", message.text)),
-        "locations": [{"physicalLocation": {"artifactLocation": file, "region": region(range)}}],
+        "message": text(&format!("{}{help}", message.full_text())),
+        "locations": [location(message)],
     });
+    if !others.is_empty() {
+        result["relatedLocations"] = others.iter().map(|it| location(it)).collect();
+    }
     if let Some(fix) = message.fix.as_ref().filter(|fix| !fix.edits.is_empty()) {
         let edits = fix.edits.iter();
         let edits =

@@ -3,24 +3,39 @@
 use accomp_mappings::Severity;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Snippet};
 
-use super::{Location, Message};
+use super::causes::Finding;
+use super::{Location, Message, with_arm};
 use crate::terminal::{self, printable};
 
 /// A message may quote an expression, which may be of any length.
 const LONGEST_MESSAGE: usize = 600;
 
+/// More of the other places would bury the next message. JSON and SARIF have them all.
+const MOST_PLACES: usize = 20;
+
 pub fn diagnostic(message: &Message) -> String {
+    finding(&Finding { message, others: Vec::new() })
+}
+
+pub fn finding(Finding { message, others }: &Finding) -> String {
     let level = match message.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let title = Group::with_title(level.primary_title(sentence(&message.text)).id(message.code.to_string()));
+    let title = Group::with_title(level.primary_title(sentence(&message.full_text())).id(message.code.to_string()));
     let path = printable(&message.path.to_string_lossy());
     let help = Some(message.help.clone()).filter(|help| !help.is_empty());
     let fix =
         message.fix.as_ref().filter(|fix| fix.title != message.help).map(|fix| format!("to fix it, {}", fix.title));
     let help = help.into_iter().chain(fix).map(|help| Level::HELP.message(sentence(&help)));
+    let places = others
+        .iter()
+        .take(MOST_PLACES)
+        .map(|it| with_arm(&format!("also at {}:{}", it.path.display(), it.start().line), it.arm.as_deref()));
+    let rest =
+        others.len().checked_sub(MOST_PLACES).filter(|&count| count > 0).map(|count| format!("and at {count} more"));
+    let help = places.chain(rest).map(|place| Level::NOTE.message(sentence(&place))).chain(help);
     let Some(location) = &message.location else {
         return terminal::render(title.element(Origin::path(&path)).elements(help));
     };

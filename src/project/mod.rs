@@ -77,6 +77,15 @@ impl Projects {
         projects
     }
 
+    /// The folder that a file's project starts at. Without a root, that is the named folder that holds it, or its own.
+    pub fn top(&self, file: &Path) -> PathBuf {
+        let folder = paths::folder_of(file);
+        let named = || {
+            self.rootless.whole.iter().chain(&self.rootless.guesses).filter(|it| file.starts_with(it)).min().cloned()
+        };
+        self.root(folder).map(|it| it.folder).or_else(named).unwrap_or_else(|| folder.to_owned())
+    }
+
     /// Whether `other` lies in the project of `file`.
     pub fn are_together(&self, file: &Path, other: &Path) -> bool {
         match self.root(paths::folder_of(file)) {

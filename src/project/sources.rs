@@ -12,6 +12,7 @@ use ignore::{DirEntry, WalkBuilder};
 
 use super::cache::Cache;
 use super::{Listing, Projects, Tree};
+use crate::builds::Database;
 use crate::files::{self, Results, paths};
 use crate::settings::Excludes;
 
@@ -21,11 +22,14 @@ const FILES_WORTH_A_CACHE: usize = 100;
 type Includers = Vec<(PathBuf, Language)>;
 
 /// What an index depends on, beside its tree. Files that agree in both share one.
-#[derive(PartialEq, Eq)]
+#[derive(PartialEq)]
 pub struct Search {
     pub include_folders: Vec<PathBuf>,
     pub defines: Vec<(String, String)>,
     pub undefined: Vec<String>,
+    pub database: Option<Arc<Database>>,
+    pub is_preprocessed: bool,
+    pub guard: Option<String>,
     pub max_file_size: usize,
 }
 
@@ -72,6 +76,11 @@ impl ProjectFiles {
 
     pub fn tree(&self) -> &Tree {
         self.tree.get_or_init(|| self.projects.tree_of(&self.member))
+    }
+
+    /// See [`Projects::top`].
+    pub fn top(&self, file: &Path) -> PathBuf {
+        self.projects.top(file)
     }
 
     /// The same for the whole of a run.

@@ -22,7 +22,7 @@ pub const NAME: &str = "accomp.toml";
 const KEYS: &[(&str, Setter)] = &[
     ("to", |file, value| value.choice().map(|to| file.settings.to = Some(to))),
     ("profile", |file, value| value.profile(&mut file.settings)),
-    ("memory", |file, value| value.choice().map(|kind| file.settings.memory = kind)),
+    ("memory", |file, value| value.choice().map(|kind| file.settings.memory = Some(kind))),
     ("keep", |file, value| value.boolean().map(|keeps| file.settings.keeps_source = keeps)),
     ("max-file-size", |file, value| value.size().map(|size| file.settings.max_file_size = Some(size))),
     ("async", |file, value| value.choice().map(|mode| file.settings.queued_work = mode)),
@@ -35,6 +35,10 @@ const KEYS: &[(&str, Setter)] = &[
     ("undefine", |file, value| {
         value.list(|item| item.text().map(str::to_owned)).map(|all| file.settings.undefined = all)
     }),
+    ("compile-commands", |file, value| value.path().map(|path| file.settings.compile_commands = Some(path))),
+    ("preprocessed", |file, value| value.boolean().map(|it| file.settings.is_preprocessed = it)),
+    ("guard", |file, value| value.parsed(values::macro_name).map(|name| file.settings.guard = Some(name))),
+    ("build-files", |file, value| value.boolean().map(|it| file.settings.edits_build_files = it)),
     ("exclude", |file, value| value.patterns().map(|patterns| file.excludes = patterns)),
     ("support-dir", |file, value| value.path().map(|folder| file.settings.support_folder = Some(folder))),
     ("force-exclude", |file, value| value.boolean().map(|forced| file.forces_excludes = forced)),

@@ -17,6 +17,7 @@ use accomp_translator::{
     Indent, Language, LetterCase, Memory, Model, Options, QueuedWork, Style, text_of, wide_encoding,
 };
 
+use crate::builds::{Compilation, Reliance};
 use crate::files;
 pub use discovery::Discovery;
 pub use exclude::Excludes;
@@ -30,7 +31,10 @@ pub struct Settings {
     pub base_profile: Profile,
     /// What `accomp.toml` sets over it.
     pub profile_keys: Layer,
-    pub memory: Memory,
+    /// As the user states it.
+    pub memory: Option<Memory>,
+    /// What the build relies on.
+    pub reliance: Reliance,
     pub keeps_source: bool,
     /// In bytes.
     pub max_file_size: Option<usize>,
@@ -43,6 +47,12 @@ pub struct Settings {
     pub include_folders: Vec<PathBuf>,
     pub defines: Vec<(String, String)>,
     pub undefined: Vec<String>,
+    pub compile_commands: Option<PathBuf>,
+    /// Fortran goes through the preprocessor whatever its suffix.
+    pub is_preprocessed: bool,
+    /// The macro that only the offload build defines.
+    pub guard: Option<String>,
+    pub edits_build_files: bool,
     /// The one place of the support files. Without it, they lie beside their users.
     pub support_folder: Option<PathBuf>,
     pub verify: Verification,
@@ -90,6 +100,25 @@ impl Settings {
         self.max_file_size.unwrap_or(MAX_FILE_SIZE)
     }
 
+    pub fn memory(&self) -> Memory {
+        self.memory.unwrap_or(if self.reliance.unified_memory.is_some() { Memory::Unified } else { Memory::Separate })
+    }
+
+    /// Adds what the build says of a file. What the user states wins.
+    pub fn add(
+        &mut self,
+        Compilation { include_folders, defines, undefined, language, is_preprocessed, .. }: Compilation,
+    ) {
+        let is_new = |name: &String| !self.undefined.contains(name) && self.defines.iter().all(|(it, _)| it != name);
+        let defines = Vec::from_iter(defines.into_iter().filter(|(name, _)| is_new(name)));
+        let undefined = Vec::from_iter(undefined.into_iter().filter(is_new));
+        self.defines.extend(defines);
+        self.undefined.extend(undefined);
+        self.include_folders.extend(include_folders);
+        self.language = self.language.or(language);
+        self.is_preprocessed |= is_preprocessed;
+    }
+
     pub fn profile(&self) -> Profile {
         self.profile_keys.over(self.base_profile.clone())
     }
@@ -107,8 +136,18 @@ impl Settings {
     }
 
     pub fn translation_to(&self, to: Model, language: Language) -> Options {
-        let Self { line_length, queued_work, memory, keeps_source, .. } = *self;
+        let Self { line_length, queued_work, keeps_source, .. } = *self;
+        let (memory, offloads_standard_loops) = (self.memory(), self.reliance.offloads_standard_loops);
         let capabilities = self.profile().compiler(language.is_fortran()).capabilities;
-        Options { from: to.other(), to, line_length, queued_work, memory, capabilities, keeps_source }
+        Options {
+            from: to.other(),
+            to,
+            line_length,
+            queued_work,
+            memory,
+            capabilities,
+            keeps_source,
+            offloads_standard_loops,
+        }
     }
 }

@@ -45,6 +45,14 @@ pub fn file_size(text: &str) -> Result<usize, String> {
         .ok_or_else(|| format!("expected a size such as `16` or `500KB`, up to {} MB", LARGEST_FILE >> 20))
 }
 
+pub fn macro_name(text: &str) -> Result<String, String> {
+    let is_name = !text.starts_with(|it: char| it.is_ascii_digit())
+        && text.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    (is_name && !text.is_empty())
+        .then(|| text.to_owned())
+        .ok_or_else(|| "expected the name of a macro, such as `USE_GPU`".to_owned())
+}
+
 pub fn define(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').unwrap_or((text, "1"));
     if name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {

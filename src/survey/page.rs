@@ -233,6 +233,7 @@ fn badges(file: &File) -> Markup {
 
 fn diff_row(file: usize, row: &Row) -> Markup {
     let outcome = row.outcome.map(|outcome| match outcome {
+        Outcome::Inactive => "inactive",
         Outcome::Exact => "exact",
         Outcome::Assumed => "assumed",
         Outcome::Refused => "refused",

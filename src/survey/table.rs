@@ -36,7 +36,7 @@ pub fn table(tally: &Tally, is_colored: bool) -> String {
 fn groups(title: &str, groups: &[Group]) -> Vec<Vec<Cell>> {
     let (shown, rest) = groups.split_at(if groups.len() > MOST_GROUPS { MOST_GROUPS - 1 } else { groups.len() });
     let row = |Group { name, counts }: &Group| {
-        let Counts { exact, assumed, refused } = *counts;
+        let Counts { exact, assumed, refused, .. } = *counts;
         let number = |count: usize, style| cell(count, if count > 0 { style } else { PLAIN });
         let (assumed, refused) = (number(assumed, ASSUMED), number(refused, REFUSED));
         vec![cell(name, PLAIN), cell(counts.total(), PLAIN), cell(exact, PLAIN), assumed, refused]

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use accomp_mappings::{Code, Severity};
-use accomp_translator::{Counts, Verdict};
+use accomp_translator::{Counts, Outcome, Verdict};
 use serde_json::{Map, Value, json};
 
 use super::File;
@@ -47,7 +47,7 @@ impl Tally {
     /// The fields that `accomp report` adds to the JSON document.
     pub fn to_json(&self) -> Map<String, Value> {
         let group = |Group { name, counts }: &Group| {
-            let Counts { exact, assumed, refused } = counts;
+            let Counts { exact, assumed, refused, .. } = counts;
             json!({"name": name, "directives": counts.total(), "exact": exact, "assumed": assumed, "refused": refused})
         };
         let work = |Work { code, directives, places, files }: &Work| {
@@ -73,7 +73,8 @@ impl Group {
 fn groups(files: &[File], name: impl Fn(&File, &Verdict) -> String) -> Vec<Group> {
     let mut counts: BTreeMap<String, Counts> = BTreeMap::new();
     for file in files {
-        file.verdicts.iter().for_each(|verdict| *counts.entry(name(file, verdict)).or_default() += verdict.count());
+        let active = file.verdicts.iter().filter(|it| it.outcome != Outcome::Inactive);
+        active.for_each(|verdict| *counts.entry(name(file, verdict)).or_default() += verdict.count());
     }
     let mut groups: Vec<_> = counts.into_iter().map(|(name, counts)| Group { name, counts }).collect();
     groups.sort_by_key(|group| Reverse(group.counts.total()));

@@ -128,7 +128,7 @@ fn defects_near(
     blame: &Blame,
 ) -> io::Result<Vec<(Message, bool)>> {
     let (done, _) = batch.run(|job| {
-        let mut checked = (job.input.path == file).then(|| check(job.input, job.settings.memory, job.index))?;
+        let mut checked = (job.input.path == file).then(|| check(job.input, job.settings.memory(), job.index))?;
         let names_it = |text: &str| blame.variable.iter().any(|variable| text.contains(&format!("`{variable}`")));
         checked.diagnostics.retain(|it| kernel.contains(it.span) || names_it(&it.message));
         let are_inside = Vec::from_iter(checked.diagnostics.iter().map(|it| kernel.contains(it.span)));

@@ -109,7 +109,7 @@ fn examine(subject: &Subject, workshop: &Workshop, input: &InputArgs, notes: &mu
         return Err(io::Error::other(missing.join("; ")));
     }
     // Wrong maps are the commonest fault of a port, so only the user may settle for a device that hides them.
-    let needs_own_memory = subject.settings.verify.device.is_none() && subject.settings.memory == Memory::Separate;
+    let needs_own_memory = subject.settings.verify.device.is_none() && subject.settings.memory() == Memory::Separate;
     if needs_own_memory && !devices.iter().any(|it| it.kind.has_own_memory()) {
         return Err(io::Error::other(format!("{}; {WITHOUT_MAPS}", missing.join("; "))));
     }

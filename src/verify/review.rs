@@ -115,7 +115,7 @@ impl Review {
 }
 
 fn defects(job: &Job, name: &Path) -> Vec<Message> {
-    let mut checked = check(job.input, job.settings.memory, job.index);
+    let mut checked = check(job.input, job.settings.memory(), job.index);
     checked.diagnostics.retain(|it| RACES.contains(&it.code) || FAULTS.contains(&it.code));
     Message::locate(name, &checked.text, checked.diagnostics)
 }

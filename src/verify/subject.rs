@@ -223,7 +223,7 @@ impl<'b> Subject<'b> {
     pub fn can_be_guarded(&self, tree: &Tree) -> bool {
         let words = ["unified_shared_memory", "pthread_create", "<thread>", "<future>"];
         let shares_heap = |(_, text): &(PathBuf, String)| words.iter().any(|word| text.to_lowercase().contains(word));
-        self.settings.memory == Memory::Separate && !tree.members_with_texts().iter().any(shares_heap)
+        self.settings.memory() == Memory::Separate && !tree.members_with_texts().iter().any(shares_heap)
     }
 }
 

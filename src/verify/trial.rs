@@ -182,7 +182,7 @@ fn plain_device(bench: Bench, device: &Device) -> io::Result<Device> {
 
 fn unportable_place(bench: Bench) -> io::Result<Option<String>> {
     let (done, _) = bench.subject.batch.run(|job| {
-        let checked = check(job.input, job.settings.memory, job.index);
+        let checked = check(job.input, job.settings.memory(), job.index);
         Message::locate(job.name, &checked.text, checked.diagnostics)
             .into_iter()
             .find(|it| UNPORTABLE.contains(&it.code))

@@ -17,7 +17,7 @@ impl Scan {
         let spans = self.directive_spans().filter(|it| it.0 == model);
         let arms: BTreeSet<_> = spans.map(|(_, span)| self.arm_at(span.start)).collect();
         let goals: Vec<Vec<_>> = arms.into_iter().map(Vec::from_iter).collect();
-        let defines = Defines { preferred: macros.to_vec(), guard: Some(model.guard()) };
+        let defines = Defines::new(macros, model);
         let configurations =
             if goals.is_empty() { Vec::new() } else { Configuration::covering(self, &defines, &goals) };
         let mut all: Vec<_> = configurations.iter().flat_map(|it| self.directives(source, it)).collect();

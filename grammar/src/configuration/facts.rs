@@ -28,6 +28,13 @@ pub struct Fact {
 
 impl Fact {
     const UNKNOWN: Self = Self { defined: None, least: i64::MIN, most: i64::MAX };
+    pub const UNDEFINED: Self = Self { defined: Some(false), ..Self::UNKNOWN };
+    pub const POSITIVE: Self = Self { defined: Some(true), least: 1, ..Self::UNKNOWN };
+
+    /// A value that is no plain number may name other macros, and so stays open.
+    pub fn defined_as(number: Option<i64>) -> Self {
+        Self { defined: Some(true), least: number.unwrap_or(i64::MIN), most: number.unwrap_or(i64::MAX) }
+    }
 
     /// The possible value that is nearest to `value`.
     pub fn nearest(self, value: i64) -> i64 {
@@ -52,11 +59,6 @@ pub struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    /// That a macro is defined as a positive number, and nothing else.
-    pub fn positive(subject: Subject<'a>) -> Self {
-        Self { facts: HashMap::from_iter([(subject, Fact { defined: Some(true), least: 1, ..Fact::UNKNOWN })]) }
-    }
-
     pub fn about(&self, subject: Subject<'a>) -> Fact {
         self.facts.get(&subject).copied().unwrap_or(Fact::UNKNOWN)
     }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Defines;
 use super::expression::{self, ConditionToken, Step};
-use super::facts::{Claim, Facts, Subject};
+use super::facts::{Claim, Fact, Facts, Subject};
 use super::macros::Macros;
 use crate::scan::{ArmId, Scan, Test};
 
@@ -67,6 +67,21 @@ impl<'a> Formulas<'a> {
     /// The guard macro as the compiler defines it.
     pub fn guard(&self) -> Option<Subject<'a>> {
         self.defines.guard.map(|name| Subject::Macro { name, version: 0 })
+    }
+
+    /// What the settled macros are at the start of the file.
+    pub fn settled_facts(&self) -> Facts<'a> {
+        let mut facts = Facts::default();
+        for name in &self.defines.settled {
+            let given = self.defines.preferred.iter().rfind(|(it, _)| it == name);
+            let fact = given.map_or(Fact::UNDEFINED, |(_, value)| Fact::defined_as(value.trim().parse().ok()));
+            facts.set(Subject::Macro { name, version: 0 }, fact);
+        }
+        facts
+    }
+
+    pub fn has_settled_macros(&self) -> bool {
+        !self.defines.settled.is_empty()
     }
 
     /// What it takes for a conditional that is reached to choose this arm. `None` if there is no such arm.

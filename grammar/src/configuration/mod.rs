@@ -14,8 +14,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::Span;
 use crate::scan::{ArmId, Scan};
+use crate::{Model, Span};
 use formula::Formulas;
 use macros::Macros;
 use packing::Draft;
@@ -27,6 +27,21 @@ pub struct Defines {
     pub preferred: Vec<(String, String)>,
     /// The source model's guard macro. It is defined unless a goal cannot be met otherwise.
     pub guard: Option<&'static str>,
+    /// The macros that the user's build is known to have just as `preferred` has them, or lacks them.
+    pub settled: Vec<String>,
+}
+
+impl Defines {
+    /// With the guard of a model, and nothing settled.
+    pub fn new(preferred: &[(String, String)], model: Model) -> Self {
+        Self { preferred: preferred.to_vec(), guard: Some(model.guard()), settled: Vec::new() }
+    }
+
+    /// The arms that the user's build cannot take, with the guard or without: those that settled macros rule out, and
+    /// those like `#if 0`. A missing `#else` counts as an arm. The arms inside one of them are left out.
+    pub fn dead_arms(&self, scan: &Scan) -> Vec<ArmId> {
+        packing::dead_arms(&mut Formulas::new(scan, self))
+    }
 }
 
 /// Which arms a build can take. It keeps its answers, as each region asks about the conditionals around it.

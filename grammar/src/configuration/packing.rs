@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::facts::Facts;
+use super::facts::{Fact, Facts};
 use super::formula::{Formulas, NodeId};
 use super::search::Outcome;
-use crate::scan::{ArmId, Scan};
+use crate::Span;
+use crate::scan::{ArmId, Conditional, Scan, Test};
 
 /// The tests that an arm is taken in spite of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,7 +20,8 @@ enum Waiver {
 }
 
 /// The kinds of draft, from the most to the least like a real build: whether the guard is defined, and the waiver.
-/// Kinds never share a draft, so that dead code cannot spoil the reading of live code.
+/// Kinds never share a draft, so that dead code cannot spoil the reading of live code. Drafts that agree with the
+/// settled macros come before them all.
 const KINDS: [(bool, Waiver); 5] = [
     (true, Waiver::None),
     (false, Waiver::None),
@@ -38,7 +40,10 @@ pub struct Draft<'a> {
 }
 
 pub fn pack<'a>(formulas: &mut Formulas<'a>, goals: &[Vec<ArmId>]) -> Vec<Draft<'a>> {
-    let mut shelves = KINDS.map(|(guarded, waiver)| Shelf::new(formulas, guarded, waiver));
+    let own_build = [true, false].into_iter().filter(|_| formulas.has_settled_macros());
+    let own_build = own_build.map(|guarded| Shelf::new(formulas, formulas.settled_facts(), guarded, Waiver::None));
+    let others = KINDS.map(|(guarded, waiver)| Shelf::new(formulas, Facts::default(), guarded, waiver));
+    let mut shelves: Vec<Shelf> = own_build.chain(others).collect();
     // In source order, each goal finds the arms around it already settled.
     let mut goals: Vec<_> = goals.iter().collect();
     goals.sort_by_key(|goal| (goal.iter().max(), goal.len()));
@@ -54,7 +59,28 @@ pub fn pack<'a>(formulas: &mut Formulas<'a>, goals: &[Vec<ArmId>]) -> Vec<Draft<
 }
 
 pub fn is_possible(formulas: &mut Formulas, goal: &[ArmId]) -> bool {
-    Shelf::new(formulas, true, Waiver::None).blank.add(formulas, goal, Waiver::None) != Outcome::Impossible
+    let mut draft = Shelf::new(formulas, Facts::default(), true, Waiver::None).blank;
+    draft.add(formulas, goal, Waiver::None) != Outcome::Impossible
+}
+
+pub fn dead_arms(formulas: &mut Formulas) -> Vec<ArmId> {
+    let (scan, settled) = (formulas.scan, formulas.settled_facts());
+    let (mut dead, mut dead_bodies) = (Vec::new(), Vec::<Span>::new());
+    for (conditional, Conditional { arms, span, .. }) in scan.conditionals.iter().enumerate() {
+        dead_bodies.retain(|body| span.start < body.end);
+        if dead_bodies.iter().any(|body| body.holds(span.start)) {
+            continue;
+        }
+        let has_else = arms.last().is_some_and(|arm| matches!(arm.test, Test::Else));
+        for arm in (0..arms.len() + usize::from(!has_else)).map(|arm| ArmId { conditional, arm }) {
+            let condition = Vec::from_iter(formulas.condition(arm));
+            if settled.clone().assume(formulas, &condition) == Outcome::Impossible {
+                dead.push(arm);
+                dead_bodies.extend(arms.get(arm.arm).map(|it| it.body));
+            }
+        }
+    }
+    dead
 }
 
 /// The drafts of one kind.
@@ -67,8 +93,10 @@ struct Shelf<'a> {
 }
 
 impl<'a> Shelf<'a> {
-    fn new(formulas: &Formulas<'a>, guarded: bool, waiver: Waiver) -> Self {
-        let initial_facts = formulas.guard().filter(|_| guarded).map(Facts::positive).unwrap_or_default();
+    fn new(formulas: &Formulas<'a>, mut initial_facts: Facts<'a>, guarded: bool, waiver: Waiver) -> Self {
+        if let Some(guard) = formulas.guard().filter(|_| guarded) {
+            initial_facts.set(guard, Fact::POSITIVE);
+        }
         let blank = Draft { facts: initial_facts.clone(), ..Draft::default() };
         Self { waiver, drafts: Vec::new(), blank, initial_facts }
     }

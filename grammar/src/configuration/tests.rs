@@ -18,7 +18,11 @@ impl File {
     fn new(lines: &str, preferred: &[(&str, &str)]) -> Self {
         let source = format!("\n{}\n", lines.replace("; ", "\n"));
         let preferred = preferred.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
-        Self { scan: scan(&source, Language::C), source, defines: Defines { preferred, guard: Some("_OPENACC") } }
+        Self {
+            scan: scan(&source, Language::C),
+            source,
+            defines: Defines { preferred, guard: Some("_OPENACC"), settled: Vec::new() },
+        }
     }
 
     fn offset(&self, marker: &str) -> usize {

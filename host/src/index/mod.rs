@@ -13,6 +13,7 @@ mod marks;
 mod mentions;
 mod outline;
 mod scanned;
+mod settled;
 mod sketch;
 mod skim;
 mod summary;
@@ -77,6 +78,18 @@ pub trait Sources: Sync {
     /// Whether the user has said that no build defines a macro.
     fn is_undefined(&self, _name: &str) -> bool {
         false
+    }
+    /// Whether the command that compiles a file is known, and gives it no such macro.
+    fn command_lacks(&self, _path: &Path, _name: &str) -> bool {
+        false
+    }
+    /// Whether the build sends Fortran through the preprocessor whatever its suffix.
+    fn preprocesses(&self) -> bool {
+        false
+    }
+    /// The macro that the user's offload build defines, and no other build.
+    fn offload_macro(&self) -> Option<&str> {
+        None
     }
     /// What a message calls a file.
     fn name(&self, path: &Path) -> String {
@@ -206,6 +219,14 @@ impl<'a> Index<'a> {
 
     pub fn defines(&self) -> &[(String, String)] {
         &self.defines
+    }
+
+    pub fn preprocesses(&self) -> bool {
+        self.sources.preprocesses()
+    }
+
+    pub fn offload_macro(&self) -> Option<&str> {
+        self.sources.offload_macro()
     }
 
     /// The macros of the command line and of the headers that a view includes.

@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use accomp_grammar::Span;
-use accomp_grammar::scan::{ArmId, PreprocessorKind, Scan, Test};
+use accomp_grammar::scan::{ArmId, PreprocessorKind, Scan};
 use accomp_grammar::{Configuration, Defines, Language, Model, Possibilities};
 use foldhash::HashSet;
 
-use super::Original;
-use super::{Index, MacroLine};
+use super::settled::names_in;
+use super::{Index, MacroLine, Original};
 use crate::parse::View;
 
 /// A file in its plain configuration.
@@ -26,7 +26,7 @@ pub(crate) struct Scanned {
 impl Scanned {
     pub fn read(index: &Index, path: &Path, language: Language, model: Model) -> Option<Self> {
         let Original { source, scan, fenced } = index.original(path, language, model)?;
-        let defines = Defines { preferred: index.defines.clone(), guard: Some(model.guard()) };
+        let defines = index.defines_for(path, &scan, language, model);
         let configuration = Configuration::plain(&scan, &defines);
         Some(Self { source, language, scan, fenced, defines, configuration, model })
     }
@@ -44,12 +44,11 @@ impl Scanned {
     /// The macros that decide whether a build sees a place, and that the user has not spoken of. One that the file itself
     /// defines depends on those around its definition.
     pub fn open_macros(&self, index: &Index, offset: usize) -> Vec<String> {
-        let (mut pending, mut seen, mut open) =
-            (vec![offset], HashSet::from_iter(["defined", self.model.guard()]), Vec::new());
+        let (mut pending, mut seen, mut open) = (vec![offset], HashSet::from_iter([self.model.guard()]), Vec::new());
         while let Some(offset) = pending.pop() {
             for name in self.macros_tested_around(offset).filter(|name| seen.insert(name)) {
                 let changes = self.scan.changes_of_macro(name, usize::MAX);
-                let is_stated = index.sources.is_undefined(name) || index.defines.iter().any(|(it, _)| it == name);
+                let is_stated = index.is_stated(name) || self.defines.settled.iter().any(|it| it == name);
                 open.extend((changes.len() == 0 && !is_stated).then(|| name.to_owned()));
                 pending.extend(changes.map(|line| line.span.start));
             }
@@ -60,13 +59,7 @@ impl Scanned {
     fn macros_tested_around(&self, offset: usize) -> impl Iterator<Item = &str> {
         let conditionals = &self.scan.conditionals;
         let around = std::iter::successors(self.scan.arm_at(offset), |arm| conditionals[arm.conditional].parent);
-        let tests = around.flat_map(|arm| &conditionals[arm.conditional].arms).map(|arm| match &arm.test {
-            Test::Expression(test) => test.as_str(),
-            Test::Defined(name) | Test::Undefined(name) => &name.text,
-            Test::Else => "",
-        });
-        let words = tests.flat_map(|test| test.split(|it: char| !it.is_ascii_alphanumeric() && it != '_'));
-        words.filter(|word| word.starts_with(|it: char| !it.is_ascii_digit()))
+        around.flat_map(|arm| &conditionals[arm.conditional].arms).flat_map(|arm| names_in(&arm.test))
     }
 
     pub(super) fn macro_lines(&self, index: &Index, path: &Path) -> Arc<[MacroLine]> {

@@ -2,8 +2,10 @@
 
 #[cfg(unix)]
 mod access;
+mod build_files;
 #[cfg(unix)]
 mod cache;
+mod compile_commands;
 mod diagnostics;
 mod diff;
 mod inputs;

@@ -15,6 +15,8 @@ pub struct Diagnostic {
     /// What to do about it.
     pub help: String,
     pub fix: Option<Fix>,
+    /// The `#if` arm that it stands in, as a phrase.
+    pub arm: Option<String>,
 }
 
 /// A change that removes a defect.
@@ -41,7 +43,7 @@ pub fn quoted<'n>(names: impl IntoIterator<Item = &'n str>) -> String {
 impl Diagnostic {
     /// A diagnostic with the catalogue's advice.
     pub(crate) fn new(code: Code, span: Span, message: impl Into<String>) -> Self {
-        Self { code, span, message: message.into(), help: code.entry().help.clone(), fix: None }
+        Self { code, span, message: message.into(), help: code.entry().help.clone(), fix: None, arm: None }
     }
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {

@@ -16,14 +16,25 @@ pub struct Options {
     pub capabilities: Capabilities,
     /// The translation is written beside its source.
     pub keeps_source: bool,
+    /// Whether the build puts `do concurrent` and C++'s parallel algorithms on the device, if that is known.
+    pub offloads_standard_loops: Option<bool>,
 }
 
 impl Options {
     /// The defaults of the command line.
     pub fn new(to: Model, language: Language) -> Self {
         let capabilities = accomp_mappings::profile::Profile::default().compiler(language.is_fortran()).capabilities;
-        let (queued_work, memory) = Default::default();
-        Self { from: to.other(), to, line_length: None, queued_work, memory, capabilities, keeps_source: false }
+        let (line_length, queued_work, memory, keeps_source, offloads_standard_loops) = Default::default();
+        Self {
+            from: to.other(),
+            to,
+            line_length,
+            queued_work,
+            memory,
+            capabilities,
+            keeps_source,
+            offloads_standard_loops,
+        }
     }
 
     pub fn for_source(self) -> SourceOptions {

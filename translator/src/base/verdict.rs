@@ -20,6 +20,8 @@ pub struct Verdict {
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
+    /// It stands in an arm that the user's build leaves out.
+    Inactive,
     Exact,
     Assumed,
     Refused,
@@ -31,13 +33,16 @@ pub struct Counts {
     pub exact: usize,
     pub assumed: usize,
     pub refused: usize,
+    /// These are not in the total.
+    pub inactive: usize,
 }
 
 impl Verdict {
     pub fn count(&self) -> Counts {
-        let [exact, assumed, refused] =
-            [Outcome::Exact, Outcome::Assumed, Outcome::Refused].map(|it| (it == self.outcome).into());
-        Counts { exact, assumed, refused }
+        let [exact, assumed, refused, inactive] =
+            [Outcome::Exact, Outcome::Assumed, Outcome::Refused, Outcome::Inactive]
+                .map(|it| (it == self.outcome).into());
+        Counts { exact, assumed, refused, inactive }
     }
 
     /// Takes in what one more build found. The worst outcome counts.
@@ -69,6 +74,7 @@ impl AddAssign for Counts {
         self.exact += other.exact;
         self.assumed += other.assumed;
         self.refused += other.refused;
+        self.inactive += other.inactive;
     }
 }
 

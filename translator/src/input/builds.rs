@@ -26,6 +26,8 @@ pub struct Build {
     pub configuration: Configuration,
     /// The source model's guard macro is undefined: this is a build for the host alone.
     pub is_host_only: bool,
+    /// It takes an arm that the user's own build cannot take.
+    pub is_dead: bool,
     /// The file needs no other build.
     pub is_alone: bool,
     program: Program,
@@ -63,7 +65,8 @@ impl Build {
         let needs_no_guard = |arm: ArmId| configuration.takes(arm) && !possible.can_coexist(&[arm]);
         let guarded = (0..file.scan.conditionals.len()).filter(|&index| guards::tests_guard(file, index));
         let is_host_only = guarded.flat_map(|index| arms(file.scan, index)).any(needs_no_guard);
-        Ok(Self { configuration, is_host_only, is_alone: false, program, directives })
+        let is_dead = defines.dead_arms(file.scan).into_iter().any(|arm| configuration.takes(arm));
+        Ok(Self { configuration, is_host_only, is_dead, is_alone: false, program, directives })
     }
 
     pub fn facts<'a>(&'a self, file: &File<'a>) -> Facts<'a> {
@@ -99,13 +102,13 @@ fn parse(file: &File, view: View, most_tokens: usize) -> Result<Program, Unread>
 
 /// Builds in which every directive is seen, and seen together with each arm that can change its translation.
 pub fn read(file: &File, allocates: bool) -> Result<Vec<Build>, Diagnostic> {
-    let defines = Defines { preferred: file.index.defines().to_vec(), guard: Some(file.from.guard()) };
+    let defines = file.defines();
     let mut builds = Vec::new();
     let own: Vec<Span> = file.own_spans().collect();
     let arms_with_directives: BTreeSet<ArmId> = own.iter().filter_map(|span| file.scan.arm_at(span.start)).collect();
     let goals: Vec<Vec<ArmId>> = arms_with_directives.into_iter().map(|arm| vec![arm]).collect();
     add(file, &defines, &goals, &mut builds)?;
-    if builds.iter().all(|build| build.is_host_only) {
+    if builds.iter().all(|build| build.is_host_only || build.is_dead) {
         builds.push(Build::read(file, &defines, Configuration::plain(file.scan, &defines), builds.len() + 1)?);
     }
 
@@ -166,7 +169,7 @@ pub fn seeing(file: &File, offsets: impl Iterator<Item = usize>, known: &[&Build
     let is_seen = |offset| known.iter().any(|build| build.configuration.is_active(offset));
     let arms: BTreeSet<_> = offsets.filter(|&offset| !is_seen(offset)).map(|offset| file.scan.arm_at(offset)).collect();
     let goals: Vec<Vec<ArmId>> = arms.iter().flatten().map(|&arm| vec![arm]).collect();
-    let defines = Defines { preferred: file.index.defines().to_vec(), guard: Some(file.from.guard()) };
+    let defines = file.defines();
     let mut builds = Vec::new();
     if !arms.is_empty() {
         add(file, &defines, &goals, &mut builds)?;

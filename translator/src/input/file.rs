@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use accomp_grammar::scan::Scan;
-use accomp_grammar::{Configuration, Language, Model, Span};
+use accomp_grammar::{Configuration, Defines, Language, Model, Span};
 use accomp_host::index::Index;
 use accomp_host::parse::View;
 
@@ -43,6 +43,10 @@ impl<'a> File<'a> {
         (self.language, self.from)
     }
 
+    pub fn defines(&self) -> Defines {
+        self.index.defines_for(self.path, self.scan, self.language, self.from)
+    }
+
     pub fn is_borrowed(&self, span: Span) -> bool {
         span.start >= self.own_end && span.end > self.own_end
     }
@@ -62,7 +66,7 @@ impl<'a> File<'a> {
 
     /// Whether the preprocessor runs on the file, so that it may be given `#if` lines.
     pub fn is_preprocessed(&self) -> bool {
-        is_preprocessed(self.path, self.source, self.language, self.scan)
+        is_preprocessed((self.index, self.path), self.source, self.language, self.scan)
     }
 
     /// Whether other files include it.
@@ -72,9 +76,10 @@ impl<'a> File<'a> {
     }
 }
 
-pub fn is_preprocessed(path: &Path, source: &str, language: Language, scan: &Scan) -> bool {
+pub fn is_preprocessed((index, path): (&Index, &Path), source: &str, language: Language, scan: &Scan) -> bool {
     let suffix = suffix(path);
     !language.is_fortran()
+        || index.preprocesses()
         || suffix.starts_with('F')
         || suffix == "fpp" && !source.contains("#:")
         || !scan.conditionals.is_empty()

@@ -1,5 +1,6 @@
 //! One file, read once: its text, its builds, and the constructs in each.
 
+pub mod arms;
 pub mod builds;
 pub mod clause_text;
 pub mod document;

@@ -103,7 +103,7 @@ fn print(
 ) -> Result<String, String> {
     let scan = scan(source, language);
     let printer = Printer::new(source, language, &scan, limit);
-    let with = Defines { preferred: vec![("A".to_owned(), "1".to_owned())], guard: None };
+    let with = Defines { preferred: vec![("A".to_owned(), "1".to_owned())], ..Defines::default() };
     let mut edits = Vec::new();
     for defines in [Defines::default(), with] {
         let directives = scan.directives(source, &Configuration::plain(&scan, &defines));

@@ -41,6 +41,7 @@ use crate::base::options::{Memory, SourceOptions};
 use crate::base::translation::{Input, Translation};
 use crate::commands::translate::plain::Plain;
 use crate::infer::gang_order::check_gang_order;
+use crate::input::arms::name_arms;
 use crate::input::builds;
 use crate::input::document::{self, Document};
 use crate::input::file::File;
@@ -109,6 +110,7 @@ fn examine(input: Input, memory: Memory, line_length: Option<usize>, index: &Ind
         let edits = diagnostic.fix.iter_mut().flat_map(|fix| &mut fix.edits).map(|edit| &mut edit.span);
         edits.chain([&mut diagnostic.span]).for_each(|span| *span = stripped.origin(*span));
     }
+    name_arms(&whole.text, &whole.scan, &mut diagnostics);
     Translation {
         text: if diagnostics.is_empty() { String::new() } else { whole.text },
         diagnostics,
@@ -119,7 +121,7 @@ fn examine(input: Input, memory: Memory, line_length: Option<usize>, index: &Ind
 fn check_model(file: &File, memory: Memory, line_length: Option<usize>) -> Result<Vec<Diagnostic>, Diagnostic> {
     let printer = Printer::new(file.source, file.language, file.scan, line_length);
     let mut findings = sentinels::missing_sentinels(file);
-    for build in builds::read(file, false)?.iter().filter(|build| !build.is_host_only) {
+    for build in builds::read(file, false)?.iter().filter(|build| !build.is_host_only && !build.is_dead) {
         let facts = &build.facts(file);
         let constructs = build.constructs(facts, file.from);
         let evidence = Evidence::of(facts, file.from, &constructs);

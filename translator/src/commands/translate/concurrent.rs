@@ -12,6 +12,7 @@ use accomp_mappings::Code;
 use foldhash::HashSet;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::options::{Memory, Options};
 use crate::infer::holdings::{Relation, presence};
 use crate::input::builds;
 use crate::input::file::File;
@@ -24,8 +25,8 @@ pub fn may_be_in(bytes: &[u8]) -> bool {
     may_mention(bytes, "concurrent") || memchr::memmem::find(bytes, POLICY.as_bytes()).is_some()
 }
 
-pub fn errors(file: &File) -> Vec<Diagnostic> {
-    if !may_be_in(file.source.as_bytes()) {
+pub fn findings(file: &File, options: Options) -> Vec<Diagnostic> {
+    if options.offloads_standard_loops == Some(false) || !may_be_in(file.source.as_bytes()) {
         return Vec::new();
     }
     let (text, word) =
@@ -44,7 +45,10 @@ pub fn errors(file: &File) -> Vec<Diagnostic> {
                 outermost.walk(&mut |statement| {
                     if statement.span.start >= done && is_parallel(&facts, statement) {
                         done = statement.span.end;
-                        errors.extend(error(&facts, procedure, statement));
+                        errors.extend(match options.offloads_standard_loops {
+                            Some(_) => Some(offloaded_by_flag(&facts, statement, options.memory)),
+                            None => error(&facts, procedure, statement),
+                        });
                     }
                 });
             }
@@ -62,6 +66,22 @@ fn is_parallel(facts: &Facts, statement: &Stmt) -> bool {
         _ => false,
     };
     is_it && !Landmarks::of(facts).is_device_code(statement.span.start)
+}
+
+fn offloaded_by_flag(facts: &Facts, statement: &Stmt, memory: Memory) -> Diagnostic {
+    // On the host, the loop is only slow if that has the same memory.
+    let code = if memory == Memory::Unified { Code::LessParallel } else { Code::UnreadDirective };
+    let message = format!("the build's `-stdpar` puts this {} on the device, and it has no directive", noun(facts));
+    Diagnostic::new(code, focus(statement), message)
+        .with_help("write it as a loop under a directive, unless the new compiler offloads it too")
+}
+
+fn noun(facts: &Facts) -> &'static str {
+    if facts.language.is_fortran() { "`do concurrent`" } else { "parallel algorithm" }
+}
+
+fn focus(statement: &Stmt) -> Span {
+    statement.as_loop().map_or(statement.span, |it| it.header)
 }
 
 fn error(facts: &Facts, procedure: &Procedure, statement: &Stmt) -> Option<Diagnostic> {
@@ -93,14 +113,13 @@ fn error(facts: &Facts, procedure: &Procedure, statement: &Stmt) -> Option<Diagn
         let holds = || presence(facts, &designator, start).holds.iter().any(|it| it.relation != Relation::Parent);
         !is_fetched && !is_sent && !has_only_namesakes(facts, variable) && holds()
     })?;
-    let what = if facts.language.is_fortran() { "`do concurrent`" } else { "parallel algorithm" };
+    let what = noun(facts);
     let message = format!(
         "this {what} has no directive, and `{}` is on the device: a flag such as `-stdpar` decides which copy it uses",
         held.name
     );
-    let focus = statement.as_loop().map_or(statement.span, |it| it.header);
     let help = "if it runs on the device, write it as a loop under a directive; if on the host, put an `update` of its data beside it";
-    Some(Diagnostic::new(Code::UnreadDirective, focus, message).with_help(help))
+    Some(Diagnostic::new(Code::UnreadDirective, focus(statement), message).with_help(help))
 }
 
 /// Whether the directives that spell a module variable's name all stand where that module is not seen. The search for

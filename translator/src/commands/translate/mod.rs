@@ -3,6 +3,7 @@
 mod concurrent;
 mod definitions;
 pub mod headers;
+mod inactive;
 pub mod pipeline;
 pub mod plain;
 pub mod stage;
@@ -72,7 +73,7 @@ fn refusal(input: Input, index: &Index, choice: &Choice, name: &str, mut transla
                 .with_help(format!("say with `-D` or `-U` whether your build defines {macros}"))
         }
     };
-    for verdict in &mut translation.verdicts {
+    for verdict in translation.verdicts.iter_mut().filter(|it| it.outcome != Outcome::Inactive) {
         verdict.join(Outcome::Refused, [error.code].into_iter());
     }
     Translation { output: None, diagnostics: vec![error], text, support_files: Vec::new(), ..translation }

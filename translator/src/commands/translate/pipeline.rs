@@ -11,13 +11,14 @@ use accomp_mappings::Code;
 
 use super::headers::{headers_needed, may_need_headers};
 use super::plain::Plain;
-use super::{concurrent, definitions, unread};
+use super::{concurrent, definitions, inactive, unread};
 use crate::base::diagnostic::{self, Diagnostic};
 use crate::base::edit::{self, Edit};
 use crate::base::options::Options;
 use crate::base::translation::{Input, Translation};
 use crate::base::verdict::{Outcome, Verdict};
 use crate::commands::translate::stage::{self, Stage};
+use crate::input::arms::name_arms;
 use crate::input::builds::{self, Build};
 use crate::input::document::{self, Document};
 use crate::input::file::File;
@@ -94,6 +95,7 @@ fn translate_file(input: Input, options: Options, index: &Index, is_asked_about:
     });
     translation.output = output.filter(|output| *output != document.text).map(|output| encoding.encode(&output));
     if !translation.diagnostics.is_empty() {
+        name_arms(&document.text, &document.scan, &mut translation.diagnostics);
         translation.text = document.text;
     }
     translation
@@ -211,16 +213,20 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
         usage.map(|usage| library::translate(&usage, &printer, &rewrite, &headers, &mut edits)).unwrap_or_default();
     edits.retain(|edit| !file.is_borrowed(edit.span));
     guards::sentinels::drop_covered(file, &mut edits);
+    guards::own_macro::respell_edits(file, &mut edits);
     fenced::trespass(file.fences, &edits).map_or(Ok(()), Err)?;
     let mut diagnostics = [rewrite.diagnostics, about_calls, stage::ompss(file)].concat();
     let mut verdicts = rewrite.verdicts;
     if is_whole {
         unread::count_behind_macros(file, &mut diagnostics, &mut verdicts);
-        diagnostics.extend([vendor::errors, unread::errors, concurrent::errors].iter().flat_map(|scan| scan(file)));
+        diagnostics.extend([vendor::errors(file), unread::errors(file), concurrent::findings(file, options)].concat());
     }
     file.fences.sift(&mut diagnostics);
     diagnostic::tidy(&mut diagnostics);
     let support_files = Vec::from_iter(support_file);
-    let translation = Translation { diagnostics, verdicts, support_files, ..Translation::default() };
+    let mut translation = Translation { diagnostics, verdicts, support_files, ..Translation::default() };
+    if is_whole {
+        inactive::set_apart(file, &mut translation);
+    }
     Ok(Plan { printer, builds, edits, translation })
 }

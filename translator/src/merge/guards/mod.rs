@@ -4,6 +4,7 @@
 //! build defines [`HOST_MACRO`]. The other way, `_OPENACC` joins `_OPENMP` wherever that guards device code.
 
 pub mod dormant;
+pub mod own_macro;
 mod passage;
 pub mod sentinels;
 

@@ -46,7 +46,10 @@ pub fn across_builds<'a>(file: &File, builds: &'a [Build], regions: &[&Region<'a
         let offset = anchor.offset();
         if let Some(lines) = unchanged(file, anchor) {
             let is_silent = |build: &&Build| {
-                build.configuration.is_active(offset) && forms.iter().all(|form| !std::ptr::eq(form.build, *build))
+                let has_region = |it: &&Region| std::ptr::eq(it.build, *build) && it.extent.contains(anchor.span());
+                build.configuration.is_active(offset)
+                    && (!build.is_dead || regions.iter().any(has_region))
+                    && forms.iter().all(|form| !std::ptr::eq(form.build, *build))
             };
             let silent: Vec<&Build> = builds.iter().filter(is_silent).collect();
             forms.extend(silent.into_iter().map(|build| Form { build, region: None, lines: lines.clone() }));

@@ -2,6 +2,7 @@
 //! at all.
 
 mod agree;
+mod dead;
 mod macros;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -106,13 +107,21 @@ pub fn rewrite<'a>(
     mut regions: Vec<Region<'a>>,
 ) -> Rewrite {
     regions.iter_mut().for_each(Region::check_nothing_is_skipped);
+    let mut notes = dead::drop_refused(file, &mut regions);
     loop {
         let refused = refused_marks(&regions);
         let is_refused = |region: &Region| region.has_error() || region.marks().any(|mark| refused.contains(&mark));
         let accepted: Vec<&Region> = regions.iter().filter(|region| !is_refused(region)).collect();
         match edits(file, printer, usage, builds, &accepted) {
-            Ok((edits, names)) => return Rewrite { edits, names, ..report(file, &regions, is_refused) },
-            Err(failures) => blame(&mut regions, failures),
+            Ok((edits, names)) => {
+                let mut rewrite = Rewrite { edits, names, ..report(file, &regions, is_refused) };
+                rewrite.diagnostics.extend(notes);
+                return rewrite;
+            }
+            Err(failures) => match dead::give_way(file, &mut regions, &failures) {
+                Some(more) => notes.extend(more),
+                None => blame(&mut regions, failures),
+            },
         }
     }
 }

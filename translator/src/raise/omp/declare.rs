@@ -92,7 +92,7 @@ impl<'a> Raiser<'_, 'a> {
         else {
             return false;
         };
-        let defines = Defines { preferred: facts.index().0.defines().to_vec(), guard: Some(Model::Omp.guard()) };
+        let defines = Defines::new(facts.index().0.defines(), Model::Omp);
         let (mut possible, landmarks) = (Possibilities::new(scan, &defines), Landmarks::of(facts));
         let mut regions =
             landmarks.within(Span::new(0, facts.source.len())).iter().filter(|it| it.syntax.has(Leaf::Target));

@@ -216,8 +216,7 @@ impl<'r, 'a> Reach<'r, 'a> {
     /// arm may serve builds without a device.
     fn is_optional(&self, call: &Invocation, statements: &[Stmt]) -> bool {
         let (scan, offset) = (self.facts.scan(), call.name.span.start);
-        let defines =
-            Defines { preferred: self.facts.index().0.defines().to_vec(), guard: Some(self.to.other().guard()) };
+        let defines = Defines::new(self.facts.index().0.defines(), self.to.other());
         call.is_conditional(self.facts, statements) && !Configuration::plain(scan, &defines).is_active(offset)
     }
 

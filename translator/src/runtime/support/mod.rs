@@ -7,12 +7,13 @@ mod tests;
 use std::path::Path;
 
 use accomp_grammar::Model;
+use accomp_host::text::source::text_of;
 use accomp_mappings::runtime::{Library, Side};
 
 use crate::base::options::{Memory, Options};
 use crate::base::translation::SupportFile;
 use crate::input::file::File;
-use crate::input::guards::only_with;
+use crate::input::guards::{offloading_guard, only_with};
 
 const OMP_HEADER: &str = include_str!("../../../support/accomp_support.h");
 const OMP_MODULE: &str = include_str!("../../../support/accomp_support.f90");
@@ -145,10 +146,13 @@ impl Kind {
 
     fn is_own(self, bytes: &[u8]) -> bool {
         let fingerprint = |bytes: &[u8]| fingerprint::of(bytes, self.1 != Form::Header);
-        let found = fingerprint(bytes);
+        let (found, unguarded) = (fingerprint(bytes), with_test(&text_of(bytes), &offloading_guard()));
         let texts = [Memory::Separate, Memory::Unified].map(|memory| self.text(memory));
         EARLIER.contains(&(self, found))
-            || texts.into_iter().chain(self.emptied()).any(|text| fingerprint(text.as_bytes()) == found)
+            || texts
+                .into_iter()
+                .chain(self.emptied())
+                .any(|text| fingerprint(text.as_bytes()) == fingerprint(unguarded.as_bytes()))
     }
 
     fn file(self, options: Options) -> SupportFile {
@@ -167,7 +171,18 @@ pub fn file(user: &File, options: Options) -> SupportFile {
         Model::Acc if exists(Form::Module) && !exists(Form::PreprocessedModule) => Form::Module,
         Model::Acc => Form::PreprocessedModule,
     };
-    Kind(options.to, form).file(options)
+    let file = Kind(options.to, form).file(options);
+    match user.index.offload_macro() {
+        Some(name) => SupportFile { text: with_test(&file.text, &format!("#ifdef {name}")), ..file },
+        None => file,
+    }
+}
+
+/// A header with another line that tests for the offload build.
+fn with_test(header: &str, test: &str) -> String {
+    let Some(next) = header.find("#define ACCOMP_CALL") else { return header.to_owned() };
+    let start = header[..next].trim_end().rfind('\n').map_or(0, |at| at + 1);
+    format!("{}{test}\n{}", &header[..start], &header[next..])
 }
 
 /// A support file's name as `user` has to spell it.

@@ -111,7 +111,7 @@ impl<'m, 'a> Mirror<'m, 'a> {
     fn test_for(&mut self, variable: &Variable) -> Option<String> {
         let (facts, span) = (self.facts, self.statement.span);
         let condition = facts.declared(variable)?.condition?;
-        if is_preprocessed(facts.index().1, facts.source, facts.language, facts.scan())
+        if is_preprocessed(facts.index(), facts.source, facts.language, facts.scan())
             && condition.can_be_repeated(facts.scan(), span.start)
         {
             return Some(condition.test);

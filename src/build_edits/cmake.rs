@@ -1,0 +1,181 @@
+//! CMake's packages for the two models, and its lists of sources.
+
+use accomp_mappings::Code;
+use accomp_translator::{Edit, Model, Span};
+
+use super::{Module, Needs, names, put_before, spelt_like, words};
+use crate::builds::{Kind, Script};
+use crate::output::Message;
+
+/// What both packages set, after their name.
+const RESULTS: [&str; 5] = ["FOUND", "FLAGS", "OPTIONS", "VERSION", "SPEC_DATE"];
+
+struct Command {
+    /// In small letters.
+    name: String,
+    /// From the name to the closing parenthesis.
+    span: Span,
+    arguments: Span,
+}
+
+fn commands(script: &Script) -> Vec<Command> {
+    let (mut commands, mut depth, mut opening, mut is_quoted) = (Vec::new(), 0, 0, false);
+    for (at, character) in script.code.char_indices() {
+        match character {
+            '"' if !script.code[..at].ends_with('\\') => is_quoted = !is_quoted,
+            // A `#` in a string has hidden its closing quote.
+            '\n' => is_quoted = false,
+            '(' if !is_quoted => {
+                opening = if depth == 0 { at } else { opening };
+                depth += 1;
+            }
+            ')' if !is_quoted && depth > 0 => {
+                depth -= 1;
+                let before = script.code[..opening].trim_end();
+                let start = before.trim_end_matches(is_in_name).len();
+                let (span, arguments) = (Span::new(start, at + 1), Span::new(opening + 1, at));
+                commands.extend((depth == 0).then(|| Command {
+                    name: before[start..].to_ascii_lowercase(),
+                    span,
+                    arguments,
+                }));
+            }
+            _ => {}
+        }
+    }
+    commands
+}
+
+fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+pub fn package_edits(script: &Script, needs: &Needs) -> Vec<Edit> {
+    let (old, new) = (needs.to.other().name(), needs.to.name());
+    let keeps_old = needs.to == Model::Acc && needs.has_threads;
+    let mut edits = Vec::new();
+    if keeps_old && script.code.contains(new) {
+        return edits;
+    }
+    for command in commands(script) {
+        let package = words(script, command.arguments).next().filter(|&it| script.text(it) == old);
+        if let Some(package) = package.filter(|_| command.name == "find_package") {
+            let mut added = Vec::new();
+            // A version would be one of the old model.
+            let version =
+                words(script, command.arguments).nth(1).filter(|&it| script.text(it).starts_with(char::is_numeric));
+            let wanted = package.to(version.unwrap_or(package));
+            if keeps_old {
+                added.push(script.text(command.span).replacen(script.text(wanted), new, 1));
+            } else {
+                edits.push(Edit { span: wanted, text: new.to_owned() });
+            }
+            added
+                .extend(needs.languages.iter().filter(|_| needs.to == Model::Omp).flat_map(|it| offloading(it, needs)));
+            edits.extend(lines_after(script, command.span, &added));
+            continue;
+        }
+        for name in uses(script, command.arguments, old) {
+            let text = script.text(name).replace(old, new);
+            let text = if needs.to == Model::Omp { text.replace("_OPTIONS", "_FLAGS") } else { text };
+            let is_variable = script.code[..name.start].ends_with("${");
+            let is_whole_item = !script.code[..name.start].ends_with(':');
+            edits.extend(match keeps_old {
+                false => Some(Edit { span: name, text }),
+                true if is_variable && text.ends_with("_FLAGS") => {
+                    Some(Edit { span: Span::at(name.end + 1), text: format!(" ${{{text}}}") })
+                }
+                true if text.contains("::") && command.name.contains("link") => Some(Edit {
+                    span: Span::at(name.end),
+                    text: format!("{}{text}", if is_whole_item { ' ' } else { ';' }),
+                }),
+                true => None,
+            });
+        }
+    }
+    edits
+}
+
+/// The targets and results of a package.
+fn uses<'s>(script: &'s Script, span: Span, package: &'s str) -> impl Iterator<Item = Span> + 's {
+    let starts = script.text(span).match_indices(package).map(move |(at, _)| span.start + at);
+    let starts = starts.filter(|&at| !script.code[..at].ends_with(is_in_name) && !script.code[..at].ends_with("::"));
+    starts.filter_map(move |start| {
+        let after = &script.code[start + package.len()..];
+        let after = after.strip_prefix("::").and_then(|it| it.strip_prefix(package)).unwrap_or(after);
+        let rest = after.trim_start_matches(is_in_name);
+        let suffix = after[..after.len() - rest.len()].strip_prefix('_')?;
+        let name = Span::new(start, script.code.len() - rest.len());
+        let result = ["C_", "CXX_", "Fortran_"].iter().find_map(|it| suffix.strip_prefix(it)).unwrap_or(suffix);
+        (script.text(name).contains("::") || RESULTS.contains(&result)).then_some(name)
+    })
+}
+
+/// CMake's OpenMP package finds the flag for host threads, and does not pass it to the linker, which builds the device's code.
+fn offloading(language: &str, needs: &Needs) -> Vec<String> {
+    let (target, flags) = (format!("OpenMP::OpenMP_{language}"), format!("OpenMP_{language}_FLAGS"));
+    let guard = needs.guard.map(|name| format!("  string(APPEND {flags} \" -D{name}\")"));
+    let opening = [
+        format!("if(TARGET {target})  # The package alone gives host threads, and no device."),
+        format!("  string(REGEX REPLACE \"^-mp$\" \"-mp=gpu\" {flags} \"${{{flags}}}\")"),
+    ];
+    let properties = [
+        format!("  set_target_properties({target} PROPERTIES"),
+        format!("    INTERFACE_COMPILE_OPTIONS \"$<$<COMPILE_LANGUAGE:{language}>:SHELL:${{{flags}}}>\""),
+        format!("    INTERFACE_LINK_OPTIONS \"SHELL:${{{flags}}}\")"),
+        "endif()".to_owned(),
+    ];
+    opening.into_iter().chain(guard).chain(properties).collect()
+}
+
+fn lines_after(script: &Script, command: Span, lines: &[String]) -> Option<Edit> {
+    let first = script.lines().find(|line| line.end >= command.start)?;
+    let indent = &script.text(first)[..script.text(first).len() - script.text(first).trim_start().len()];
+    let end = script.lines().find(|line| line.end >= command.end)?.end;
+    let text = lines.iter().map(|line| format!("{}{indent}{line}", script.line_end())).collect();
+    Some(Edit { span: Span::at(end), text })
+}
+
+/// A note for each variable with the old model's flags that only the user's command can set.
+pub fn flags_from_outside(script: &Script, all: &[Script], to: Model) -> Vec<Message> {
+    let word = to.other().sentinel().to_ascii_uppercase();
+    let mut seen = Vec::new();
+    let uses = script.code.match_indices("${").filter_map(|(at, _)| {
+        let name = script.code[at + 2..].split(|it| !is_in_name(it)).next()?;
+        let is_flags =
+            name.ends_with("_FLAGS") && !name.contains("LINK") && name.replace("OPENMP", "OMP").contains(&word);
+        let is_set = |it: &Script| {
+            it.kind == Kind::CMake && it.code.to_ascii_uppercase().replace(' ', "").contains(&format!("SET({name}"))
+        };
+        let is_new = is_flags
+            && !name.contains("COMP")
+            && !name.contains(char::is_lowercase)
+            && !seen.contains(&name)
+            && !all.iter().any(is_set);
+        seen.extend(is_new.then_some(name));
+        is_new.then(|| (name, Span::new(at + 2, at + 2 + name.len())))
+    });
+    let note = |(name, span): (&str, Span)| {
+        let text = format!("`{name}` comes from the command line, and must now hold the flags for {}", to.name());
+        script.locate(Message::new(Code::OldFlag, &script.path, text).help(""), span)
+    };
+    uses.map(note).collect()
+}
+
+/// CMake finds the order of modules by itself. Each program needs the module, unless a library or a list has it.
+pub fn add_module(script: &Script, module: &Module) -> Vec<Edit> {
+    let lists_sources = |it: &Command| {
+        ["executable", "library", "sources"].iter().any(|end| it.name.ends_with(end))
+            || ["set", "list"].contains(&&*it.name)
+    };
+    let mentions = commands(script).into_iter().filter(lists_sources).filter_map(|command| {
+        let named =
+            module.users.iter().filter_map(|&user| Some((names(script, command.arguments, user).next()?, user)));
+        let (word, user) = named.min()?;
+        let edit = put_before(script, word, &spelt_like(script.text(word), user, module.path));
+        Some((command.name.ends_with("executable"), edit))
+    });
+    let (programs, others): (Vec<_>, Vec<_>) = mentions.partition(|(is_program, _)| *is_program);
+    let chosen = if others.is_empty() { programs } else { others.into_iter().take(1).collect() };
+    chosen.into_iter().map(|(_, edit)| edit).collect()
+}

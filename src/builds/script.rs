@@ -1,0 +1,131 @@
+//! A Makefile, a CMake file, or a shell script that runs one of them, as lines and words.
+
+use std::path::{Path, PathBuf};
+
+use accomp_translator::{Span, is_source_path, text_of};
+
+use crate::files;
+use crate::output::Message;
+
+/// Build files that people write are far smaller.
+const LARGEST: usize = 4 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Make,
+    CMake,
+    Shell,
+}
+
+pub struct Script {
+    pub path: PathBuf,
+    pub kind: Kind,
+    pub bytes: Vec<u8>,
+    /// One character for each byte, with blanks for the comments.
+    pub code: String,
+}
+
+impl Kind {
+    fn of(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+        // `make.inc` is a build file, and `make.c` is not.
+        if is_source_path(path) && !name.ends_with(".inc") {
+            None
+        } else if name.starts_with("cmakelists.txt") || name.ends_with(".cmake") {
+            Some(Self::CMake)
+        } else if name.ends_with(".sh") {
+            Some(Self::Shell)
+        } else {
+            let starts = ["makefile", "gnumakefile", "make."].iter().any(|it| name.starts_with(it));
+            (starts || [".mk", ".mak", ".make"].iter().any(|it| name.ends_with(it))).then_some(Self::Make)
+        }
+    }
+}
+
+impl Script {
+    /// None if it is no build file, or if CMake wrote it.
+    pub fn read(path: &Path) -> Option<Self> {
+        let (kind, bytes) = (Kind::of(path)?, files::read_at_most(path, LARGEST).ok()??);
+        (!bytes.starts_with(b"# CMAKE generated file")).then(|| Self::new(path, kind, bytes))
+    }
+
+    pub fn new(path: &Path, kind: Kind, bytes: Vec<u8>) -> Self {
+        let mut code = String::with_capacity(bytes.len());
+        let mut is_comment = false;
+        for &byte in &bytes {
+            is_comment = byte != b'\n' && (is_comment || byte == b'#' && !code.ends_with(['\\', '$', '{']));
+            code.push(match byte {
+                b'\r' => '\r',
+                _ if is_comment => ' ',
+                _ if byte.is_ascii() => byte.into(),
+                _ => '_',
+            });
+        }
+        Self { path: path.to_owned(), kind, bytes, code }
+    }
+
+    /// Puts a message at a place in the code.
+    pub fn locate(&self, message: Message, span: Span) -> Message {
+        let offset = |at: usize| text_of(&self.bytes[..at]).len();
+        message.at(&text_of(&self.bytes), Span::new(offset(span.start), offset(span.end)))
+    }
+
+    /// Without their line ends.
+    pub fn lines(&self) -> impl Iterator<Item = Span> {
+        let mut start = 0;
+        self.code.split_inclusive('\n').map(move |line| {
+            let span = Span::new(start, start + line.trim_end_matches(['\r', '\n']).len());
+            start += line.len();
+            span
+        })
+    }
+
+    /// The lines, each with those that a backslash joins to it.
+    pub fn statements(&self) -> Vec<Span> {
+        let mut statements: Vec<Span> = Vec::new();
+        for line in self.lines() {
+            match statements.last_mut().filter(|it| self.text(**it).ends_with('\\')) {
+                Some(open) => open.end = line.end,
+                None => statements.push(line),
+            }
+        }
+        statements
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        span.of(&self.code)
+    }
+
+    pub fn line_end(&self) -> &'static str {
+        if self.code.contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    /// The flags in a stretch, each from its dash to its end.
+    pub fn flags(&self, span: Span) -> impl Iterator<Item = Span> {
+        let may_precede = move |it: char| " \t\"'=(;".contains(it) || it == ':' && self.kind == Kind::CMake;
+        let starts = self.text(span).match_indices('-').map(move |(at, _)| span.start + at);
+        starts.filter(move |&at| at == span.start || self.code[..at].ends_with(may_precede)).map(move |start| {
+            let rest = &self.code[start..span.end];
+            let name = if rest.starts_with("-h ") { 3 } else { 0 };
+            let length = rest[name..].find(|it: char| it.is_whitespace() || "\"';)>\\".contains(it));
+            Span::new(start, length.map_or(span.end, |length| start + name + length))
+        })
+    }
+
+    /// Each flag, and `OpenACC` for CMake's package, with the way to the conditional block that holds it.
+    pub fn flags_by_block(&self) -> Vec<(Vec<usize>, &str)> {
+        let (mut block, mut flags) = (Vec::new(), Vec::new());
+        for line in self.lines() {
+            let text = self.text(line).trim_start().to_ascii_lowercase();
+            match text.split(|it: char| !it.is_ascii_alphabetic()).next().unwrap_or_default() {
+                "if" | "ifeq" | "ifneq" | "ifdef" | "ifndef" => block.push(line.start),
+                "else" | "elseif" | "elif" => block.last_mut().into_iter().for_each(|it| *it = line.start),
+                "endif" | "fi" => drop(block.pop()),
+                _ => {}
+            }
+            flags.extend(self.flags(line).map(|flag| (block.clone(), self.text(flag))));
+            flags.extend(self.text(line).contains("OpenACC::").then(|| (block.clone(), "OpenACC")));
+        }
+        flags
+    }
+}
