@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use accomp_grammar::scan::{ArmId, Placement, Scan};
-use accomp_grammar::syntax::Leaf;
+use accomp_grammar::syntax::{Association, Leaf};
 use accomp_grammar::{Configuration, Defines, Model, Possibilities, Span};
 use accomp_host::facts::Facts;
 use accomp_host::parse::syntax_tree::TIME_LIMIT;
@@ -16,7 +16,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
 use crate::input::file::File;
 use crate::input::fragments;
-use crate::input::regions::{self, Construct, Located};
+use crate::input::regions::{self, Construct, Located, Place};
 
 /// A few suffice for real files, since one configuration serves many conditionals.
 const MAX_BUILDS: usize = 64;
@@ -113,6 +113,11 @@ pub fn read(file: &File, allocates: bool) -> Result<Vec<Build>, Diagnostic> {
     }
 
     let mut goals = BTreeSet::new();
+    let is_twin = |&(model, span): &(Model, Span)| {
+        model != file.from && (model == Model::Acc || span.of(file.source).to_ascii_lowercase().contains("target"))
+    };
+    let twins = file.scan.directive_spans().filter(is_twin).filter_map(|(_, span)| file.scan.arm_at(span.start));
+    let twins: BTreeSet<usize> = twins.map(|arm| arm.conditional).collect();
     let possible = &mut Possibilities::new(file.scan, &defines);
     for build in &builds {
         let facts = build.facts(file);
@@ -123,6 +128,7 @@ pub fn read(file: &File, allocates: bool) -> Result<Vec<Build>, Diagnostic> {
                 continue;
             }
             goals.extend(goals_of(file, possible, &own, &construct));
+            goals.extend(construct.all().into_iter().flat_map(|it| goals_of_twins(file, possible, &twins, it)));
             goals.extend(construct.all().into_iter().flat_map(|it| goals_of_declaration(file, possible, &facts, it)));
         }
     }
@@ -217,6 +223,35 @@ fn goals_of(file: &File, possible: &mut Possibilities, own: &[Span], construct: 
             }
         }
     }
+    goals
+}
+
+/// A directive of the other model may stand for a construct in some builds only. `twins` are the conditionals with one.
+fn goals_of_twins(
+    file: &File,
+    possible: &mut Possibilities,
+    twins: &BTreeSet<usize>,
+    construct: &Construct,
+) -> Vec<Vec<ArmId>> {
+    let (scan, extent) = (file.scan, construct.extent);
+    let Some(Place { body, next }) = construct.place.filter(|_| !twins.is_empty()) else { return Vec::new() };
+    let before = next.checked_sub(1).map_or(body.span.start, |it| body.statements[it].span.end);
+    let after = body.statements[next..].iter().map(|it| it.span.start).find(|&it| it >= extent.end);
+    let near = cutting(scan, extent.to(Span::at(before)).to(Span::at(after.unwrap_or(body.span.end))));
+    let is_kernel = construct.children.iter().all(|it| it.syntax().association() != Association::Block);
+    let mut goals = Vec::new();
+    for &index in near.iter().filter(|it| twins.contains(it)) {
+        let others = near.iter().filter(|&&it| is_kernel && it != index && scan.conditionals[it].span.overlaps(extent));
+        let others = Vec::from_iter(others.flat_map(|&it| arms(scan, it)).map(Some).chain([None]));
+        for arm in arms(scan, index) {
+            goals.extend(
+                others
+                    .iter()
+                    .map(|&other| [Some(arm), other, scan.arm_at(extent.start)].into_iter().flatten().collect()),
+            );
+        }
+    }
+    goals.retain(|goal: &Vec<ArmId>| possible.can_coexist(goal));
     goals
 }
 

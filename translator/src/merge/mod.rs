@@ -2,7 +2,7 @@
 
 pub mod fenced;
 pub mod guards;
-mod half_ported;
+pub mod half_ported;
 pub mod host_threads;
 pub mod keep;
 pub mod library;

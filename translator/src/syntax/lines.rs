@@ -1,9 +1,10 @@
 //! Target syntax: what lowering asks the printer to write.
 
-use accomp_grammar::syntax::{ClauseKind, Leaf};
+use accomp_grammar::syntax::{self, Clause, ClauseKind, Leaf};
 use accomp_grammar::{Model, Span};
 
 use super::case::Case;
+use crate::input::regions::Located;
 
 /// One line of output, before it is indented and wrapped.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -185,4 +186,28 @@ pub fn first_in_place(mut lines: Vec<Line>) -> Vec<Line> {
         directive.inherits_layout = position == 0 && directive.depth == 0;
     }
     lines
+}
+
+/// A directive as the printer would leave it unchanged.
+pub fn restated(directive: &Located) -> NewDirective {
+    let item = |item: &syntax::Item| {
+        let text = match item {
+            syntax::Item::Variable(designator) => designator.text.text.clone(),
+            syntax::Item::Expression { label: None, value } => value.text.clone(),
+            syntax::Item::Expression { label: Some(label), value } => format!("{}: {}", label.text, value.text),
+        };
+        NewItem { text, origin: Some(item.span()) }
+    };
+    let modifier = |it: &syntax::Modifier| {
+        it.value.as_ref().map_or(it.name.text.clone(), |value| format!("{}({})", it.name.text, value.text))
+    };
+    let clause = |clause: &Clause| NewClause {
+        kind: clause.kind,
+        modifiers: clause.modifiers.iter().map(modifier).collect(),
+        items: clause.items.iter().map(item).collect(),
+        origin: Some(clause.span),
+    };
+    let syntax = &directive.syntax;
+    let clauses = syntax.argument.iter().chain(&syntax.clauses).map(clause).collect();
+    NewDirective { is_end: syntax.is_end, ..NewDirective::new(directive.raw.model, &syntax.leaves, clauses) }
 }

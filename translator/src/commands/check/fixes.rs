@@ -1,6 +1,6 @@
 //! Changes to a directive within its own model, laid out by the printer.
 
-use accomp_grammar::syntax::{self, Clause, ClauseKind, Leaf};
+use accomp_grammar::syntax::{Clause, ClauseKind, Leaf};
 use accomp_grammar::{Language, Model, Span, word_spans, words};
 use accomp_host::analysis::Effects;
 use accomp_host::facts::Variable;
@@ -15,7 +15,7 @@ use crate::base::edit::Edit;
 use crate::input::builds::cutting;
 use crate::input::regions::{Located, Place};
 use crate::ir::{Item, Site};
-use crate::syntax::lines::{NewClause, NewDirective, NewItem, add_clause, clause};
+use crate::syntax::lines::{NewClause, NewDirective, NewItem, add_clause, clause, restated};
 
 impl Checker<'_, '_> {
     /// Gives a loop its own copies of a variable, if both models allow that of it.
@@ -229,28 +229,4 @@ fn take(directive: &mut NewDirective, item: &Item) -> Vec<NewItem> {
     let taken = directive.clauses.iter_mut().flat_map(|clause| clause.items.extract_if(.., is_it)).collect();
     directive.clauses.retain(|clause| clause.origin != item.clause || !clause.items.is_empty());
     taken
-}
-
-/// A directive as the printer would leave it unchanged.
-fn restated(directive: &Located) -> NewDirective {
-    let item = |item: &syntax::Item| {
-        let text = match item {
-            syntax::Item::Variable(designator) => designator.text.text.clone(),
-            syntax::Item::Expression { label: None, value } => value.text.clone(),
-            syntax::Item::Expression { label: Some(label), value } => format!("{}: {}", label.text, value.text),
-        };
-        NewItem { text, origin: Some(item.span()) }
-    };
-    let modifier = |it: &syntax::Modifier| {
-        it.value.as_ref().map_or(it.name.text.clone(), |value| format!("{}({})", it.name.text, value.text))
-    };
-    let clause = |clause: &Clause| NewClause {
-        kind: clause.kind,
-        modifiers: clause.modifiers.iter().map(modifier).collect(),
-        items: clause.items.iter().map(item).collect(),
-        origin: Some(clause.span),
-    };
-    let syntax = &directive.syntax;
-    let clauses = syntax.argument.iter().chain(&syntax.clauses).map(clause).collect();
-    NewDirective { is_end: syntax.is_end, ..NewDirective::new(directive.raw.model, &syntax.leaves, clauses) }
 }

@@ -30,6 +30,7 @@ use crate::lower::acc::attachments;
 use crate::lower::omp::statements;
 use crate::merge::fenced;
 use crate::merge::guards;
+use crate::merge::half_ported::HalfPort;
 use crate::merge::keep::{self, Twins};
 use crate::merge::library;
 use crate::merge::rewrite::rewrite;
@@ -167,13 +168,14 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
     }
     let allocates = matches!(extent, Extent::File { allocates: true, .. });
     let has_both = matches!(extent, Extent::File { was_kept: true, .. });
-    let twins = Twins::find(file, !options.keeps_source, has_both);
-    let builds =
+    let twins = has_both.then(|| Twins::find(file, !options.keeps_source));
+    let mut builds =
         if allocates || file.own_spans().next().is_some() || file.index.may_be_reached(file.path, file.language) {
             builds::read(file, allocates)?
         } else {
             Vec::new()
         };
+    let half_port = if has_both { None } else { HalfPort::find(file, &mut builds)? };
     let facts: Vec<Facts> = builds.iter().map(|build| build.facts(file)).collect();
     let stand_in = StandIn::default();
     let mut regions = Vec::new();
@@ -184,6 +186,7 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
         }
         regions.extend(if allocates { stage::statements(build, context) } else { Vec::new() });
     }
+    half_port.iter().for_each(|it| it.settle(&builds, &facts, &mut regions));
     definitions::leave_to_their_files(file, &mut regions);
     if !matches!(extent, Extent::File { is_asked_about: true, .. }) {
         definitions::wait_for_users(file, options, &mut regions);

@@ -63,7 +63,7 @@ impl<'s, 'a> Stage<'s, 'a> {
         let facts = context.facts;
         let constructs = build.constructs(facts, file.from);
         let threaded = if file.from == Model::Acc { build.constructs(facts, Model::Omp) } else { Vec::new() };
-        let threaded = if twins.is_some() { Twins::host_constructs(threaded) } else { threaded };
+        let threaded = Twins::host_constructs(threaded);
         let stage = Self { file, build, context, twins, evidence: Evidence::of(facts, file.from, &constructs) };
         let mut units = stage.evidence.units(facts, &constructs);
         units.extend(Evidence::unit_for_other_files(facts));
@@ -103,7 +103,7 @@ impl<'s, 'a> Stage<'s, 'a> {
             around.any(|it| self.file.fences.allows(risk.code, it.directive.focus()))
         });
         if let Some((twins, construct)) = self.twins.zip(unit.parts.first()) {
-            twins.settle(self.file, construct, &mut region);
+            twins.settle(construct, &mut region);
         }
         region
     }

@@ -61,7 +61,9 @@ impl Reader<'_, '_> {
             }
             let section = (!is_update).then(|| Section::of(self.facts, designator, offset).map(Arc::new)).flatten();
             let is_conditional = syntax.clause(If).is_some();
-            let stay = Stay { how, offset, since: offset, extent: Some(extent), copies_in, is_conditional, section };
+            let model = Some(construct.directive.raw.model);
+            let stay =
+                Stay { model, how, offset, since: offset, extent: Some(extent), copies_in, is_conditional, section };
             for object in
                 self.named(designator, offset).into_iter().chain(any_of_its_class(self.facts, designator, offset))
             {
@@ -106,11 +108,15 @@ impl Reader<'_, '_> {
     /// such a pair, and then still holds as much.
     fn pair_transfers(&mut self) {
         let (facts, mut transfers) = (self.facts, std::mem::take(&mut self.transfers));
+        // In a half-done port, each model ends its own entries.
+        let has = |model| transfers.iter().any(|it| it.stay.model == Some(model));
+        let is_twinned = has(Model::Acc) && has(Model::Omp);
         transfers.sort_by_key(|it| it.stay.offset);
         let (mut open, mut ends) = (HashMap::<_, Vec<(usize, Place)>>::default(), vec![None; transfers.len()]);
-        for (number, Transfer { object, stay: Stay { offset, .. }, is_exit }) in transfers.iter().enumerate() {
+        for (number, Transfer { object, stay: Stay { model, offset, .. }, is_exit }) in transfers.iter().enumerate() {
             let Some(place) = Place::of(facts, Span::at(*offset)) else { continue };
-            let entries = open.entry((&object.root, &object.members, place.body.span)).or_default();
+            let entries =
+                open.entry((&object.root, &object.members, place.body.span, is_twinned.then_some(*model))).or_default();
             if !is_exit {
                 entries.push((number, place));
             } else if let Some((entry, start)) = entries.pop()

@@ -17,8 +17,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use accomp_grammar::Span;
 use accomp_grammar::syntax::Designator;
+use accomp_grammar::{Model, Span};
 use accomp_host::facts::Facts;
 use foldhash::HashMap;
 
@@ -46,6 +46,8 @@ pub struct Presence {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hold {
+    /// That of its directive, unless it is a routine's or lasts for the whole run.
+    pub model: Option<Model>,
     pub how: How,
     pub relation: Relation,
     /// It names a section, and so perhaps not all of the data. The data behind a C pointer is always one.
@@ -139,6 +141,7 @@ pub fn presence(facts: &Facts, designator: &Designator, offset: usize) -> Rc<Pre
             let relation = if has_member(designator) { Relation::Parent } else { Relation::Same };
             let (is_section, section, is_conditional, here, copied_for) = Default::default();
             found.holds.push(Hold {
+                model: None,
                 how: How::Declared,
                 relation,
                 is_section,

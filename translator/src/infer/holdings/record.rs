@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use accomp_grammar::Span;
+use accomp_grammar::{Model, Span};
 use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::symbols::{Class, Import, Intent, Storage};
 use accomp_host::tree::{self, ProcedureKind};
@@ -79,6 +79,7 @@ pub enum Event {
 /// One stay on the device.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Stay {
+    pub model: Option<Model>,
     pub how: How,
     pub offset: usize,
     /// The code that it covers, if it is seen to end. Otherwise it may cover all from `since` on.
@@ -91,7 +92,16 @@ pub struct Stay {
 
 impl Stay {
     pub fn lasting(how: How, offset: usize) -> Self {
-        Self { how, offset, extent: None, since: 0, copies_in: false, is_conditional: false, section: None }
+        Self {
+            model: None,
+            how,
+            offset,
+            extent: None,
+            since: 0,
+            copies_in: false,
+            is_conditional: false,
+            section: None,
+        }
     }
 }
 

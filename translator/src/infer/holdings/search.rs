@@ -161,7 +161,7 @@ impl Search<'_, '_> {
                 Lead { file, object, is_member, ..lead.clone() }
             };
             match event {
-                &Event::Held(Stay { how, offset, since, extent, copies_in, is_conditional, ref section }) => {
+                &Event::Held(Stay { model, how, offset, since, extent, copies_in, is_conditional, ref section }) => {
                     let is_in_force = match extent {
                         Some(extent) => {
                             lead.file == lead.stop.0 && extent.holds(lead.stop.1)
@@ -180,6 +180,7 @@ impl Search<'_, '_> {
                         self.hold(
                             lead.stop,
                             Hold {
+                                model,
                                 how,
                                 relation,
                                 is_section: is_part,

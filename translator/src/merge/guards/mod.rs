@@ -3,6 +3,7 @@
 //! `_OPENMP` alone cannot take the place of `_OPENACC`, because a threaded build for the host defines it too. That
 //! build defines [`HOST_MACRO`]. The other way, `_OPENACC` joins `_OPENMP` wherever that guards device code.
 
+pub mod choices;
 pub mod dormant;
 pub mod own_macro;
 mod passage;
@@ -109,6 +110,9 @@ pub fn edits(file: &File, translated: &Stretches) -> Vec<Edit> {
         let versions = dormant::uses_of_version(file, &awake).into_iter().filter(|&span| !translated.overlap(span));
         edits.extend(versions.map(|span| Edit { span, text: OMP_VERSION.to_owned() }));
     }
+    let chosen = if edits.is_empty() { Default::default() } else { choices::choices(file) };
+    let tests = Stretches::new(chosen.into_keys().flat_map(|it| &file.scan.conditionals[it].arms).map(|arm| arm.line));
+    edits.retain(|edit| !tests.overlap(edit.span));
     edits
 }
 
@@ -169,6 +173,7 @@ fn edits_for_omp(file: &File) -> Vec<Edit> {
     let mut edits = Vec::new();
     for conditional in file.scan.conditionals.iter().filter(|it| !chooses_wrappers(file, it)) {
         let is_for_device = |arm: &Arm| holds_directive(arm) || tests(arm, acc.name);
+        let offloads = |arm: &Arm| choices::has_target_code(file, arm.body);
         for (position, arm) in conditional.arms.iter().enumerate() {
             edits.extend(acc.edits(file.source, arm));
             // The OpenMP flag must not switch to a host arm from the one that an OpenACC build took.
@@ -178,7 +183,7 @@ fn edits_for_omp(file: &File) -> Vec<Edit> {
                 true => is_for_device(arm),
                 false => !is_for_device(arm) && conditional.arms[position + 1..].iter().any(is_for_device),
             };
-            if steals_build && !tests(arm, HOST_MACRO) {
+            if steals_build && !tests(arm, HOST_MACRO) && !offloads(arm) {
                 edits.extend(host_threads.edits(file.source, arm));
             }
         }

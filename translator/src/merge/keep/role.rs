@@ -27,11 +27,13 @@ impl Role {
 
     /// That of the construct which a directive opens or ends.
     pub fn of_construct(located: &Located) -> Option<Self> {
-        let syntax = &located.syntax;
-        let gives_addresses =
-            [ClauseKind::UseDevicePtr, ClauseKind::UseDeviceAddr].iter().any(|&it| syntax.clause(it).is_some());
-        Some(match syntax.leaves.first()? {
-            Leaf::Parallel if located.raw.model == Model::Omp => return None,
+        Self::of_parts(located.raw.model, &located.syntax.leaves, located.syntax.clauses.iter().map(|it| it.kind))
+    }
+
+    pub fn of_parts(model: Model, leaves: &[Leaf], mut clauses: impl Iterator<Item = ClauseKind>) -> Option<Self> {
+        let gives_addresses = clauses.any(|it| matches!(it, ClauseKind::UseDevicePtr | ClauseKind::UseDeviceAddr));
+        Some(match leaves.first()? {
+            Leaf::Parallel if model == Model::Omp => return None,
             Leaf::Parallel | Leaf::Serial | Leaf::Kernels | Leaf::Target => Self::Compute,
             Leaf::HostData => Self::DeviceView,
             Leaf::TargetData if gives_addresses => Self::DeviceView,

@@ -6,9 +6,8 @@ use accomp_grammar::{Model, Span};
 use accomp_mappings::{Code, Severity};
 
 use super::refresh::Refresh;
-use super::role::Role;
 use super::sheet::Sheet;
-use super::slots::{Purpose, Slot, Written};
+use super::slots::Written;
 use super::stripped::Stripped;
 use super::{Stages, Translated, finish, losses, weave};
 use crate::base::diagnostic::{self, Diagnostic};
@@ -18,9 +17,7 @@ use crate::input::marks::has_marks;
 
 /// None if the file neither keeps both models nor is to.
 pub fn translate(stages: &Stages, document: &Document) -> Option<Translated> {
-    let has = |model| document.scan.directive_spans().any(|it| it.0 == model);
-    let is_kept = stages.options.keeps_source || has_marks(document.text.as_bytes());
-    if !(is_kept || has(Model::Acc) && has(Model::Omp)) {
+    if !stages.options.keeps_source && !has_marks(document.text.as_bytes()) {
         return None;
     }
     // Lines can be added only after a line that has ended.
@@ -31,15 +28,7 @@ pub fn translate(stages: &Stages, document: &Document) -> Option<Translated> {
     };
     let ended = (!lent.is_empty()).then(|| Document::new(stages.input, format!("{}{lent}", document.text)));
     let sheet = Sheet::read(ended.as_ref().unwrap_or(document));
-    let run = match is_kept {
-        true => Run::new(stages, &sheet, sheet.from.map_or(stages.options.to, Model::other), is_kept),
-        // OpenACC that follows OpenMP on the way to OpenMP is reported as `already-offloaded`.
-        false => [Model::Omp, Model::Acc]
-            .into_iter()
-            .filter(|&to| to == Model::Omp || stages.options.to == Model::Acc)
-            .map(|to| Run::new(stages, &sheet, to, is_kept))
-            .find(Run::is_tuned_throughout)?,
-    };
+    let run = Run::new(stages, &sheet, sheet.from.map_or(stages.options.to, Model::other));
 
     let refusal = |diagnostics| (None, Translation { diagnostics, ..Translation::default() });
     let (output, mut translation) = run.translate().unwrap_or_else(refusal);
@@ -64,38 +53,13 @@ struct Run<'r, 'a> {
 type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
 
 impl<'r, 'a> Run<'r, 'a> {
-    fn new(stages: &'r Stages<'a>, sheet: &'r Sheet<'r>, to: Model, is_kept: bool) -> Self {
+    fn new(stages: &'r Stages<'a>, sheet: &'r Sheet<'r>, to: Model) -> Self {
         let written = Written::read(sheet, to, stages.index);
         let rows: BTreeSet<usize> = (0..sheet.rows.len()).filter(|&at| written.may_be_tuned(&sheet.rows[at])).collect();
         // In a file without marks, a device directive has to show that any line may be tuned.
-        let shows_it = |&row: &usize| {
-            written.purpose(&sheet.rows[row]).is_for_a_device() && (is_kept || sheet.follows_a_source_directive(row))
-        };
+        let shows_it = |&row: &usize| written.purpose(&sheet.rows[row]).is_for_a_device();
         let candidates = if sheet.from.is_some() || rows.iter().any(shows_it) { rows } else { BTreeSet::new() };
         Self { stages, sheet, written, to, candidates }
-    }
-
-    /// Tuning the last generated line leaves a file with no mark, in which each line of the translation is a person's.
-    /// A refused directive beside a translated one is not such a pair, so each must have a translation.
-    fn is_tuned_throughout(&self) -> bool {
-        if self.candidates.is_empty() {
-            return false;
-        }
-        let refresh = self.translate_anew();
-        let Translation { verdicts, diagnostics, .. } = &refresh.translation;
-        let translated: BTreeSet<usize> = verdicts.iter().map(|verdict| verdict.span.start).collect();
-        let paired: BTreeSet<usize> = refresh.tuned().map(|(_, new)| new.row).collect();
-        let sources = self.sheet.document.file(self.to.other(), self.stages.index).directives(self.to.other());
-        let mut for_devices = sources.iter().filter(|it| it.error.is_some() || Role::of(it).is_some());
-        // A line that leaves some of the data out is rather that of a port which is not finished.
-        let names_all = |(old, new): (&Slot, &Slot)| {
-            matches!(new.purpose, Purpose::Device { role: Role::Compute, .. }) || new.names.is_subset(&old.names)
-        };
-        !paired.is_empty()
-            && refresh.tuned().all(names_all)
-            && paired.len() == refresh.new.len()
-            && !has_error(diagnostics)
-            && for_devices.all(|it| translated.contains(&it.raw.span.start))
     }
 
     fn translate(&self) -> Result<Translated> {

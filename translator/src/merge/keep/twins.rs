@@ -1,4 +1,4 @@
-//! The constructs that a person has already written in the other model, and that so get no generated lines.
+//! The constructs that a person has already written in the other model, and that so get no generated lines under `--keep`.
 
 use std::collections::BTreeSet;
 
@@ -10,15 +10,12 @@ use super::role::{Role, names, share_a_name};
 use crate::input::file::File;
 use crate::input::guards::tests;
 use crate::input::regions::{Construct, Located};
-use crate::merge::half_ported;
 use crate::merge::rewrite::Region;
 use crate::syntax::changes::{Anchor, Change};
 
 pub struct Twins {
     /// The source model's directives go, as at the end of a migration.
     removes_source: bool,
-    /// No `--keep` has been here, so a directive of the target model has to show that it stands for its neighbour.
-    is_half_ported: bool,
     /// The target model's directives, in source order.
     written: Vec<Located>,
     /// The conditionals that choose between the models.
@@ -28,23 +25,19 @@ pub struct Twins {
 }
 
 impl Twins {
-    /// None if a file that was never kept has no device directive of the target model.
-    pub fn find(file: &File, removes_source: bool, was_kept: bool) -> Option<Self> {
+    pub fn find(file: &File, removes_source: bool) -> Self {
         let scan = file.scan;
         let written = file.directives(file.from.other());
         let for_devices = || written.iter().filter(|it| Role::of(it).is_some());
-        if !was_kept && for_devices().next().is_none() {
-            return None;
-        }
         let own_arms: BTreeSet<_> = file.own_spans().filter_map(|span| scan.arm_at(span.start)).collect();
         let arms =
             for_devices().filter_map(|it| scan.arm_at(it.position().start)).filter(|arm| !own_arms.contains(arm));
         let conditionals = arms.map(|arm| &scan.conditionals[arm.conditional]);
-        let choices = conditionals.filter(|it| was_kept && it.arms.iter().any(|arm| tests(arm, file.from.guard())));
+        let choices = conditionals.filter(|it| it.arms.iter().any(|arm| tests(arm, file.from.guard())));
         let choices = Stretches::new(choices.map(|it| it.span));
         let lines = scan.directive_spans().map(|(_, span)| span).chain(scan.preprocessor.iter().map(|line| line.span));
         let code = without(file.source, lines.chain(comments(file.source, file.language, scan)));
-        Some(Self { removes_source, is_half_ported: !was_kept, choices, written, gaps: blanks_in(&code) })
+        Self { removes_source, choices, written, gaps: blanks_in(&code) }
     }
 
     /// The other model's constructs that the host's threads run.
@@ -58,13 +51,9 @@ impl Twins {
     }
 
     /// Takes out of a region's translation what a person has written.
-    pub fn settle<'a>(&self, file: &File, outermost: &Construct<'a>, region: &mut Region<'a>) {
+    pub fn settle<'a>(&self, outermost: &Construct<'a>, region: &mut Region<'a>) {
         for construct in outermost.all() {
-            let found = match self.is_half_ported {
-                true => half_ported::has_twin(file, &self.written, &self.gaps, construct),
-                false => Ok(self.has_twin(construct)),
-            };
-            if !found.map_err(|error| region.diagnostics.push(error)).unwrap_or(false) {
+            if !self.has_twin(construct) {
                 continue;
             }
             let is_whole =

@@ -79,7 +79,13 @@ pub fn across_builds<'a>(file: &File, builds: &'a [Build], regions: &[&Region<'a
 
 /// What a build that sees a place but changes nothing there needs, if there can be such a build.
 fn unchanged(file: &File, anchor: Anchor) -> Option<Vec<Line>> {
+    let is_at_twin = |span: Span| {
+        file.scan.is_in_directive(span.start)
+            && file.scan.directive_spans().any(|it| it.0 != file.from && it.1.start == span.start)
+    };
     match anchor {
+        // A build that sees a twin without its source has no say in it.
+        _ if is_at_twin(anchor.span()) => None,
         Anchor::Before(_) | Anchor::After(_) => Some(Vec::new()),
         Anchor::Directive(directive) if directive.raw.placement != Placement::Code => None,
         // Without the `target` that an `#if` puts around it, an OpenMP directive is the host's.
