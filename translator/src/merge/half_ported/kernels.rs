@@ -199,6 +199,9 @@ impl<'a> Comparison<'_, 'a> {
         };
         let is_foreign =
             |it: &Level| it.entries.iter().any(|(_, it)| it.directive.leaves.iter().any(|leaf| leaf.is_opaque()));
+        if is_open(head) && !has_same_frame && written.len() == 1 {
+            return Err(Finding::Differs("runs all its code in one thread".to_owned()));
+        }
         if is_open(head) && !has_same_frame
             || written.values().skip(usize::from(has_same_frame)).any(|it| shares_nothing(it) || is_foreign(it))
         {

@@ -112,8 +112,8 @@ pub struct Unit<'c, 'a> {
     pub region: usize,
     pub changes: Vec<usize>,
     pub form: Form,
-    /// Its translation has a data region.
-    pub has_own_region: bool,
+    /// The items of the data regions that its translation puts around its kernels.
+    pub held: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -134,7 +134,7 @@ impl<'c, 'a> Unit<'c, 'a> {
             region: index,
             changes: Vec::new(),
             form: Form::Refused,
-            has_own_region: false,
+            held: Vec::new(),
         };
         let mut units = Vec::from_iter(constructs.iter().map(unit));
         let mut with_code = BTreeSet::new();
@@ -156,8 +156,9 @@ impl<'c, 'a> Unit<'c, 'a> {
             if !is_beside || !change.lines.iter().all(|it| matches!(it, Line::Directive(_))) {
                 with_code.insert(owner);
             }
-            let opens_region = |it: &Line| matches!(it, Line::Directive(it) if it.leaves == [Leaf::TargetData]);
-            units[owner].has_own_region |= change.lines.iter().any(opens_region);
+            let regions =
+                change.lines.iter().filter(|it| matches!(it, Line::Directive(it) if it.leaves == [Leaf::TargetData]));
+            units[owner].held.extend(regions.flat_map(Line::texts).map(str::to_owned));
             units[owner].changes.push(number);
         }
         for (number, unit) in units.iter_mut().enumerate().filter(|(_, it)| !it.changes.is_empty()) {

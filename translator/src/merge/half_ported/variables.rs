@@ -223,18 +223,19 @@ impl<'v, 'a> Variables<'v, 'a> {
 
     /// Whether a region of the source around the kernel surely holds the item, so that no map moves it.
     fn is_held(&self, claim: &Claim) -> bool {
-        let construct = self.unit.construct;
-        // The data of `kernels` may have a region of its own around the kernels.
-        let is_apart = construct.syntax().has(Leaf::Kernels) && self.unit.has_own_region;
-        let offset =
-            construct.statements.first().filter(|_| is_apart).map_or(construct.extent.start, |it| it.span.start);
+        let offset = self.unit.construct.extent.start;
+        let is_named = |it: &String| claim.clause.items.iter().any(|own| own.text.eq_ignore_ascii_case(it));
         let is_sure = |it: &Hold| {
             (it.model, it.how, it.relation) == (Some(self.to.other()), How::Region, Relation::Same)
                 && it.here.is_some()
                 && it.is_direct
                 && !it.is_conditional
         };
-        claim.item.as_ref().is_some_and(|it| presence(self.facts, &it.designator, offset).holds.iter().any(is_sure))
+        self.unit.held.iter().any(is_named)
+            || claim
+                .item
+                .as_ref()
+                .is_some_and(|it| presence(self.facts, &it.designator, offset).holds.iter().any(is_sure))
     }
 }
 

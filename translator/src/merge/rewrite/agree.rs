@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use accomp_grammar::scan::{ArmId, Placement, PreprocessorKind};
+use accomp_grammar::scan::{ArmId, Conditional, Placement, PreprocessorKind};
 use accomp_grammar::syntax::ClauseKind;
-use accomp_grammar::{Model, Span};
+use accomp_grammar::{Model, Span, words};
 use accomp_mappings::Code;
 
 use super::{Failure, Region};
@@ -181,7 +181,20 @@ fn under_conditional(file: &File, forms: &[Form], offset: usize) -> Option<Vec<L
         file.from == Model::Omp && forms.iter().any(|form| form.region.is_none() && !form.lines.is_empty());
     let around_others = file.own_spans().filter(|_| is_for_host_too).flat_map(|it| file.scan.arms_around(it.start));
     let others = BTreeSet::from_iter(around_others.map(|arm| arm.conditional));
-    builds::cutting(file.scan, extent).into_iter().chain(others).find_map(|conditional| {
+    // A variable may be of another kind in each arm that declares it.
+    let used = forms.iter().filter_map(|form| form.region).flat_map(|it| it.variables.values().flatten());
+    let chosen =
+        BTreeSet::from_iter(used.filter(|(_, is_always_declared)| !**is_always_declared).map(|it| it.0.as_str()));
+    let names_one =
+        |it: &Conditional| words(it.span.of(file.source)).any(|it| chosen.contains(&*file.language.key(it)));
+    let earlier = file
+        .scan
+        .conditionals
+        .iter()
+        .enumerate()
+        .take_while(|(_, it)| !chosen.is_empty() && it.span.start < extent.start);
+    let declaring = earlier.filter(|(_, it)| names_one(it)).map(|it| it.0);
+    builds::cutting(file.scan, extent).into_iter().chain(others).chain(declaring).find_map(|conditional| {
         let mut groups: Vec<(&[Line], Vec<Option<ArmId>>)> = Vec::new();
         for form in forms {
             let arm = builds::arms(file.scan, conditional).find(|&arm| form.build.configuration.takes(arm));
