@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use accomp_grammar::Model;
-use accomp_grammar::syntax::{ClauseKind, Leaf};
+use accomp_grammar::syntax::ClauseKind;
 use accomp_host::analysis::{Effects, Mode, Part, always_writes, reads_earlier_value};
 use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::Stmt;
