@@ -21,6 +21,8 @@ int omp_in_parallel(void) __attribute__((weak));
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
 void *__real_realloc(void *old, size_t size);
+void *__real_aligned_alloc(size_t alignment, size_t size);
+int __real_posix_memalign(void **result, size_t alignment, size_t size);
 void __real_free(void *block);
 
 static int is_ours(void *block) { return arena && (char *)block >= arena && (char *)block < arena + capacity; }
@@ -42,9 +44,14 @@ static void *fresh(size_t size) {
 
 static size_t size_of(void *block) { return *(size_t *)((char *)block - header); }
 
-void *__wrap_malloc(size_t size) {
+static void *guarded(size_t size) {
   void *block = size < large && small_bytes > small_budget ? 0 : fresh(size);
   if (block && size < large) small_bytes += header + size;
+  return block;
+}
+
+void *__wrap_malloc(size_t size) {
+  void *block = guarded(size);
   return block ? block : __real_malloc(size);
 }
 
@@ -52,6 +59,19 @@ void *__wrap_calloc(size_t count, size_t size) {
   void *block = size && count > capacity / size ? 0 : __wrap_malloc(count * size);
   if (!block) return __real_calloc(count, size);
   return is_ours(block) ? block : memset(block, 0, count * size);
+}
+
+/* A block starts at a multiple of the header's size, so a stricter alignment is left to the library. */
+void *__wrap_aligned_alloc(size_t alignment, size_t size) {
+  void *block = alignment <= header ? guarded(size) : 0;
+  return block ? block : __real_aligned_alloc(alignment, size);
+}
+
+int __wrap_posix_memalign(void **result, size_t alignment, size_t size) {
+  void *block = alignment <= header ? guarded(size) : 0;
+  if (!block) return __real_posix_memalign(result, alignment, size);
+  *result = block;
+  return 0;
 }
 
 /* The pages that a block has to itself go back to the system. */

@@ -7,8 +7,19 @@ use crate::compilers::{Family, Frontend, Toolchain};
 use crate::parts::{Parts, search};
 
 /// The functions that `host_guard.c` replaces.
-const ALLOCATORS: [&str; 9] =
-    ["malloc", "calloc", "realloc", "free", "_Znam", "_ZdaPv", "_ZdlPv", "_ZdaPvm", "_ZdlPvm"];
+const ALLOCATORS: [&str; 11] = [
+    "malloc",
+    "calloc",
+    "realloc",
+    "aligned_alloc",
+    "posix_memalign",
+    "free",
+    "_Znam",
+    "_ZdaPv",
+    "_ZdlPv",
+    "_ZdaPvm",
+    "_ZdlPvm",
+];
 
 /// Three teams of four threads, and device memory that is neither reused nor zeroed.
 const ON_THE_CPU: [(&str, &str); 9] = [
