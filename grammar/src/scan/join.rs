@@ -60,6 +60,7 @@ impl Lines {
                     let open = &mut open[usize::from(model == Model::Omp)];
                     let is_latest = open.is_some_and(|index| index + 1 == directives.len());
                     let raw = open.and_then(|index| directives.get_mut(index));
+                    let raw = raw.filter(|raw| !ends_with_empty_line(source, raw, &layout));
                     if let Some(raw) = raw.filter(|raw| raw.lines.last().is_some_and(|it| self.continues(it, &layout)))
                     {
                         raw.lines.push(layout);
@@ -101,6 +102,14 @@ impl Lines {
         }
         raw.span = raw.lines.iter().fold(raw.span, |span, line| span.to(line.span));
     }
+}
+
+/// A lone `&` may lead its line or trail it. It leads an empty last line where the `next` one stands apart, and has no `&`.
+fn ends_with_empty_line(source: &str, raw: &RawDirective, next: &DirectiveLine) -> bool {
+    let [_, .., last] = &raw.lines[..] else { return false };
+    last.leading_mark.or(next.leading_mark).is_none()
+        && trimmed(source, last.words).is_empty()
+        && Span::new(last.span.end, next.span.start).of(source).matches('\n').count() > 1
 }
 
 fn begin(model: Model, line: DirectiveLine) -> RawDirective {
