@@ -42,6 +42,8 @@ pub enum Code {
     UnstatedPrivate,
     CarriedScalar,
     UnorderedGangs,
+    SourceDefect,
+    CompilerFault,
     PrivateOuterIndex,
     UnknownDeclaration,
     UnreadCode,

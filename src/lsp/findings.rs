@@ -47,7 +47,9 @@ pub fn examine(job: Job) -> Examined {
     let translation = job.translation().map(|options| {
         let mut translation = translate(job.input, options, job.index);
         let known: BTreeSet<_> = found.iter().map(|it| (it.span, it.code)).collect();
-        let is_news = |it: &Diagnostic| it.severity() != Severity::Note && !known.contains(&(it.span, it.code));
+        let is_news = |it: &Diagnostic| {
+            it.severity() != Severity::Note && it.code != Code::SourceDefect && !known.contains(&(it.span, it.code))
+        };
         found.extend(translation.diagnostics.drain(..).filter(is_news));
         (options.to, translation)
     });

@@ -13,6 +13,8 @@ use crate::facts::{Facts, Variable};
 use crate::tree::symbols::{Dimension, Type};
 use crate::tree::{Binary, Counter, Expr, ExprKind, Stmt, StmtKind, Unary};
 
+const MAX_SAMPLED_LOOPS: usize = 4;
+
 /// What becomes of a named constant or a macro.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Constants {
@@ -30,6 +32,8 @@ pub struct Footprint<'f> {
     names: Vec<String>,
     /// By the number of the index.
     loops: Vec<Run>,
+    /// The numbers of the loops around the statement at hand.
+    open: Vec<usize>,
     values: Values,
     pub elements: Vec<Element>,
 }
@@ -44,6 +48,8 @@ struct Run {
     step: Option<i64>,
     /// The least and the greatest value, if the index takes both.
     extent: Option<(Polynomial, Polynomial)>,
+    /// The first value and the last of a loop that counts up by one. They may depend on outer indices.
+    ends: Option<(Polynomial, Polynomial)>,
 }
 
 /// An access to a part of a variable, or of what it points to.
@@ -56,6 +62,8 @@ pub struct Element {
     pub has_member: bool,
     /// Every iteration of the loops around it makes it.
     pub is_certain: bool,
+    /// The numbers of those loops, outermost first.
+    loops: Vec<usize>,
 }
 
 impl<'f> Footprint<'f> {
@@ -67,8 +75,8 @@ impl<'f> Footprint<'f> {
             let whole = writes.iter().filter(|it| it.part == Part::Whole).map(|it| it.variable.clone());
             Changing(whole.collect(), writes.into_iter().map(|it| it.variable).collect())
         });
-        let (names, loops, values, elements) = Default::default();
-        let mut footprint = Self { facts, constants, changing, names, loops, values, elements };
+        let (names, loops, open, values, elements) = Default::default();
+        let mut footprint = Self { facts, constants, changing, names, loops, open, values, elements };
         let mut has_jump = false;
         statements.iter().for_each(|it| it.walk(&mut |inner| has_jump |= matches!(inner.kind, StmtKind::Jump(_))));
         footprint.walk(statements, !has_jump);
@@ -94,6 +102,7 @@ impl<'f> Footprint<'f> {
             let always_runs = counter.is_some() || matches!(statement.kind, StmtKind::Block(_));
             statement.bodies().into_iter().for_each(|body| self.walk(&body.statements, is_certain && always_runs));
             self.values.truncate(inside);
+            self.open.truncate(self.open.len() - usize::from(counter.is_some()));
         }
         self.values.truncate(outer);
     }
@@ -121,6 +130,7 @@ impl<'f> Footprint<'f> {
             is_flat: !steps.iter().any(|step| matches!(step, Step::Follow(_))),
             has_member: steps.iter().any(|step| matches!(step, Step::Member(_))),
             is_certain,
+            loops: self.open.clone(),
         });
     }
 
@@ -150,16 +160,17 @@ impl<'f> Footprint<'f> {
 
     fn enter(&mut self, counter: &Counter) {
         let step = counter.step.as_ref().map_or(Some(1), |step| self.facts.constant(step));
-        let mut extent = || {
+        let mut ends = || {
             let step = step.filter(|step| matches!(step, 1 | -1))?;
-            let first = self.polynomial(&counter.first).filter(Polynomial::is_invariant)?;
-            let limit = self.polynomial(&counter.limit).filter(Polynomial::is_invariant)?;
-            let last = limit.minus(&if counter.inclusive { 0 } else { step }.into())?;
-            Some(if step == 1 { (first, last) } else { (last, first) })
+            let (first, limit) = (self.polynomial(&counter.first)?, self.polynomial(&counter.limit)?);
+            Some((first, limit.minus(&if counter.inclusive { 0 } else { step }.into())?))
         };
-        let (extent, index) = (extent(), self.facts.variable(&counter.index.text, counter.index.span.start));
+        let (ends, index) = (ends(), self.facts.variable(&counter.index.text, counter.index.span.start));
+        let extent = ends.clone().filter(|(first, last)| first.is_invariant() && last.is_invariant());
+        let extent = extent.map(|(first, last)| if step == Some(1) { (first, last) } else { (last, first) });
+        self.open.push(self.loops.len());
         self.values.bind(index.clone(), Some(Atom::Index { number: self.loops.len(), is_second: false }.into()));
-        self.loops.push(Run { index, step, extent });
+        self.loops.push(Run { index, step, extent, ends: ends.filter(|_| step == Some(1)) });
     }
 
     fn integer(&self, name: &str, offset: usize) -> Option<Variable> {
@@ -279,6 +290,35 @@ impl<'f> Footprint<'f> {
         let shifted = element.subscripts.iter().map(|it| it.as_ref()?.with(atom, &later).map(Some));
         let is_far_enough = length.is_none_or(|length| length >= distance.abs());
         shifted.collect::<Option<Vec<_>>>().filter(|it| is_far_enough && *it != element.subscripts)
+    }
+
+    /// The indices and the subscripts of an access in the first `count` iterations of each loop around it. A loop whose
+    /// limit grows with a size is taken to have that many. None unless the loops' starts and the subscripts are numbers then.
+    pub fn first_places(&self, element: &Element, count: i64) -> Option<Vec<(Vec<i64>, Vec<i64>)>> {
+        let at = |value: &Polynomial, indices: &[i64]| {
+            let mut known = element.loops.iter().zip(indices);
+            known.try_fold(value.clone(), |it, (&number, &index)| {
+                it.with(Atom::Index { number, is_second: false }, &index.into())
+            })
+        };
+        let mut points = vec![Vec::new()];
+        for &number in &element.loops {
+            let (first, last) =
+                self.loops[number].ends.as_ref().filter(|_| element.loops.len() <= MAX_SAMPLED_LOOPS)?;
+            let mut inner = Vec::new();
+            for outer in &points {
+                let (first, last) = (at(first, outer)?.constant()?, at(last, outer)?);
+                last.varying_terms().all(|(_, factor)| factor > 0).then_some(())?;
+                let last = last.constant().unwrap_or(i64::MAX).min(first.checked_add(count - 1)?);
+                inner.extend((first..=last).map(|index| [&outer[..], &[index]].concat()));
+            }
+            points = inner;
+        }
+        let place = |indices: Vec<i64>| {
+            let subscripts = element.subscripts.iter().map(|it| at(it.as_ref()?, &indices)?.constant());
+            Some((indices.clone(), subscripts.collect::<Option<_>>()?))
+        };
+        points.into_iter().map(place).collect()
     }
 
     /// `[first:length]`, for all that is touched behind a C pointer.

@@ -30,6 +30,11 @@ pub struct Meaning {
 }
 
 impl Variable {
+    /// Whether it is C++'s `this`, which nothing declares. In C and Fortran that is a name like any other.
+    pub fn is_this(&self) -> bool {
+        self.key == "this" && self.symbol.as_ref().is_none_or(|it| it.name.span.is_empty())
+    }
+
     /// One that only generated Fortran has.
     pub fn generated(name: String) -> Self {
         Self(Rc::new(Meaning { key: name.to_ascii_lowercase(), name, symbol: None, declared_at: None, origin: None }))

@@ -257,6 +257,8 @@ pub struct Attributes {
     pub value: Option<Box<Expr>>,
     /// The initialiser that gives C++'s `auto` its type.
     pub deduced_from: Option<Box<Expr>>,
+    /// The objects of each `equivalence` that names it, itself among them.
+    pub equivalents: Vec<Expr>,
     pub rare: Vec<Rare>,
 }
 

@@ -79,6 +79,7 @@ pub enum Quirk {
     AttachmentEnds,
     SectionTooLong,
     AllocatedRowNotAttached,
+    DispatchBesideKernel,
 }
 
 impl TryFrom<String> for Quirk {

@@ -98,7 +98,7 @@ fn merge(facts: &Facts, mappings: &mut Vec<Mapping>, new: Mapping) {
 /// The structure around an item that is reached through a pointer variable, and whether the item lies in its bytes.
 fn structure_of(facts: &Facts, item: &Item, at: usize) -> Option<(Item, bool)> {
     let designator = &item.designator;
-    if facts.shape(&item.variable) != Shape::Pointer || item.variable.key == "this" || !ir::has_member(designator) {
+    if facts.shape(&item.variable) != Shape::Pointer || item.variable.is_this() || !ir::has_member(designator) {
         return None;
     }
     let is_followed = |count: &usize| matches!(type_after(facts, designator, *count, at), Some(Type::Pointer(_)));

@@ -11,10 +11,10 @@ use foldhash::HashMap;
 use crate::base::diagnostic::Diagnostic;
 use crate::ir::{self, Compute, Gangs, Loop};
 
-/// How many of the latest writes of a variable each read is compared with.
-const COMPARED_WRITES: usize = 8;
+/// How many of the latest accesses to a variable each later one is compared with.
+const COMPARED_ACCESSES: usize = 8;
 
-/// Warns where a gang loop surely reads what other gangs write in an earlier one.
+/// Warns where a gang loop surely reads what other gangs write in an earlier one, or else writes what they read there.
 pub fn check_gang_order(facts: &Facts, compute: &Compute) -> Option<Diagnostic> {
     let mut loops = ir::outer_parallel_loops(&compute.body);
     loops.retain(|it| it.levels.gang);
@@ -24,29 +24,36 @@ pub fn check_gang_order(facts: &Facts, compute: &Compute) -> Option<Diagnostic> 
     }
     let statements = compute.site.statements;
     let footprint = Footprint::of(facts, statements, statements, Constants::Folded);
-    let mut written: HashMap<&Variable, Vec<(&Loop, &Element)>> = HashMap::default();
+    let mut earlier: HashMap<(&Variable, bool), Vec<(&Loop, &Element)>> = HashMap::default();
+    let mut overwrite = None;
     for element in footprint.elements.iter().filter(|it| it.is_certain && !it.has_member && it.is_flat) {
-        let (variable, span) = (&element.access.variable, element.access.span);
+        let (variable, span, is_write) =
+            (&element.access.variable, element.access.span, element.access.mode == Mode::Write);
         let later = &loops[loops.partition_point(|it| it.site.extent.end <= span.start)..];
         let Some(&node) = later.first().filter(|it| it.site.extent.contains(span)) else { continue };
-        if element.access.mode == Mode::Write {
-            written.entry(variable).or_default().push((node, element));
-            continue;
-        }
-        let mut writes = written.get(variable).into_iter().flatten().rev().take(COMPARED_WRITES);
-        let Some(&(writer, write)) = writes.find(|(_, write)| overlap(facts, &footprint, write, element)) else {
-            continue;
+        let others = earlier.get(&(variable, !is_write)).into_iter().flatten().rev().take(COMPARED_ACCESSES);
+        // A read sees only the last write, and a write has to follow every read.
+        let mut others = others.filter(|(_, other)| overlap(facts, &footprint, other, element)).take(if is_write {
+            usize::MAX
+        } else {
+            1
+        });
+        let is_unordered = |&(first, other): &(&Loop, &Element)| {
+            !std::ptr::eq(first, node) && !is_same_gang(facts, (first, other), (node, element))
         };
-        if !std::ptr::eq(writer, node)
-            && !is_same_gang(facts, (writer, write), (node, element))
-            && !has_copies(compute, variable)
-        {
+        if others.any(is_unordered) && !has_copies(compute, variable) {
+            let (does, do_) = if is_write { ("writes", "read") } else { ("reads", "write") };
             let message =
-                format!("this reads elements of `{}` that other gangs write in an earlier loop", variable.name);
-            return Some(Diagnostic::new(Code::UnorderedGangs, span, message));
+                format!("this {does} elements of `{}` that other gangs {do_} in an earlier loop", variable.name);
+            let warning = Diagnostic::new(Code::UnorderedGangs, span, message);
+            if !is_write {
+                return Some(warning);
+            }
+            overwrite.get_or_insert(warning);
         }
+        earlier.entry((variable, is_write)).or_default().push((node, element));
     }
-    None
+    overwrite
 }
 
 fn has_copies(compute: &Compute, variable: &Variable) -> bool {

@@ -279,7 +279,7 @@ impl<'a> Inference<'_, 'a> {
         let symbol = found.variable.symbol.as_ref();
         let is_read_only =
             symbol.is_some_and(|it| it.attributes.constant || it.storage == Storage::Parameter(Intent::In));
-        let is_member = symbol.is_some_and(|it| it.storage == Storage::Member) || found.variable.key == "this";
+        let is_member = symbol.is_some_and(|it| it.storage == Storage::Member) || found.variable.is_this();
         match self.facts.shape(&found.variable) {
             _ if is_read_only || is_member => false,
             Shape::Scalar | Shape::Pointer => found.may_be_written(),

@@ -24,7 +24,7 @@ impl Inference<'_, '_> {
         // A pointer without a range moves only the address in it.
         let gives_range = |item: &Item| item.variable == *variable && !(is_pointer && item.is_whole());
         (is_pointer || is_assumed_size(variable))
-            && variable.key != "this"
+            && !variable.is_this()
             && !compute.mappings.iter().any(|it| gives_range(&it.item))
             && ir::all_loops(&compute.body).iter().all(|inner| !reduces_section_of(inner, variable))
             && compute.device_addresses.iter().all(|it| it.variable != *variable)

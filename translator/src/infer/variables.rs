@@ -52,7 +52,7 @@ impl<'a> Inference<'_, 'a> {
         let mut unmapped = Vec::new();
         for found in uses(self.facts, statements, &compute.body) {
             let variable = &found.variable;
-            if !self.facts.language.is_fortran() && variable.key != "this" {
+            if !self.facts.language.is_fortran() && !variable.is_this() {
                 self.map_parents(variable, compute);
             }
             // A pointer that the region sets before it follows it leads to other data.

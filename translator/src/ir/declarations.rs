@@ -1,8 +1,9 @@
 //! Procedures and variables that have a device copy for their whole life.
 
 use accomp_grammar::{Span, Text};
+use accomp_host::facts::{Facts, Variable};
 use accomp_host::tree::symbols::{Rare, Storage, Type};
-use accomp_host::tree::{Body, Stmt};
+use accomp_host::tree::{Body, Procedure, ProcedureKind, Stmt};
 
 use super::{Item, Levels, Mapping, Site};
 
@@ -59,6 +60,15 @@ pub struct ScopedData<'a> {
     pub may_unwind: bool,
     /// The module that the directive stands in, if `body` is that of the main program.
     pub module: Option<String>,
+}
+
+pub fn is_equivalenced(variable: &Variable) -> bool {
+    variable.symbol.as_ref().is_some_and(|it| it.attributes.rare.contains(&Rare::Equivalenced))
+}
+
+/// The one that enters the equivalenced arrays of its file's modules.
+pub fn main_program<'a>(facts: &Facts<'a>) -> Option<&'a Procedure> {
+    facts.program.procedures.iter().find(|it| it.kind == ProcedureKind::Program)
 }
 
 /// A saved array of an `equivalence` cannot be among the statics. If it is never copied, it enters and does not leave.

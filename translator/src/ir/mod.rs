@@ -118,12 +118,12 @@ impl Item {
 
     /// Whether it is the object of a C++ member function, or one of its members.
     pub fn is_of_object(&self) -> bool {
-        self.variable.key == "this" || self.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member)
+        self.variable.is_this() || self.variable.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member)
     }
 
     /// Whether it is a member of a structure, also of a C++ object that it does not name.
     pub fn is_member(&self) -> bool {
-        has_member(&self.designator) || (self.is_of_object() && self.variable.key != "this")
+        has_member(&self.designator) || (self.is_of_object() && !self.variable.is_this())
     }
 
     /// Whether a subscript comes before any member.

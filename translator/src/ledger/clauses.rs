@@ -71,6 +71,8 @@ impl<'a> Ledger<'_, 'a> {
                 traces.variables.contains(&variable)
                     || (is_allocatable && is_for_openacc && self.facts.resident(&variable).is_some())
                     || (construct.syntax().has(Leaf::Declare) && is_mirrored(self.facts, &variable))
+                    // The constructs that use it enter it.
+                    || (construct.syntax().has(Leaf::Declare) && crate::ir::is_equivalenced(&variable))
                     || !matches!(self.facts.classify(&variable), Ok(shape) if shape != Shape::NoStorage)
             };
             for clause in &construct.syntax().clauses {

@@ -124,7 +124,7 @@ impl<'a> Aliasing<'a> {
     fn is_automatic(&self, variable: &Variable) -> bool {
         let is_automatic =
             |it: &Arc<Symbol>| matches!(it.storage, Storage::Local | Storage::Parameter(_)) && !it.attributes.reference;
-        variable.key == "this"
+        variable.is_this()
             || variable.is_declared_in(self.procedure) && variable.symbol.as_ref().is_some_and(is_automatic)
     }
 

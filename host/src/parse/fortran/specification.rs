@@ -109,11 +109,14 @@ impl Specification {
                 entity.attributes.value = declarer.reader.expression(value).map(Box::new);
             }
         } else if rest.keyword("equivalence") {
-            let objects = rest.items().filter_map(|mut set| set.group()).flat_map(Piece::items);
-            for name in objects.filter_map(|mut object| object.name()) {
-                let attributes = &mut declarer.entities.entity(name, declarer.statement).attributes;
-                attributes.target = true;
-                attributes.rare.push(Rare::Equivalenced);
+            for set in rest.items().filter_map(|mut set| set.group()) {
+                let objects = Vec::from_iter(set.items().filter_map(|it| declarer.reader.expression(it)));
+                for name in set.items().filter_map(|mut object| object.name()) {
+                    let attributes = &mut declarer.entities.entity(name, declarer.statement).attributes;
+                    attributes.target = true;
+                    attributes.equivalents.extend(objects.iter().cloned());
+                    attributes.rare.push(Rare::Equivalenced);
+                }
             }
         } else if rest.keyword("enumerator") {
             rest.sign("::");

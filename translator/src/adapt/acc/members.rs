@@ -43,7 +43,7 @@ impl<'a> Adapter<'_, 'a> {
 
     /// A member behind a C pointer needs its structure on the device.
     pub(super) fn check_parents(&mut self, mappings: &[Mapping], site: &Site<'a>) {
-        for Mapping { item, .. } in mappings.iter().filter(|it| it.item.variable.key != "this") {
+        for Mapping { item, .. } in mappings.iter().filter(|it| !it.item.variable.is_this()) {
             let needs_parent = matches!(
                 item.designator.selectors[..],
                 [Selector::Member { arrow: true, .. }, Selector::Subscripts(_), ..]

@@ -124,7 +124,7 @@ impl<'a> Adapter<'_, 'a> {
     /// The object holds the members that lie in it, and a local pointer leads to the members of those.
     pub(super) fn fit_members_of_object(&self, mappings: &mut Vec<Mapping>, at: usize, is_construct: bool) {
         let facts = self.facts;
-        let is_object = |it: &Mapping| it.item.variable.key == "this" && !it.item.is_member();
+        let is_object = |it: &Mapping| it.item.variable.is_this() && !it.item.is_member();
         let is_inside = |it: &Mapping| {
             it.item.is_of_object()
                 && it.item.is_member()
@@ -142,7 +142,7 @@ impl<'a> Adapter<'_, 'a> {
         }
         let is_nested = |it: &Mapping| {
             it.item.is_of_object()
-                && it.item.variable.key != "this"
+                && !it.item.variable.is_this()
                 && ir::has_member(&it.item.designator)
                 && !it.steps.iter().any(|it| matches!(it, Step::Declared(_)))
         };
@@ -189,7 +189,7 @@ impl<'a> Adapter<'_, 'a> {
         let facts = self.facts;
         let is_one =
             |it: &Mapping| it.extra.is_none() && it.item.is_of_object() && is_behind_member(self.facts, &it.item, at);
-        let is_object = |it: &Mapping| it.item.variable.key == "this" && !ir::has_member(&it.item.designator);
+        let is_object = |it: &Mapping| it.item.variable.is_this() && !ir::has_member(&it.item.designator);
         if !self.has_quirk(Quirk::MemberNeedsParent)
             || !mappings.iter().any(is_one)
             || mappings.iter().any(is_object)
@@ -317,6 +317,6 @@ fn is_behind_member(facts: &Facts, item: &Item, at: usize) -> bool {
 fn lies_in_object(facts: &Facts, item: &Item, at: usize) -> bool {
     let is_followed =
         |count: usize| matches!(type_after(facts, &item.designator, count, at), None | Some(Type::Pointer(_)));
-    let first = usize::from(item.variable.key == "this");
+    let first = usize::from(item.variable.is_this());
     !item.variable.is_reference() && !(first..item.designator.selectors.len()).any(is_followed)
 }

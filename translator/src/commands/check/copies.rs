@@ -190,7 +190,7 @@ impl<'a> Checker<'_, 'a> {
         }
         let is_absent = |variable: &Variable, offset: usize| {
             let is_plain = variable.is_data()
-                && variable.key != "this"
+                && !variable.is_this()
                 && variable.symbol.as_ref().is_some_and(|it| !it.attributes.cuda && it.storage != Storage::Member);
             is_plain
                 && !course.around(offset).any(|it| it.extent() != operation.extent() && it.names(facts, variable))

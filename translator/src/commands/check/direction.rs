@@ -85,6 +85,10 @@ impl<'a> Checker<'_, 'a> {
             } else {
                 return None;
             };
+            // This may search the project, so it comes last.
+            if self.may_be_present(&item.variable, holder.site.extent) {
+                return None;
+            }
             let is_clear = code != Code::LostResult || self.is_wanted_after(holder.site.extent, &item.variable);
             let fix = self.moving(&holder.site, item, wanted).filter(|_| is_clear);
             Some(finding(code, item.designator.text.span, message, fix))
@@ -143,7 +147,6 @@ impl<'a> Checker<'_, 'a> {
             || may_escape
             || calls_may_see_it
             || self.has_alias(&inside.other_names, variable)
-            || self.may_be_present(variable, extent)
         {
             return None;
         }

@@ -147,7 +147,7 @@ impl Checker<'_, '_> {
                 && course.around(span.start).all(|it| it.extent().contains(first))
         };
         let place = places.filter(is_free).last()?;
-        Some(Fix { title, edits: vec![self.printer.insert_before(place, &[new.line()])] })
+        Some(Fix { title, edits: vec![self.printer?.insert_before(place, &[new.line()])] })
     }
 
     pub(super) fn respelling(&self, site: &Site, item: &Item, text: &str) -> Option<Fix> {
@@ -212,7 +212,7 @@ impl Checker<'_, '_> {
     fn edits(&self, directive: &Located, change: impl Fn(&mut NewDirective)) -> Option<Vec<Edit>> {
         let mut new = Some(restated(directive)).filter(|_| directive.position() == directive.raw.span)?;
         change(&mut new);
-        self.printer.replace(&directive.raw, &directive.syntax, &[new.in_place()], false).ok()
+        self.printer?.replace(&directive.raw, &directive.syntax, &[new.in_place()], false).ok()
     }
 }
 

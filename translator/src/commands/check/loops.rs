@@ -72,11 +72,12 @@ impl<'a> Checker<'_, 'a> {
             let inner = InnerCopies::of(self.facts, &node.body);
             let in_kernels = self.constructs_around(node.site.extent).iter().any(|it| it.syntax().has(Leaf::Kernels));
             let first = findings.len();
-            findings.extend(self.recurrences(node, &shared));
+            let (recurrent, recurrences): (Vec<_>, Vec<_>) = self.recurrences(node, &shared).into_iter().unzip();
+            findings.extend(recurrences);
             shared.retain(|found| {
                 self.shared_variable(found, node, &inner, in_kernels).map(|it| findings.push(it)).is_none()
             });
-            findings.extend(self.updates_of_one_element(node, &shared));
+            findings.extend(self.updates_of_one_element(node, &shared, &recurrent));
             if node.levels.gang && self.has_teams(kernel) && self.has_turns(&node.site) {
                 findings[first..]
                     .iter_mut()
@@ -153,7 +154,7 @@ impl<'a> Checker<'_, 'a> {
         first.0.get(variable) == Some(&true) && always_writes(self.facts, statements, variable)
     }
 
-    fn recurrences(&self, node: &Loop<'a>, shared: &[Use]) -> Vec<Diagnostic> {
+    fn recurrences(&self, node: &Loop<'a>, shared: &[Use]) -> Vec<(Variable, Diagnostic)> {
         let footprint = Footprint::of(self.facts, node.site.statements, node.site.statements, Constants::Folded);
         let indices = ir::indices(self.facts, &node.nest);
         let mut plain = HashMap::<_, Vec<&Element>>::default();
@@ -188,7 +189,7 @@ impl<'a> Checker<'_, 'a> {
                 self.text(read.access.span),
                 self.text(write.access.span)
             );
-            Some(finding(Code::Recurrence, read.access.span, message, None))
+            Some((found.variable.clone(), finding(Code::Recurrence, read.access.span, message, None)))
         };
         shared.iter().filter_map(recurrence).collect()
     }

@@ -15,6 +15,7 @@ mod library;
 mod lone;
 mod loops;
 mod mentions;
+pub mod proven;
 mod queues;
 mod ranges;
 mod repair;
@@ -128,7 +129,7 @@ fn check_model(file: &File, memory: Memory, line_length: Option<usize>) -> Resul
         let mentions = &Mentions::of(facts, &constructs);
         let is_unified = memory == Memory::Unified || mentions.requires_unified_memory;
         let mut checker =
-            Checker { facts, printer: &printer, model: file.from, is_unified, mentions, constructs: Vec::new() };
+            Checker { facts, printer: Some(&printer), model: file.from, is_unified, mentions, constructs: Vec::new() };
         findings.extend(checker.course(&Course::of(facts, file.from, &constructs)));
         for unit in evidence.units(facts, &constructs) {
             let mut faults = Construct::faults(&unit.parts);
@@ -149,7 +150,8 @@ fn check_model(file: &File, memory: Memory, line_length: Option<usize>) -> Resul
 
 struct Checker<'c, 'a> {
     facts: &'c Facts<'a>,
-    printer: &'c Printer<'c>,
+    /// It lays out the fixes. Without it, only what changes a result is asked for.
+    printer: Option<&'c Printer<'c>>,
     model: Model,
     /// The device reaches the host's memory, so no data is missing or stale there.
     is_unified: bool,
@@ -210,6 +212,7 @@ impl<'a> Checker<'_, 'a> {
                 Node::Compute(compute) | Node::Elementwise(Elementwise { compute, .. }) => {
                     (compute.site, &compute.mappings)
                 }
+                Node::Enter(_) | Node::Residence(_) if self.printer.is_none() => continue,
                 Node::Enter(transfer) if !self.is_unified => {
                     findings.extend(self.bare_pointers(&Holder::new(transfer.site, &transfer.mappings, Vec::new())));
                     continue;
@@ -222,8 +225,10 @@ impl<'a> Checker<'_, 'a> {
             };
             let holder = Holder::new(site, mappings, kernels(std::slice::from_ref(node)));
             if !self.is_unified {
-                findings.extend(self.bare_pointers(&holder));
                 findings.extend(self.directions(&holder));
+            }
+            if !self.is_unified && self.printer.is_some() {
+                findings.extend(self.bare_pointers(&holder));
                 findings.extend(self.unused_transfers(&holder));
                 findings.extend(self.oversized_transfers(&holder));
                 findings.extend(self.repeated_transfers(&holder));
@@ -241,10 +246,12 @@ impl<'a> Checker<'_, 'a> {
     fn kernel(&self, compute: &Compute<'a>, holders: &[Holder<'_, 'a>], findings: &mut Vec<Diagnostic>) {
         if !self.is_unified {
             findings.extend(self.short_ranges(compute, holders));
-            findings.extend(self.shallow_copies(compute, holders));
+        }
+        if self.printer.is_some() {
+            findings.extend((!self.is_unified).then(|| self.shallow_copies(compute, holders)).into_iter().flatten());
+            findings.extend(self.host_only_calls(compute.site.statements));
         }
         findings.extend(self.races(compute));
-        findings.extend(self.host_only_calls(compute.site.statements));
         findings.extend(self.unfinished_reductions(compute));
         findings.extend(self.early_reads(compute));
         // Raising has asked this of OpenACC's gangs.

@@ -46,7 +46,7 @@ impl<'a> Checker<'_, 'a> {
             let variable = &item.variable;
             !named.contains(variable.key.as_str())
                 && variable.is_data()
-                && variable.key != "this"
+                && !variable.is_this()
                 && found.opaque.is_empty()
                 && (found.calls.is_empty() || self.is_hidden_from_calls(variable))
                 && !self.has_alias(&other_names, variable)

@@ -15,6 +15,7 @@ use super::definitions::without_stand_in;
 use crate::adapt;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::Options;
+use crate::commands::check::proven::{self, Prover};
 use crate::input::builds::Build;
 use crate::input::file::File;
 use crate::input::fragments;
@@ -48,6 +49,7 @@ pub struct Stage<'s, 'a> {
     build: &'a Build,
     context: Context<'s, 'a>,
     evidence: Evidence,
+    prover: Prover<'a>,
     twins: Option<&'s Twins>,
 }
 
@@ -64,7 +66,8 @@ impl<'s, 'a> Stage<'s, 'a> {
         let constructs = build.constructs(facts, file.from);
         let threaded = if file.from == Model::Acc { build.constructs(facts, Model::Omp) } else { Vec::new() };
         let threaded = Twins::host_constructs(threaded);
-        let stage = Self { file, build, context, twins, evidence: Evidence::of(facts, file.from, &constructs) };
+        let prover = Prover::new(facts, file.from, context.options.memory, &constructs);
+        let stage = Self { file, build, context, twins, prover, evidence: Evidence::of(facts, file.from, &constructs) };
         let mut units = stage.evidence.units(facts, &constructs);
         units.extend(Evidence::unit_for_other_files(facts));
         let mut regions: Vec<Region> = units.iter().map(|unit| stage.region(unit, &threaded)).collect();
@@ -111,10 +114,15 @@ impl<'s, 'a> Stage<'s, 'a> {
     fn translate(&self, unit: &Unit<'_, 'a>, diagnostics: &mut Vec<Diagnostic>) -> Changes<'a> {
         let Context { facts, options, .. } = self.context;
         let mut nodes = self.evidence.raise(facts, options.for_source(), unit, diagnostics);
+        let mut defects = Vec::new();
         // A macro's directive has its account where it is used.
         if unit.parts.iter().all(|it| it.directive.raw.placement != Placement::Definition) {
+            if let Some(outermost) = unit.parts.first().filter(|_| !diagnostics.iter().any(Diagnostic::is_fatal)) {
+                defects = self.prover.defects(facts, outermost, &nodes);
+            }
             ledger::settle(facts, options.to, &unit.parts, &mut nodes, diagnostics);
         }
+        proven::warn_of(defects, self.file.fences, diagnostics);
         adapt(facts, options, &mut nodes, diagnostics);
         match options.to {
             Model::Omp => lower::omp::lower(self.context, &nodes, diagnostics),
@@ -201,7 +209,8 @@ fn leave_to_the_device_build(regions: &mut [Region]) {
     let seen: HashSet<Span> = for_device.flat_map(|region| &region.directives).map(|it| it.position()).collect();
     for region in regions.iter_mut().filter(|region| region.build.is_host_only) {
         if region.directives.iter().all(|directive| seen.contains(&directive.position())) {
-            if region.has_error() {
+            // A risk is one of data on the device, and that build has none.
+            if region.diagnostics.iter().any(Diagnostic::is_fatal) {
                 region.guarded.device = region.directives.iter().map(|directive| directive.position()).collect();
                 region.changes = Changes::default();
             }

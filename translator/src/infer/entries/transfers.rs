@@ -121,7 +121,7 @@ fn is_run_of_bytes(facts: &Facts, designator: &Designator, offset: usize) -> boo
         Type::Array { dimensions, .. } if designator.selectors.is_empty() => {
             layout::start_of_assumed_size(dimensions).is_none()
         }
-        _ => variable.key != "this",
+        _ => !variable.is_this(),
     });
     let is_whole_object = has_size && !has_member(designator) && facts.resident(&variable).is_none();
     let item = Item { designator: designator.clone(), variable, clause: None };

@@ -91,8 +91,8 @@ impl Reader<'_, '_> {
 
     fn named(&self, designator: &Designator, offset: usize) -> Vec<Object> {
         let (facts, objects) = (self.facts, of_designator(self.facts, designator, offset));
-        if designator.base.text.trim_matches(['(', '*', ')']) == "this" && !has_member(designator) {
-            let this = facts.variable("this", offset);
+        let this = facts.variable(designator.base.text.trim_matches(['(', '*', ')']), offset);
+        if this.is_this() && !has_member(designator) {
             let members = this.symbol.as_ref().and_then(|it| facts.members(&it.ty, offset)).unwrap_or_default();
             let inside = members.iter().filter(|it| !matches!(it.ty, Type::Pointer(_)));
             let objects = &objects;

@@ -102,7 +102,7 @@ pub fn of_variable(facts: &Facts, variable: &Variable) -> Vec<Object> {
         _ if let Some(block) = &symbol.attributes.common => {
             return vec![Object::whole(shared()), Object::whole(block_root(block))];
         }
-        _ if symbol.storage == Storage::Member || variable.key == "this" => shared(),
+        _ if symbol.storage == Storage::Member || variable.is_this() => shared(),
         (_, Some(at)) if let Some(owner) = facts.procedure_at(at) => {
             let is_saved = symbol.storage == Storage::Static && owner.kind != ProcedureKind::Program;
             if is_saved { Root::Saved(at, variable.key.clone()) } else { Root::Local(at, variable.key.clone()) }

@@ -84,7 +84,7 @@ impl<'a> Lowerer<'_, 'a> {
         let mut own = generations.pop_if(|last| steps(last).is_empty()).unwrap_or_default();
         // What belongs to no structure stays with the construct, which would not find a section by itself.
         let is_in_structure = |it: &Mapping| {
-            (it.item.is_of_object() && (it.allocates() || it.item.variable.key == "this"))
+            (it.item.is_of_object() && (it.allocates() || it.item.variable.is_this()))
                 || nested.iter().filter(|other| other.item.variable == it.item.variable).count() > 1
         };
         for generation in &mut generations {

@@ -86,7 +86,7 @@ impl<'a> Lowerer<'_, 'a> {
         let is_captured = |variable: &&Variable| {
             captures.contains('&')
                 && !variable.is_declared_in(lambda.span)
-                && variable.key != "this"
+                && !variable.is_this()
                 && variable
                     .symbol
                     .as_ref()

@@ -3,9 +3,11 @@
 mod addresses;
 pub mod allocations;
 mod attachments;
+mod bindings;
 mod blocks;
 mod borrowed_indices;
 mod clauses;
+mod comparisons;
 mod compute;
 mod concurrent;
 mod data;
@@ -13,6 +15,7 @@ mod declarations;
 mod device;
 mod device_view;
 mod elementwise;
+mod equivalences;
 mod local_names;
 mod optionals;
 mod pieces;
@@ -45,6 +48,9 @@ use crate::syntax::lines::{Line, brace, code, omp};
 pub fn lower<'a>(context: Context<'_, 'a>, nodes: &[Node<'a>], diagnostics: &mut Vec<Diagnostic>) -> Changes<'a> {
     let Context { facts, case, options } = context;
     let mut lowerer = Lowerer { facts, case, options, diagnostics, changes: Changes::default() };
+    if facts.language.is_fortran() {
+        nodes.iter().for_each(|it| lowerer.enter_equivalenced(it));
+    }
     lowerer.nodes(nodes);
     if facts.language.is_fortran() {
         lowerer.give_up_purity();
@@ -88,6 +94,7 @@ impl<'a> Lowerer<'_, 'a> {
 
     /// Lowers a compute region with `lower`, inside the host code that it needs.
     fn region(&mut self, compute: &Compute<'a>, lower: impl FnOnce(&mut Self)) {
+        self.check_dispatches(&compute.site);
         let (before, after) = stand_ins::around(self.facts, self.case, compute);
         let (asking, answered) = self.optionals(compute);
         let (naming, unnaming) = self.local_names(compute);

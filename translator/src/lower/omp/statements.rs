@@ -11,6 +11,7 @@ use accomp_mappings::profile::Quirk;
 
 use super::allocations::{self, Mirror};
 use super::attachments::{attach, count_call};
+use super::{bindings, comparisons};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::QueuedWork;
 use crate::infer::{addresses, calls};
@@ -26,7 +27,11 @@ pub type Outcome<'a> = (Changes<'a>, Vec<Diagnostic>);
 pub fn may_be_in(bytes: &[u8], language: Language, index: &Index) -> bool {
     let attaches = || ["acc_attach", "acc_detach"].iter().any(|it| may_mention(bytes, it));
     may_mention(bytes, "device_resident")
-        || (language.is_fortran() && (attaches() || index.may_allocate_declared(bytes, language)))
+        || (language.is_fortran()
+            && (attaches()
+                || bindings::may_be_in(bytes)
+                || comparisons::may_be_in(bytes)
+                || index.may_allocate_declared(bytes, language)))
 }
 
 /// The changes for each such statement, with their diagnostics.
@@ -34,11 +39,14 @@ pub fn lower<'a>(context: Context<'_, 'a>) -> Vec<Outcome<'a>> {
     let Context { facts, case, .. } = context;
     let has_residents = may_mention(facts.source.as_bytes(), "device_resident");
     let mut outcomes = allocations::in_conditional_lines(facts, case);
+    outcomes.extend(bindings::seals(context).into_iter().map(|it| (it, Vec::new())));
     for procedure in &facts.program.procedures {
         let mut add = |statement: &'a Stmt| {
             let mirror = Some(Mirror::of(facts, case, procedure, statement));
             outcomes.extend(mirror.filter(|(changes, errors)| !changes.list.is_empty() || !errors.is_empty()));
             outcomes.extend(attachment(context, statement));
+            let compared = Some(comparisons::standard(facts, case, statement)).filter(|it| !it.list.is_empty());
+            outcomes.extend(compared.map(|it| (it, Vec::new())));
             outcomes.extend(has_residents.then(|| device_view(facts, procedure, statement)).flatten());
         };
         procedure.body.statements.iter().for_each(|statement| statement.walk(&mut add));

@@ -7,6 +7,7 @@ mod data;
 mod declare;
 mod device;
 mod equivalence;
+mod inquiries;
 mod items;
 mod loops;
 mod orphans;

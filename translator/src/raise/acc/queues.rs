@@ -10,6 +10,7 @@ use accomp_host::tree::{Jump, Stmt, StmtKind};
 
 use super::Raiser;
 use super::clauses::{Clauses, expressions};
+use super::inquiries::with_standard_inquiries;
 use crate::ir::{Dispatch, Outlives, Queue, Waits};
 
 /// The variables that the queued constructs of a procedure assign.
@@ -31,8 +32,7 @@ impl Raiser<'_, '_> {
         let is_queue =
             |queue: &Queue| !queue.number.as_ref().is_some_and(|it| it.eq_ignore_ascii_case("acc_async_sync"));
         Dispatch {
-            condition: clauses.value(ClauseKind::If),
-
+            condition: clauses.value(ClauseKind::If).map(|it| with_standard_inquiries(self.facts, it, clauses.offset)),
             queue: queue.filter(is_queue),
             waits,
             outlives,

@@ -44,7 +44,7 @@ impl<'a> Raiser<'_, 'a> {
     /// `present(p)` and `delete(p)` mean the data behind the pointer, unless the file maps the pointer itself. Any other
     /// clause moves the address alone, and a region that follows the pointer has to find the data by other means.
     fn complete_pointer(&self, mapping: &mut Mapping, offset: usize) {
-        if mapping.item.text() == "this" {
+        if mapping.item.text() == "this" && mapping.item.variable.is_this() {
             return mapping.item.select(self.facts.language, &[("", "1")]);
         }
         let placements = self.placed.of_object(&mapping.item.designator);

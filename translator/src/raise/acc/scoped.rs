@@ -11,11 +11,12 @@ use accomp_host::tree::{Expr, ExprKind, Jump, Procedure, ProcedureKind, Stmt, St
 use accomp_mappings::{Code, Motion};
 
 use super::clauses::Clauses;
-use super::equivalence::{is_equivalenced, refusal};
+use super::equivalence::refusal;
 use super::{Raised, Raiser};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::placed::Holder;
 use crate::input::regions::{Construct, Place};
+use crate::ir::is_equivalenced;
 use crate::ir::{self, Item, Mapping, Resident, ScopedData, Site, WayOut, outlasts_its_scope};
 use crate::raise::items::{items, whole};
 

@@ -35,7 +35,7 @@ fn settle_region(facts: &Facts, compute: &mut Compute, diagnostics: &mut Vec<Dia
         let shape = facts.shape(variable);
         let is_followed = shape == Shape::Pointer
             && used.is_dereferenced
-            && variable.key != "this"
+            && !variable.is_this()
             && reads_earlier_value(facts, compute.site.statements, variable, &[]);
         if is_stated || !(is_followed || shape == Shape::Array) {
             continue;

@@ -99,7 +99,7 @@ impl<'a> Raiser<'_, 'a> {
             let variable = &item.variable;
             let own = || mappings.iter().filter(|it| it.item.variable == *variable);
             let Some(&Selector::Member { arrow, .. }) = item.designator.selectors.first() else { continue };
-            if variable.key == "this" || own().any(|it| !has_member(&it.item.designator)) {
+            if variable.is_this() || own().any(|it| !has_member(&it.item.designator)) {
                 continue;
             }
             let touches = self.touches(variable, construct.statements);

@@ -72,7 +72,7 @@ fn copy_all(facts: &Facts, compute: &mut Compute, diagnostics: &mut Vec<Diagnost
         let is_pointer = facts.shape(variable) == Shape::Pointer;
         let own = || references.iter().filter(|it| it.access.variable == *variable);
         let is_deep = own().any(|it| it.steps.iter().skip(1).any(|step| matches!(step, Step::Follow(_))));
-        if is_deep || variable.key == "this" || compute.device_addresses.iter().any(|it| it.variable == *variable) {
+        if is_deep || variable.is_this() || compute.device_addresses.iter().any(|it| it.variable == *variable) {
             unreachable.push(variable.name.clone());
             continue;
         }

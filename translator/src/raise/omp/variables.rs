@@ -46,7 +46,7 @@ impl<'a> Raiser<'_, 'a> {
         compute.maps(variable)
             || compute.device_addresses.iter().any(|item| item.variable == *variable)
             || ir::attribute(&compute.sharing, variable).is_some_and(|it| !it.is_reduction())
-            || variable.key == "this"
+            || variable.is_this()
             || self.facts.resident(variable).is_some()
     }
 
@@ -238,13 +238,13 @@ impl<'a> Raiser<'_, 'a> {
     fn map_object(&self, compute: &mut Compute<'a>, used: &[Use], offset: usize) {
         let object = self.facts.variable("this", offset);
         let is_needed = |it: &&Use| {
-            (is_member(&it.variable) || it.variable.key == "this")
+            (is_member(&it.variable) || it.variable.is_this())
                 && ir::attribute(&compute.sharing, &it.variable).is_none_or(Attribute::is_reduction)
         };
         let is_object = |it: &Mapping| it.item.variable == object && !ir::has_member(&it.item.designator);
         let is_returned = |found: &&Use| {
             let mut own = compute.mappings.iter().filter(|it| it.item.variable == found.variable && it.item.is_whole());
-            found.variable.key == "this" || (found.may_be_written() && own.all(|it| it.motion.copies_out()))
+            found.variable.is_this() || (found.may_be_written() && own.all(|it| it.motion.copies_out()))
         };
         let members: Vec<&Use> = used.iter().filter(is_needed).collect();
         if !self.facts.language.is_fortran() && !members.is_empty() && !compute.mappings.iter().any(is_object) {

@@ -46,7 +46,7 @@ impl<'a> Reach<'_, 'a> {
         let captures = Vec::from_iter(list.split(',').map(|it| it.replace(' ', "")));
         let is_by_reference = |it: &Variable| {
             let has = |capture: &str| captures.iter().any(|it| it == capture);
-            let is_member = it.key == "this" || it.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member);
+            let is_member = it.is_this() || it.symbol.as_ref().is_some_and(|it| it.storage == Storage::Member);
             if is_member { !has("*this") } else { has(&format!("&{}", it.name)) || has("&") && !has(&it.name) }
         };
         let mut captured =

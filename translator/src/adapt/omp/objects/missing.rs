@@ -81,7 +81,7 @@ impl<'a> Adapter<'_, 'a> {
         let mut pointer = item.clone();
         pointer.truncate(facts.language, names);
         if facts.integer(length) == Some(0)
-            || item.variable.key == "this" && names == 0
+            || item.variable.is_this() && names == 0
             || length.text.contains(&format!("({} != 0)", pointer.text()))
             || !matches!(type_after(facts, &item.designator, names, site.extent.start), Some(Type::Pointer(_)))
             || !may_be_null(facts, &pointer, site.extent)

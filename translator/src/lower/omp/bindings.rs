@@ -1,0 +1,195 @@
+//! flang cannot compile a call through a polymorphic object in a procedure that also has a kernel. It makes such a call
+//! directly if the binding is `non_overridable`, so one that nothing overrides gets that attribute.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use accomp_grammar::syntax::Leaf;
+use accomp_grammar::{Span, word_spans, words};
+use accomp_host::facts::Facts;
+use accomp_host::text::source::may_mention;
+use accomp_host::tree::symbols::{Binding, Symbol, Type, TypeDefinition};
+use accomp_host::tree::{Expr, ExprKind, Procedure, each_expression};
+use accomp_mappings::Code;
+use accomp_mappings::profile::Quirk;
+use foldhash::HashSet;
+
+use super::Lowerer;
+use crate::base::diagnostic::Diagnostic;
+use crate::input::landmarks::Landmarks;
+use crate::input::regions::Located;
+use crate::ir::Site;
+use crate::lower::Context;
+use crate::syntax::changes::Changes;
+
+/// The name of a specific binding, and its place in the file that declares it.
+type Identity = (String, Span);
+
+fn identity(binding: &Symbol) -> Identity {
+    (binding.name.text.to_ascii_lowercase(), binding.name.span)
+}
+
+fn binding_of(symbol: &Symbol) -> Option<&Binding> {
+    symbol.signature()?.binding.as_ref()
+}
+
+/// Whether a file may bind a procedure to a type.
+pub fn may_be_in(bytes: &[u8]) -> bool {
+    let binds = |line: &[u8]| line.trim_ascii_start().get(..9).is_some_and(|it| it.eq_ignore_ascii_case(b"procedure"));
+    may_mention(bytes, "class") && bytes.split(|&it| it == b'\n').any(binds)
+}
+
+/// The calls through polymorphic objects in one procedure, each with a binding that it may take.
+struct Dispatches(Vec<(Span, Arc<Symbol>)>);
+
+impl Dispatches {
+    fn of(facts: &Facts, procedure: &Procedure) -> Rc<Self> {
+        facts.summary(&procedure.body.statements, || {
+            let mut found = Vec::new();
+            each_expression(&procedure.body.statements, &mut |expression, _| {
+                let ExprKind::Member { base, name, .. } = &expression.kind else { return };
+                let Some(object) = symbol_of(facts, base).filter(|it| is_polymorphic(it)) else { return };
+                let named = |name: &str| facts.members_named(&object.ty, name, expression.span.start);
+                let specifics = named(name).into_iter().enumerate().flat_map(|(at, it)| match binding_of(&it) {
+                    Some(Binding::Generic(keys)) => keys.iter().filter_map(|it| named(it).into_iter().next()).collect(),
+                    Some(Binding::Specific { .. }) if at == 0 => vec![it.clone()],
+                    _ => Vec::new(),
+                });
+                found.extend(specifics.map(|it| (expression.span, it)));
+            });
+            Self(found)
+        })
+    }
+}
+
+fn symbol_of(facts: &Facts, designator: &Expr) -> Option<Arc<Symbol>> {
+    let at = designator.span.start;
+    match &designator.kind {
+        ExprKind::Name(name) => facts.variable(name, at).symbol.clone(),
+        ExprKind::Call { callee, .. } => symbol_of(facts, callee),
+        ExprKind::Member { base, name, .. } => {
+            facts.members_named(&symbol_of(facts, base)?.ty, name, at).into_iter().next()
+        }
+        _ => None,
+    }
+}
+
+fn is_polymorphic(symbol: &Symbol) -> bool {
+    words(&symbol.type_text).next().is_some_and(|it| it.eq_ignore_ascii_case("class"))
+}
+
+/// What one file does with the bindings of any file.
+#[derive(Default)]
+struct Uses {
+    beside_kernels: HashSet<Identity>,
+    /// Those that are overridden, and those that override them.
+    overrides: HashSet<Identity>,
+}
+
+impl Uses {
+    fn read(&mut self, facts: &Facts) {
+        let landmarks = Landmarks::of(facts);
+        let starts_kernel = |it: &Located| {
+            [Leaf::Parallel, Leaf::Serial, Leaf::Kernels, Leaf::Target].iter().any(|&leaf| it.syntax.has(leaf))
+                && landmarks.is_device_code(it.position().start)
+        };
+        for procedure in
+            facts.program.procedures.iter().filter(|it| landmarks.within(it.inside).iter().any(starts_kernel))
+        {
+            self.beside_kernels.extend(Dispatches::of(facts, procedure).0.iter().map(|(_, it)| identity(it)));
+        }
+        for (members, bases) in records(facts) {
+            for own in members.iter().filter(|it| matches!(binding_of(it), Some(Binding::Specific { .. }))) {
+                let of_base = |base: &String| {
+                    facts.members_named(&Type::Named(base.clone()), &own.name.text, own.name.span.start)
+                };
+                let inherited = bases.iter().flat_map(of_base);
+                self.overrides.extend(inherited.flat_map(|it| [identity(&it), identity(own)]));
+            }
+        }
+    }
+
+    /// Whether this file has the use, or another that spells the `name` and one of some `words`.
+    fn any(facts: &Facts, name: &str, words: &[&str], has: impl Fn(&Self) -> bool) -> bool {
+        let (index, home) = facts.index();
+        let own = facts.summary(&[], || {
+            let mut own = Self::default();
+            own.read(facts);
+            own
+        });
+        let with = |word: &str| index.files_that_mention(true, &word.to_ascii_lowercase(), home);
+        let candidates = HashSet::from_iter(words.iter().flat_map(|it| with(it)).map(|(path, _)| path));
+        let mut others = with(name).into_iter().filter(|(path, _)| candidates.contains(path));
+        has(&own) || others.any(|(path, language)| has(&facts.digest_of(path, language, Self::read)))
+    }
+}
+
+fn records<'a>(facts: &Facts<'a>) -> impl Iterator<Item = (&'a [Arc<Symbol>], &'a [String])> {
+    facts.program.scopes.iter().flat_map(|it| it.types.values()).filter_map(|it| match it {
+        TypeDefinition::Record { members, bases } => Some((&members[..], &bases[..])),
+        TypeDefinition::Alias(_) => None,
+    })
+}
+
+/// Whether the binding is neither deferred nor part of an override.
+fn can_be_sealed(facts: &Facts, binding: &Symbol) -> bool {
+    matches!(binding_of(binding), Some(Binding::Specific { keys, .. }) if !keys.is_empty())
+        && !Uses::any(facts, &binding.name.text, &["extends"], |it| it.overrides.contains(&identity(binding)))
+}
+
+/// The changes to the bindings that this file declares.
+pub fn seals<'a>(Context { facts, case, options }: Context<'_, 'a>) -> Vec<Changes<'a>> {
+    let mut all = Vec::new();
+    for (members, _) in records(facts).filter(|_| options.capabilities.has_quirk(Quirk::DispatchBesideKernel)) {
+        let is_wanted = |binding: &&Arc<Symbol>| {
+            let (key, _) = identity(binding);
+            let lists_it =
+                |it: &&Arc<Symbol>| matches!(binding_of(it), Some(Binding::Generic(keys)) if keys.contains(&key));
+            let mut names = members.iter().filter(lists_it).chain([*binding]).map(|it| &it.name.text);
+            names.any(|name| {
+                Uses::any(facts, name, &["acc", "target"], |it| it.beside_kernels.contains(&identity(binding)))
+            })
+        };
+        for binding in
+            members.iter().filter(|it| matches!(binding_of(it), Some(Binding::Specific { .. }))).filter(is_wanted)
+        {
+            let (statement, text) = (binding.declaration, binding.declaration.of(facts.source));
+            let Some(word) = word_spans(text).next().filter(|it| it.of(text).eq_ignore_ascii_case("procedure")) else {
+                continue;
+            };
+            let mut siblings = members.iter().filter(|it| it.declaration == statement);
+            if words(text).any(|it| it.eq_ignore_ascii_case("non_overridable"))
+                || !siblings.all(|it| can_be_sealed(facts, it))
+            {
+                continue;
+            }
+            let attribute = case.apply(if text.contains("::") { ", non_overridable" } else { ", non_overridable ::" });
+            let mut changes = Changes { cause: Some(statement), ..Changes::default() };
+            let place = Span::new(statement.start + word.start, statement.start + word.end);
+            changes.needs.words.insert(place, format!("{}{attribute}", word.of(text)));
+            all.push(changes);
+        }
+    }
+    all
+}
+
+impl Lowerer<'_, '_> {
+    /// Warns of the first call beside a kernel that stays dynamic.
+    pub(super) fn check_dispatches(&mut self, kernel: &Site) {
+        let facts = self.facts;
+        let Some(procedure) = facts.procedure_at(kernel.extent.start) else { return };
+        if self.is_fortran()
+            && self.has_quirk(Quirk::DispatchBesideKernel)
+            && let Some((span, binding)) =
+                Dispatches::of(facts, procedure).0.iter().find(|it| !can_be_sealed(facts, &it.1))
+        {
+            let message = format!(
+                "flang cannot compile this call of `{}`, which a type may override, in a procedure that has a kernel",
+                binding.name.text
+            );
+            let help = "move such calls, or the kernels, into a procedure of their own";
+            let warning = Diagnostic::new(Code::CompilerFault, *span, message).with_help(help);
+            self.diagnostics.push(warning.caused_by(Quirk::DispatchBesideKernel));
+        }
+    }
+}
