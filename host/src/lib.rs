@@ -7,6 +7,7 @@ pub mod analysis;
 pub mod facts;
 pub mod index;
 pub mod parse;
+pub mod template;
 pub mod text;
 pub mod tree;
 

@@ -57,6 +57,7 @@ pub enum Code {
     LessParallel,
     StackArray,
     MacroContext,
+    TemplateText,
     UnreadDirective,
     HostDirectiveDisabled,
     TwinDisagrees,

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::common::{Scratch, assert_none, entries, project_path};
 
-const HOST: [&str; 6] = ["text", "tree", "parse", "index", "facts", "analysis"];
+const HOST: [&str; 7] = ["text", "template", "tree", "parse", "index", "facts", "analysis"];
 const TRANSLATOR: [&str; 13] = [
     "base", "input", "ir", "infer", "raise", "ledger", "adapt", "syntax", "runtime", "lower", "print", "merge",
     "commands",

@@ -286,6 +286,13 @@ pub struct Conditional {
     pub parent: Option<ArmId>,
 }
 
+impl Conditional {
+    /// Whether it is a `#:if`, whose tests are Python.
+    pub fn is_fypp(&self, source: &str) -> bool {
+        self.span.of(source).starts_with("#:")
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Arm {
     /// The `#if`, `#elif` or `#else` line.

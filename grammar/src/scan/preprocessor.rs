@@ -17,6 +17,9 @@ impl Collector {
     pub fn add(&mut self, span: Span, text: &LogicalText) -> &PreprocessorKind {
         let mut tokens = Lexer::new(text.as_str(), Language::C);
         let keyword = tokens.next().filter(|mark| mark.text != "##").and_then(|_| tokens.next_solid());
+        // Of fypp's lines, only the conditionals mean the same.
+        let is_test = |word: &PreprocessingToken| matches!(word.text, "if" | "elif" | "else" | "endif");
+        let keyword = if text.as_str().starts_with("#:") { tokens.next_solid().filter(is_test) } else { keyword };
         let keyword = keyword.map_or(Span::default(), PreprocessingToken::span);
         let rest = trimmed(text.as_str(), Span::new(keyword.end, text.as_str().len()));
         let name = tokens.next_solid().filter(|token| token.kind == Kind::Name).map(PreprocessingToken::span);

@@ -102,7 +102,7 @@ impl Index<'_> {
         let paths = self.files_with_declared(Role::Allocated, key).into_iter().map(|(path, _)| path);
         let others = paths.filter(|path| normalised(path) != normalised(home));
         let enters = |path: &Path| {
-            let text = Skimmed::new(&self.sources.read(path).unwrap_or_default(), None);
+            let text = Skimmed::new(&self.read(path).unwrap_or_default(), None);
             let mut in_directives = text.lines_with(&["$omp"]).into_iter().flat_map(|line| names(text.at(line)));
             text.has("target enter data") && in_directives.any(|it| it == key)
         };

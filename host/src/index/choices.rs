@@ -66,7 +66,19 @@ impl Index<'_> {
             let is_it = |kind: &ScopeKind| matches!(kind, ScopeKind::Module(name) if name == key);
             self.outline(path, language, model).is_some_and(|it| it.scopes.iter().any(|scope| is_it(&scope.kind)))
         };
-        let mut files = self.definers(true, Role::Module, key, user).into_iter();
+        let mut files = self.definers(true, Role::Module, key, user);
+        // Several programs may share a file. Its directives are for the one that has others.
+        let place = |path: &Path| (self.sources.rank(user, path), distance(&normalised(user), &normalised(path)));
+        if files.len() > 1 {
+            let offloaded =
+                Vec::from_iter(files.iter().filter(|it| self.has_directives_beside(it.0)).map(|it| place(it.0)));
+            let is_in_program =
+                |path: &Path| self.files_with(Role::Program, "").any(|it| it.0.parent() == path.parent());
+            files.retain(|it| {
+                !offloaded.contains(&place(it.0)) || self.has_directives_beside(it.0) || !is_in_program(it.0)
+            });
+        }
+        let mut files = files.into_iter();
         let first = files.find(defines)?;
         let is_rival = |file: &(&Path, Language)| {
             self.sources.rank(user, file.0) == self.sources.rank(user, first.0)
@@ -88,6 +100,15 @@ impl Index<'_> {
         Some(chosen)
     }
 
+    /// Whether a Fortran file, or another in its folder, has a directive.
+    fn has_directives_beside(&self, path: &Path) -> bool {
+        let mut all = self.sources.files().iter().zip(&self.directory(true).summaries);
+        all.any(|(file, summary)| {
+            summary.as_ref().is_some_and(|it| it.keys(Role::InDirective).next().is_some())
+                && file.parent() == path.parent()
+        })
+    }
+
     /// A tree may hold several programs, or several variants of one. The branch that holds `definer` is taken for one
     /// of those if `nearest` is nearer to `user`, and the branch has a counterpart of `user` or of its main program.
     fn serves_another(&self, definer: &Path, user: &Path, nearest: &Path) -> bool {
@@ -103,7 +124,7 @@ impl Index<'_> {
         let own_side: PathBuf =
             user.components().take(user.components().count() - distance(&user, &nearest).0).collect();
         let is_counterpart =
-            |other: &Path| programs(own_side.clone()).any(|own| own == &*user || own.file_name() == other.file_name());
+            |other: &Path| programs(own_side.clone()).any(|own| own == &*user || own.file_stem() == other.file_stem());
         self.sources.files().iter().any(|file| file.file_name() == user.file_name() && file.starts_with(&branch))
             || programs(branch).any(is_counterpart)
     }

@@ -12,7 +12,7 @@ pub struct Condition {
     pub test: String,
     /// The files that are included before the directive, and that may define the macros of the test.
     includes: Vec<String>,
-    /// The test names a macro that its own file changes, or the guard of a model.
+    /// The test names a macro that its own file changes, or the guard of a model, or is fypp's.
     is_local: bool,
     /// The macros that were given with `-D` meet the test.
     pub is_stated: bool,
@@ -33,10 +33,12 @@ impl Condition {
         let terms: Vec<String> = deciding.iter().rev().flat_map(|&arm| terms(scan, arm)).collect();
         let test = Some(joined(&terms, " && ")).filter(|test| !test.is_empty())?;
 
-        let is_local = test.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').any(|name| {
-            scan.changes_of_macro(name, offset).len() > 0
-                || [Model::Acc, Model::Omp].iter().any(|it| it.guard() == name)
-        });
+        let is_fypp = deciding.iter().any(|arm| scan.conditionals[arm.conditional].is_fypp(file.view().source));
+        let is_local = is_fypp
+            || test.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').any(|name| {
+                scan.changes_of_macro(name, offset).len() > 0
+                    || [Model::Acc, Model::Omp].iter().any(|it| it.guard() == name)
+            });
         let is_stated = !file.defines.preferred.is_empty() && file.view().configuration.is_active(offset);
         Some(Self { is_stated, test, includes: includes(scan, offset).map(str::to_owned).collect(), is_local })
     }

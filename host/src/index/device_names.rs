@@ -51,7 +51,7 @@ impl Index<'_> {
                         .entry(normalised(path).into_owned())
                         .or_default()
                         .extend(names.iter().map(|it| (*it).to_owned()));
-                    let bytes = self.sources.read(path).unwrap_or_default();
+                    let bytes = self.read(path).unwrap_or_default();
                     let bytes = with_sentinels(&bytes, is_fortran);
                     let (source, skimmed) = (text_of(&bytes), Skimmed::new(&bytes, Some(language)));
                     let needs = Sketch::of(&source, &skimmed, language).needs(names).names;

@@ -28,7 +28,7 @@ impl Index<'_> {
         let summary = |path: &Path| {
             // The suffix may save reading the file.
             let by_suffix = path.extension().and_then(|suffix| Language::from_suffix(suffix.to_str()?));
-            let summary = by_suffix.is_none_or(is_wanted).then(|| self.sources.summary(path))??;
+            let summary = by_suffix.is_none_or(is_wanted).then(|| self.summary(path))??;
             summary.language.is_some_and(is_wanted).then_some(summary)
         };
         self.shared.directories[usize::from(is_fortran)].get(self.sources, summary, |summaries| Directory {
@@ -86,8 +86,8 @@ impl Index<'_> {
     fn included_by(&self, path: &Path, summary: &Arc<Summary>) -> Vec<Arc<Summary>> {
         let (mut level, mut seen, mut all) = (vec![(path.to_owned(), summary.clone())], HashSet::default(), Vec::new());
         let summary_of = |path: PathBuf| {
-            let known = self.sources.summary(&path).filter(|it| it.language == summary.language);
-            let read = || Some(Arc::new(Summary::in_language(summary.language, &self.sources.read(&path)?)));
+            let known = self.summary(&path).filter(|it| it.language == summary.language);
+            let read = || Some(Arc::new(Summary::in_language(summary.language, &self.read(&path)?)));
             known.or_else(read).map(|it| (path, it))
         };
         for _ in 0..MAX_INCLUDE_DEPTH {

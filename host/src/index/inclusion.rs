@@ -23,7 +23,7 @@ impl Index<'_> {
             is_pragma && words(line).all(|it| !matches!(it, "routine" | "declare"))
         };
         let has_region = |bytes: Vec<u8>| text_of(&with_sentinels(&bytes, false)).lines().any(is_region);
-        let read = || HasRegions(self.sources.read(path).is_some_and(has_region));
+        let read = || HasRegions(self.read(path).is_some_and(has_region));
         is_fragment_path(path)
             || is_header_path(path) && self.digest((path.to_owned(), Language::C, Model::Acc), read).0
             || self.is_included_source(path)
@@ -61,7 +61,7 @@ impl Index<'_> {
 
     /// The fragments that a file includes itself.
     pub fn fragments_in(&self, path: &Path) -> Vec<PathBuf> {
-        let summary = self.sources.summary(path).unwrap_or_default();
+        let summary = self.summary(path).unwrap_or_default();
         let included = summary.included_names().filter_map(|name| self.find_include(path, name));
         included.filter(|it| self.is_fragment(it)).collect()
     }

@@ -130,7 +130,7 @@ impl Index<'_> {
         let ((role, key), paths) = (main_program(is_fortran), self.sources.files());
         let programs = self.files_by_key(is_fortran, role).get(key).map_or(&[][..], Vec::as_slice);
         let is_home = |place: usize| normalised(&paths[place]).as_os_str() == home.as_os_str();
-        let has_program = self.sources.summary(&home).is_some_and(|it| it.keys(role).any(|it| it == key));
+        let has_program = self.summary(&home).is_some_and(|it| it.keys(role).any(|it| it == key));
         let is_apart = |place: usize| has_program && programs.binary_search(&place).is_ok();
         let others =
             places.iter().filter(|&&it| !is_apart(it) && !is_home(it) && !(self.traces.is_support_file)(&paths[it]));
@@ -153,7 +153,7 @@ impl Index<'_> {
 
     /// Whether a Fortran file may put a variable of this name on the device for more than one compute construct.
     pub fn may_hold(&self, path: &Path, name: &str) -> bool {
-        self.sources.summary(path).is_some_and(|it| has(&it.mentions.held, hash(name.as_bytes())))
+        self.summary(path).is_some_and(|it| has(&it.mentions.held, hash(name.as_bytes())))
     }
 
     /// Whether a Fortran file defines or calls a procedure that may enter one of its arguments.
@@ -163,7 +163,7 @@ impl Index<'_> {
         let helpers =
             directory.lookups.helpers[kind].get_or_init(|| directory.summaries.iter().flatten().flat_map(of).collect());
         directory.lookups.enterers.get((path.into(), only_scalars), || {
-            self.sources.summary(path).is_some_and(|it| helpers.iter().any(|&helper| has(&it.mentions.all, helper)))
+            self.summary(path).is_some_and(|it| helpers.iter().any(|&helper| has(&it.mentions.all, helper)))
         })
     }
 

@@ -18,6 +18,7 @@ mod sketch;
 mod skim;
 mod summary;
 mod survey;
+mod templates;
 
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
@@ -34,6 +35,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::parse::View;
 use crate::parse::preprocess::Macros;
+use crate::template::Template;
 pub use choices::Choice;
 pub use conditions::Condition;
 pub use device_names::DeviceNames;
@@ -148,6 +150,10 @@ struct Shared {
     declared_names: OnceLock<allocatables::DeclaredNames>,
     /// For each file, the declared keys that its directives give storage on the device.
     mapped: Cache<PathBuf, Arc<HashSet<String>>>,
+    templates: Cache<PathBuf, Option<Arc<Template>>>,
+    /// What those give with the settings that they have, and the summaries of that.
+    expansions: Cache<PathBuf, Option<Arc<str>>>,
+    summaries: Cache<PathBuf, Option<Arc<Summary>>>,
     /// What the users of the index make of whole files, by its type.
     digests: Cache<(Reading, TypeId), Arc<dyn Any + Send + Sync>>,
 }
@@ -310,7 +316,7 @@ impl<'a> Index<'a> {
 
     /// With its macros as they stand.
     pub fn as_written(&self, path: &Path, language: Language, model: Model) -> Option<Original> {
-        Some((self.traces.undo)(self, path, language, model, self.sources.read(path)?))
+        Some((self.traces.undo)(self, path, language, model, self.read(path)?))
     }
 
     pub fn is_translated(&self, path: &Path) -> bool {
@@ -319,7 +325,7 @@ impl<'a> Index<'a> {
 
     pub fn bytes_of(&self, path: &Path) -> Option<Vec<u8>> {
         self.note_read([path.to_owned()]);
-        self.sources.read(path)
+        self.read(path)
     }
 
     pub fn support_folder(&self, user: &Path) -> Option<String> {

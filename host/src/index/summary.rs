@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::mentions::Mentions;
 use super::sketch::Sketch;
 use super::skim::{Skimmed, names};
+use crate::template::is_template;
 use crate::text::includes::included_names;
 use crate::text::language::detect_language;
 use crate::text::source::text_of;
@@ -48,6 +49,8 @@ pub const ROLES: usize = Role::Included as usize + 1;
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
     pub language: Option<Language>,
+    /// It goes through fypp, and then this says little of it.
+    pub(super) is_template: bool,
     /// For each role, its keys, each with a line break after it. So a summary is quick to store and to load.
     keys: [String; ROLES],
     pub(super) mentions: Mentions,
@@ -70,6 +73,7 @@ impl Summary {
         let Some(language) = language else { return summary };
         let source = if language.is_fortran() { String::new() } else { text_of(bytes) };
         if language.is_fortran() {
+            summary.is_template = is_template(bytes);
             summary.add_fortran(&text, language);
         } else {
             c_functions(&source, language).into_iter().for_each(|name| summary.add(Role::Procedure, name));

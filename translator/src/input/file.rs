@@ -81,8 +81,8 @@ pub fn is_preprocessed((index, path): (&Index, &Path), source: &str, language: L
     !language.is_fortran()
         || index.preprocesses()
         || suffix.starts_with('F')
-        || suffix == "fpp" && !source.contains("#:")
-        || !scan.conditionals.is_empty()
+        || suffix == "fpp" && !source.contains("#:") && !source.contains("#!")
+        || scan.conditionals.iter().any(|it| !it.is_fypp(source))
 }
 
 fn suffix(path: &Path) -> &str {

@@ -8,7 +8,6 @@ mod clauses;
 mod gaps;
 mod items;
 mod statements;
-mod templates;
 
 use accomp_grammar::{Model, Span};
 use accomp_host::facts::{Facts, Variable};
@@ -111,7 +110,7 @@ impl<'a> Ledger<'_, 'a> {
                 Ok(_) => Closing::Translated,
                 Err(gap) => self.without_kind(&found, &gap, compute),
             };
-            let closing = kind.and(|| self.in_templates(&found, compute)).and(|| self.attributes(&found, compute));
+            let closing = kind.and(|| self.attributes(&found, compute));
             self.entries.push(Entry { subject: Subject::Variable(found.variable), closing });
         }
         self.other_copies(compute);

@@ -21,6 +21,8 @@ pub struct Nesting {
     depth: usize,
     quote: Option<char>,
     in_comment: bool,
+    /// In a template's `${...}$`, which cannot be broken.
+    in_inset: bool,
     previous: char,
 }
 
@@ -42,6 +44,8 @@ impl Nesting {
     fn step(mut self, character: char, is_fortran: bool) -> Self {
         let previous = std::mem::replace(&mut self.previous, character);
         match (self.quote, character) {
+            _ if self.in_inset => self.in_inset = (previous, character) != ('}', '$'),
+            (_, '{') if previous == '$' && is_fortran => self.in_inset = true,
             _ if self.in_comment => self.in_comment = (previous, character) != ('*', '/'),
             (Some(_), _) if previous == '\\' && !is_fortran => self.previous = ' ',
             (Some(quote), _) if quote == character => self.quote = None,
@@ -112,7 +116,8 @@ impl Continuation {
             if solid_width > room && best.is_some() {
                 break;
             }
-            let is_usable = solid_width > 0 && (self.is_fortran || gap != Gap::WithinToken);
+            let is_in_inset = nesting.in_inset || (nesting.previous, character) == ('$', '{');
+            let is_usable = solid_width > 0 && !is_in_inset && (self.is_fortran || gap != Gap::WithinToken);
             if is_usable && best.is_none_or(|(kind, _)| needed <= room && gap <= kind) {
                 best = Some((gap, at));
             }

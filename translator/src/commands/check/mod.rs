@@ -41,6 +41,7 @@ use crate::base::options::Options;
 use crate::base::options::{Memory, SourceOptions};
 use crate::base::translation::{Input, Translation};
 use crate::commands::translate::plain::Plain;
+use crate::commands::translate::templates;
 use crate::infer::gang_order::check_gang_order;
 use crate::input::arms::name_arms;
 use crate::input::builds;
@@ -74,6 +75,11 @@ pub fn check(input: Input, memory: Memory, index: &Index) -> Translation {
 
 /// Its fixes wrap directives at `line_length`.
 fn examine(input: Input, memory: Memory, line_length: Option<usize>, index: &Index) -> Translation {
+    let as_it_is = |input: Input| examine_text(input, memory, line_length, index);
+    if templates::concerns(input, index) { templates::examine(input, index, &as_it_is) } else { as_it_is(input) }
+}
+
+fn examine_text(input: Input, memory: Memory, line_length: Option<usize>, index: &Index) -> Translation {
     if !document::may_have_directives(input.bytes) || crate::runtime::support::is_support_file(input.path) {
         return Translation::default();
     }

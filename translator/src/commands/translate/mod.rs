@@ -7,6 +7,7 @@ mod inactive;
 pub mod pipeline;
 pub mod plain;
 pub mod stage;
+pub mod templates;
 mod unread;
 
 use accomp_grammar::{Span, word_spans};
@@ -21,7 +22,12 @@ use crate::base::verdict::Outcome;
 use crate::input::marks::once_mirrored;
 
 pub fn translate(input: Input, options: Options, index: &Index) -> Translation {
-    whichever_choice(input, index, |index| pipeline::translate(input, options, index))
+    let as_it_is = |input: Input| whichever_choice(input, index, |index| pipeline::translate(input, options, index));
+    if templates::concerns(input, index) {
+        templates::translate(input, options, index, &as_it_is)
+    } else {
+        as_it_is(input)
+    }
 }
 
 /// What `translate` gives with the likeliest declarations, or a refusal if others would change its output.

@@ -191,6 +191,7 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
     if !matches!(extent, Extent::File { is_asked_about: true, .. }) {
         definitions::wait_for_users(file, options, &mut regions);
     }
+    stage::refuse_marked(file, &mut regions);
     stage::review(file, &mut regions);
     let translated = Stretches::new(regions.iter().flat_map(|region| &region.directives).map(|it| it.position()));
     let mut guards = guards::edits(file, &translated);

@@ -7,6 +7,7 @@ use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_grammar::{Model, Span};
 use accomp_host::analysis::Effects;
 use accomp_host::facts::Facts;
+use accomp_host::template::SPECIMEN;
 use accomp_host::text::source::may_mention;
 use accomp_mappings::Code;
 use foldhash::HashSet;
@@ -105,6 +106,13 @@ impl<'s, 'a> Stage<'s, 'a> {
             let mut around = unit.parts.iter().filter(|it| it.extent.holds(risk.span.start));
             around.any(|it| self.file.fences.allows(risk.code, it.directive.focus()))
         });
+        // The parameters of a template's macro are not variables until it is called.
+        let procedure = self.context.facts.procedure_at(unit.site.extent.start);
+        if procedure.is_some_and(|it| it.name.text.starts_with(SPECIMEN))
+            && unit.parts.iter().all(|it| it.statements.is_empty())
+        {
+            region.accept_risks(|risk| risk.code == Code::UnknownDeclaration);
+        }
         if let Some((twins, construct)) = self.twins.zip(unit.parts.first()) {
             twins.settle(construct, &mut region);
         }
@@ -215,6 +223,23 @@ fn leave_to_the_device_build(regions: &mut [Region]) {
                 region.changes = Changes::default();
             }
             region.diagnostics.clear();
+        }
+    }
+}
+
+/// What starts a line that refuses the construct at the next one. The reason follows.
+pub const STOP: &str = "#!mark stop ";
+
+/// Refuses the regions that are marked in what a template gives.
+pub fn refuse_marked(file: &File, regions: &mut [Region]) {
+    for line in &file.scan.preprocessor {
+        let Some(reason) = line.span.of(file.source).strip_prefix(STOP) else { continue };
+        let rest = file.source[line.span.end..].trim_start();
+        let next =
+            Span::new(file.source.len() - rest.len(), file.source.len() - rest.len() + rest.find('\n').unwrap_or(0));
+        for region in regions.iter_mut().filter(|it| it.extent.start <= next.end && next.start <= it.extent.end) {
+            let error = (!region.has_error()).then(|| Diagnostic::new(Code::TemplateText, next, reason));
+            region.diagnostics.extend(error);
         }
     }
 }

@@ -54,7 +54,7 @@ pub fn may_wrap_directive(bytes: &[u8], from: Model) -> bool {
 }
 
 pub fn errors(file: &File) -> Vec<Diagnostic> {
-    let scans = [left_in_attributes, indented_in_fixed_form, in_templates];
+    let scans = [left_in_attributes, indented_in_fixed_form];
     scans.iter().flat_map(|scan| scan(file)).collect()
 }
 
@@ -88,24 +88,6 @@ fn indented_in_fixed_form(file: &File) -> Vec<Diagnostic> {
         .with_help("if the file is built as free form, pass `--language fortran-free`; else start such lines with `!!`")
     };
     first.flatten().filter(|_| may_be_free_form(file.source)).map(error).into_iter().collect()
-}
-
-/// The lines of fypp's own language that put a directive together.
-fn in_templates(file: &File) -> Vec<Diagnostic> {
-    if !file.language.is_fortran() || !file.source.contains("#:") {
-        return Vec::new();
-    }
-    let quoted = ['\'', '"'].map(|quote| format!("{quote}!${}", file.from.sentinel()));
-    let makes_directive = |line: &Span| {
-        let text = line.of(file.source).trim_start().to_ascii_lowercase();
-        let is_for_device = file.from == Model::Acc || text.contains("target");
-        !text.starts_with('!') && !text.starts_with("#!") && is_for_device && quoted.iter().any(|it| text.contains(it))
-    };
-    let error = |line| {
-        Diagnostic::new(Code::UnreadDirective, line, "the template makes a directive of this string")
-            .with_help("write the directives out, or translate what the template gives")
-    };
-    physical_lines(file.source).filter(makes_directive).map(error).collect()
 }
 
 /// Refuses each directive behind a macro that could not be written out. The first use of each macro gets the error.

@@ -71,6 +71,15 @@ fn is_under_same_test(facts: &Facts, earlier: usize, later: usize) -> bool {
     })
 }
 
+/// Whether an exit comes right after the `deallocate` of its object, which then names no data.
+pub fn is_of_freed_data(facts: &Facts, exit: &Transfer) -> bool {
+    let object = exit.object.as_ref().filter(|_| matches!(exit.action, Action::Exit | Action::Finalize));
+    let before = Place::of(facts, Span::at(exit.start)).and_then(|it| it.body.statements.get(it.next.checked_sub(1)?));
+    let (Some(object), Some(StmtKind::Deallocate(freed))) = (object, before.map(|it| &it.kind)) else { return false };
+    let text = facts.language.squeezed(&object.text.text);
+    facts.language.is_fortran() && freed.iter().any(|it| facts.language.squeezed(it.span.of(facts.source)) == text)
+}
+
 /// No valid program frees data that a construct still holds.
 fn is_freed_next(facts: &Facts, exit: &Transfer, object: &Designator) -> bool {
     let Some(place) = Place::of(facts, Span::at(exit.start)) else { return false };

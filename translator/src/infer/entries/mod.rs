@@ -73,6 +73,7 @@ impl Share {
             match transfer.action {
                 Action::Enter => drop(self.entered.insert(name)),
                 Action::ShutDown => self.shuts_down_early |= timeline::is_device_used_after(facts, transfer.start),
+                _ if exits::is_of_freed_data(facts, transfer) => continue,
                 _ => self.has_doubtful_exit |= exits::may_rob_a_region(facts, transfer) && !is_idle(facts, transfer),
             }
             if !transfer.is_countable && self.obstacle.is_none() {
@@ -226,7 +227,9 @@ pub fn outcome(facts: &Facts, position: Span, item: Option<&Designator>) -> Outc
     let mut here = later.take_while(|it| it.position.start == position.start);
     let is_it = |it: &&Transfer| item.is_none_or(|item| it.object.as_ref().is_some_and(|it| it.base == item.base));
     let Some(transfer) = here.find(is_it) else { return Outcome::Plain };
-    if are_counted(facts) {
+    if item.is_some() && exits::is_of_freed_data(facts, transfer) {
+        return Outcome::NoEffect;
+    } else if are_counted(facts) {
         return Outcome::Counted;
     }
     let counts = counts(facts);

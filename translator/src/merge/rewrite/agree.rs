@@ -210,20 +210,21 @@ fn under_conditional(file: &File, forms: &[Form], offset: usize) -> Option<Vec<L
         // The last group goes under `#else`: that of the builds which never reach the conditional, or an empty one.
         groups.sort_by_key(|(lines, arms)| (arms.contains(&None), lines.is_empty(), arms.iter().max().copied()));
         let ((otherwise, _), tested) = groups.split_last()?;
-        let mut text = Vec::new();
+        let (mut text, is_fypp) = (Vec::new(), file.scan.conditionals[conditional].is_fypp(file.source));
+        let (sign, or) = if is_fypp { ("#:", " or ") } else { ("#", " || ") };
         for (lines, arms) in tested {
             let conditions: Vec<String> =
-                arms.iter().map(|&arm| condition(file, arm?, offset)).collect::<Option<_>>()?;
+                arms.iter().map(|&arm| test_of(file, arm?, offset, is_fypp)).collect::<Option<_>>()?;
             text.push(Line::Preprocessor(format!(
-                "#{}if {}",
+                "{sign}{}if {}",
                 if text.is_empty() { "" } else { "el" },
-                joined(conditions, " || ")
+                joined(conditions, or)
             )));
             text.extend(lines.iter().cloned());
         }
-        text.extend((!otherwise.is_empty()).then(|| Line::Preprocessor("#else".to_owned())));
+        text.extend((!otherwise.is_empty()).then(|| Line::Preprocessor(format!("{sign}else"))));
         text.extend(otherwise.iter().cloned());
-        text.push(Line::Preprocessor("#endif".to_owned()));
+        text.push(Line::Preprocessor(format!("{sign}endif")));
         let heirs = text.iter_mut().filter_map(Line::directive_mut).filter(|directive| directive.inherits_layout);
         heirs.skip(1).for_each(|directive| directive.inherits_layout = false);
         Some(text)
@@ -232,7 +233,12 @@ fn under_conditional(file: &File, forms: &[Form], offset: usize) -> Option<Vec<L
 
 /// An expression that holds at `offset` just if `arm` is taken. `None` if a macro in it changes between the two.
 pub fn condition(file: &File, arm: ArmId, offset: usize) -> Option<String> {
-    let scan = file.scan;
+    test_of(file, arm, offset, false)
+}
+
+/// In the language of fypp, or of the C preprocessor. No test has both.
+fn test_of(file: &File, arm: ArmId, offset: usize, is_fypp: bool) -> Option<String> {
+    let (scan, [not, and]) = (file.scan, if is_fypp { ["not ", " and "] } else { ["!", " && "] });
     let mut terms = Vec::new();
     for ArmId { conditional, arm } in std::iter::successors(Some(arm), |arm| scan.conditionals[arm.conditional].parent)
     {
@@ -248,17 +254,17 @@ pub fn condition(file: &File, arm: ArmId, offset: usize) -> Option<String> {
             PreprocessorKind::Undefine(name) => is_tested(&name.text),
             _ => false,
         });
-        if changes_test {
+        if changes_test || conditional.is_fypp(file.source) != is_fypp {
             return None;
         }
         for (position, earlier) in conditional.arms.iter().enumerate().take(arm + 1) {
             terms.extend(
                 guards::translated_condition(file.from, &earlier.test)
-                    .map(|test| if position == arm { test } else { format!("!({test})") }),
+                    .map(|test| if position == arm { test } else { format!("{not}({test})") }),
             );
         }
     }
-    (!terms.is_empty()).then(|| joined(terms, " && "))
+    (!terms.is_empty()).then(|| joined(terms, and))
 }
 
 fn joined(terms: Vec<String>, operator: &str) -> String {

@@ -1,0 +1,33 @@
+! `order` is a constant in one fypp arm and a declared variable in the other, where its update must reach the device.
+#:set FIXED_ORDER = False
+module scheme
+  implicit none
+#:if FIXED_ORDER
+  integer, parameter :: order = 5
+#:else
+  integer :: order
+#:endif
+#:if not FIXED_ORDER
+  !$acc declare create(order)
+#:endif
+contains
+  integer function width(i)
+    !$acc routine seq
+    integer, value :: i
+    width = order + i
+  end function
+end module
+program main
+  use scheme
+  implicit none
+  integer :: i, a(4)
+#:if not FIXED_ORDER
+  order = 5
+  !$acc update device(order)
+#:endif
+  !$acc parallel loop copyout(a)
+  do i = 1, 4
+    a(i) = width(i)
+  end do
+  if (sum(a) /= 30) stop 1
+end program
