@@ -3,6 +3,7 @@
 //!
 //! Calls lead out of the construct, so `raise::reach` keeps their account in the same way, for the whole call graph.
 
+mod aliases;
 mod attributes;
 mod clauses;
 mod gaps;
@@ -60,6 +61,9 @@ pub fn settle<'a>(
     }
     let mut ledger = Ledger { facts, to, entries: Vec::new() };
     ledger.clauses(constructs, nodes, diagnostics);
+    if to == Model::Omp && facts.language.is_fortran() {
+        aliases::drop_private_names(facts, nodes, diagnostics);
+    }
     ledger.nodes(nodes);
     let refusal = |it: &Entry| if let Closing::Refused(error) = &it.closing { Some(error.clone()) } else { None };
     diagnostics.extend(ledger.entries.iter().filter_map(refusal));

@@ -1,16 +1,21 @@
 //! `data`, `enter data`, `exit data`, `update` and `host_data`.
 
+use std::sync::Arc;
+
 use accomp_grammar::syntax::ClauseKind;
 use accomp_host::analysis::jumps_out;
-use accomp_host::tree::StmtKind;
+use accomp_host::facts::{Facts, Shape};
+use accomp_host::tree::symbols::{Symbol, Type};
+use accomp_host::tree::{ExprKind, StmtKind, each_expression};
 use accomp_mappings::{Code, Motion};
 
 use super::clauses::Clauses;
 use super::{Raised, Raiser};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::options::Memory;
 use crate::infer::Held;
 use crate::input::regions::{Construct, Place};
-use crate::ir::{DataRegion, DeviceView, Extra, Item, Mapping, Node, Site, Transfer};
+use crate::ir::{self, DataRegion, DeviceView, Extra, Item, Mapping, Node, Site, Transfer};
 use crate::raise::items::{items, without_section};
 
 impl<'a> Raiser<'_, 'a> {
@@ -28,8 +33,10 @@ impl<'a> Raiser<'_, 'a> {
 
         let outside = self.expects_present;
         self.expects_present |= clauses.expects_present();
-        let body = self.body_holding(construct, held);
+        let mut body = self.body_holding(construct, held);
         self.expects_present = outside;
+        let is_optional = |it: &&Mapping| it.motion == Motion::IfPresent && self.options.memory == Memory::Separate;
+        mappings.iter().filter(is_optional).for_each(|it| spare_absent(self.facts, &it.item, &mut body));
 
         // Allocating what is absent would keep the constructs inside from copying it.
         mappings.retain(|mapping| mapping.motion != Motion::IfPresent);
@@ -129,5 +136,33 @@ pub fn check_no_way_out(construct: &Construct) -> Raised<()> {
             Err(Diagnostic::new(Code::LeavesRegion, jump.span, message))
         }
         None => Ok(()),
+    }
+}
+
+/// An array in `no_create` may be a placeholder with no storage. A kernel that uses it only under a test must not copy it.
+fn spare_absent(facts: &Facts, item: &Item, nodes: &mut [Node]) {
+    let variable = &item.variable;
+    let is_plain = |it: &Arc<Symbol>| !it.attributes.optional && !matches!(it.ty.element(), Type::Named(_));
+    if !item.is_whole() || facts.shape(variable) != Shape::Array || !variable.symbol.as_ref().is_some_and(is_plain) {
+        return;
+    }
+    for node in nodes {
+        match node {
+            Node::Data(inner) => spare_absent(facts, item, &mut inner.body),
+            Node::Compute(compute)
+                if !compute.maps(variable) && ir::attribute(&compute.sharing, variable).is_none() =>
+            {
+                let mut uses = Vec::new();
+                each_expression(compute.site.statements, &mut |it, is_conditional| {
+                    let is_it =
+                        matches!(&it.kind, ExprKind::Name(name) if facts.variable(name, it.span.start) == *variable);
+                    uses.extend(is_it.then_some(is_conditional));
+                });
+                if !uses.is_empty() && uses.iter().all(|&it| it) {
+                    compute.mappings.push(Mapping::new(Item::implied(variable), Motion::IfPresent));
+                }
+            }
+            _ => {}
+        }
     }
 }

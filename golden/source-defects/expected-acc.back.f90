@@ -1,0 +1,8 @@
+subroutine races(a, n)
+  integer :: n, i
+  real :: a(n), t
+  !$acc parallel loop copy(a)
+  do i = 2, n
+    a(i) = a(i - 1) + 1
+  end do
+end subroutine

@@ -1,0 +1,34 @@
+void races(double *a, double *y, int n) {
+#pragma acc parallel loop copy(a[0:n])
+  for (int i = 1; i < n; i++) a[i] = a[i - 1] + 1;
+
+#pragma acc parallel loop copyin(a[0:n]) copy(y[0:1])
+  for (int i = 0; i < n; i++) y[0] += a[i];
+
+#pragma acc parallel loop copyout(a[0:n])
+  for (int i = 0; i < n; i++) a[i] *= 2;
+}
+
+void told_once(double *a, double *b, int n) {
+#pragma acc parallel copy(a[0:n+1], b[0:n])
+  {
+#pragma acc loop gang
+    for (int i = 0; i < n; i++) a[i] = i;
+#pragma acc loop gang
+    for (int i = 0; i < n; i++) b[i] = a[i + 1];
+  }
+}
+
+void allowed(double *a, int n) {
+#pragma acc parallel loop copy(a[0:n])
+  for (int i = 1; i < n; i++) a[i] = a[i - 1]; // accomp: allow(recurrence)
+}
+
+// The kernel finds the table if it is there, and never copies it.
+void perhaps(double a[8], int wanted) {
+  double table[8] = {1};
+#pragma acc data no_create(table) copy(a[0:8])
+#pragma acc parallel loop
+  for (int i = 0; i < 8; i++)
+    if (wanted) a[i] = table[i];
+}
