@@ -138,8 +138,13 @@ fn build_files(batch: &Batch) -> BTreeSet<PathBuf> {
 /// With `has_threads`, a line that has both models' flags is as it should be.
 fn old_flags(script: &Script, from: Model, has_threads: bool) -> Vec<Message> {
     let flags_of = |model| build_flags(if model == Model::Acc { Side::Acc } else { Side::Omp });
-    let first =
-        |line: Span, model| flags_of(model).iter().filter_map(|it| Some((find_word(script.text(line), it)?, it))).min();
+    let first = |line: Span, model| {
+        flags_of(model)
+            .iter()
+            .filter(|it| it.starts_with('-') || names_package(script.text(line), it))
+            .filter_map(|it| Some((find_word(script.text(line), it)?, it)))
+            .min()
+    };
     let keeps_both = has_threads && from == Model::Omp;
     let found = script.lines().filter_map(|line| {
         let (at, flag) = first(line, from).filter(|_| !keeps_both || first(line, from.other()).is_none())?;
@@ -147,6 +152,11 @@ fn old_flags(script: &Script, from: Model, has_threads: bool) -> Vec<Message> {
         Some(script.locate(message, Span::new(line.start + at, line.start + at + flag.len())))
     });
     found.collect()
+}
+
+/// As against a message that speaks of the model.
+fn names_package(line: &str, name: &str) -> bool {
+    line.to_ascii_lowercase().contains("package") || ["::", "_"].iter().any(|it| line.contains(&format!("{name}{it}")))
 }
 
 fn find_word(text: &str, word: &str) -> Option<usize> {

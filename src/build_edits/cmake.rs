@@ -1,11 +1,9 @@
 //! CMake's packages for the two models, and its lists of sources.
 
-use accomp_mappings::Code;
 use accomp_translator::{Edit, Model, Span};
 
-use super::{Module, Needs, names, put_before, spelt_like, words};
+use super::{Module, Needs, put_before, spelt_like};
 use crate::builds::{Kind, Script};
-use crate::output::Message;
 
 /// What both packages set, after their name.
 const RESULTS: [&str; 5] = ["FOUND", "FLAGS", "OPTIONS", "VERSION", "SPEC_DATE"];
@@ -58,12 +56,12 @@ pub fn package_edits(script: &Script, needs: &Needs) -> Vec<Edit> {
         return edits;
     }
     for command in commands(script) {
-        let package = words(script, command.arguments).next().filter(|&it| script.text(it) == old);
+        let package = script.words(command.arguments).next().filter(|&it| script.text(it) == old);
         if let Some(package) = package.filter(|_| command.name == "find_package") {
             let mut added = Vec::new();
             // A version would be one of the old model.
             let version =
-                words(script, command.arguments).nth(1).filter(|&it| script.text(it).starts_with(char::is_numeric));
+                script.words(command.arguments).nth(1).filter(|&it| script.text(it).starts_with(char::is_numeric));
             let wanted = package.to(version.unwrap_or(package));
             if keeps_old {
                 added.push(script.text(command.span).replacen(script.text(wanted), new, 1));
@@ -128,38 +126,50 @@ fn offloading(language: &str, needs: &Needs) -> Vec<String> {
     opening.into_iter().chain(guard).chain(properties).collect()
 }
 
+fn indent_at(script: &Script, offset: usize) -> &str {
+    let line = &script.code[script.code[..offset].rfind('\n').map_or(0, |at| at + 1)..offset];
+    &line[..line.len() - line.trim_start().len()]
+}
+
 fn lines_after(script: &Script, command: Span, lines: &[String]) -> Option<Edit> {
-    let first = script.lines().find(|line| line.end >= command.start)?;
-    let indent = &script.text(first)[..script.text(first).len() - script.text(first).trim_start().len()];
+    let indent = indent_at(script, command.start);
     let end = script.lines().find(|line| line.end >= command.end)?.end;
     let text = lines.iter().map(|line| format!("{}{indent}{line}", script.line_end())).collect();
     Some(Edit { span: Span::at(end), text })
 }
 
-/// A note for each variable with the old model's flags that only the user's command can set.
-pub fn flags_from_outside(script: &Script, all: &[Script], to: Model) -> Vec<Message> {
-    let word = to.other().sentinel().to_ascii_uppercase();
-    let mut seen = Vec::new();
-    let uses = script.code.match_indices("${").filter_map(|(at, _)| {
-        let name = script.code[at + 2..].split(|it| !is_in_name(it)).next()?;
-        let is_flags =
-            name.ends_with("_FLAGS") && !name.contains("LINK") && name.replace("OPENMP", "OMP").contains(&word);
-        let is_set = |it: &Script| {
-            it.kind == Kind::CMake && it.code.to_ascii_uppercase().replace(' ', "").contains(&format!("SET({name}"))
-        };
-        let is_new = is_flags
-            && !name.contains("COMP")
-            && !name.contains(char::is_lowercase)
-            && !seen.contains(&name)
-            && !all.iter().any(is_set);
-        seen.extend(is_new.then_some(name));
-        is_new.then(|| (name, Span::new(at + 2, at + 2 + name.len())))
-    });
-    let note = |(name, span): (&str, Span)| {
-        let text = format!("`{name}` comes from the command line, and must now hold the flags for {}", to.name());
-        script.locate(Message::new(Code::OldFlag, &script.path, text).help(""), span)
+/// Where only the user's command sets a variable with OpenACC's flags, the file has to change them as it reads them.
+pub fn outside_flags(script: &Script, all: &[Script]) -> Vec<Edit> {
+    let is_set = |name: &str| {
+        let cmake =
+            all.iter().filter(|it| it.kind == Kind::CMake).map(|it| it.code.to_ascii_uppercase().replace(' ', ""));
+        cmake
+            .into_iter()
+            .any(|code| code.contains(&format!("SET({name}")) || code.contains(&format!("{name}\"${{{name}}}\")")))
     };
-    uses.map(note).collect()
+    let (mut seen, mut edits) = (Vec::new(), Vec::new());
+    for command in commands(script).into_iter().filter(|_| script.path.ends_with("CMakeLists.txt")) {
+        for name in
+            script.text(command.arguments).split("${").skip(1).filter_map(|it| it.split(|it| !is_in_name(it)).next())
+        {
+            let is_flags = name.ends_with("_FLAGS") && name.split('_').any(|it| ["ACC", "OPENACC"].contains(&it));
+            if is_flags && !command.name.starts_with("else") && !seen.contains(&name) && !is_set(name) {
+                seen.push(name);
+                let replace = |old: &str, new: &str| {
+                    format!("string(REGEX REPLACE \"(^| ){old}( |$)\" \"\\\\1{new} \" {name} \"${{{name}}}\")")
+                };
+                let lines = [
+                    "# The sources use OpenMP, also where the command gives the flag for OpenACC.".to_owned(),
+                    replace("-fopenacc", "-fopenmp"),
+                    replace("-acc(=gpu)?", "-mp=gpu"),
+                    format!("string(STRIP \"${{{name}}}\" {name})"),
+                ];
+                let gap = format!("{}{}", script.line_end(), indent_at(script, command.span.start));
+                edits.push(Edit { span: Span::at(command.span.start), text: lines.join(&gap) + &gap });
+            }
+        }
+    }
+    edits
 }
 
 /// CMake finds the order of modules by itself. Each program needs the module, unless a library or a list has it.
@@ -169,8 +179,7 @@ pub fn add_module(script: &Script, module: &Module) -> Vec<Edit> {
             || ["set", "list"].contains(&&*it.name)
     };
     let mentions = commands(script).into_iter().filter(lists_sources).filter_map(|command| {
-        let named =
-            module.users.iter().filter_map(|&user| Some((names(script, command.arguments, user).next()?, user)));
+        let named = module.users.iter().filter_map(|&user| Some((script.mention(command.arguments, user)?, user)));
         let (word, user) = named.min()?;
         let edit = put_before(script, word, &spelt_like(script.text(word), user, module.path));
         Some((command.name.ends_with("executable"), edit))

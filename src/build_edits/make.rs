@@ -4,7 +4,7 @@ use std::path::Path;
 
 use accomp_translator::{Edit, Span};
 
-use super::{Module, names, put_before, spelt_like, words};
+use super::{Module, put_before, spelt_like};
 use crate::builds::{Kind, Script};
 use crate::files::paths;
 
@@ -24,7 +24,7 @@ pub fn add_module(script: &Script, module: &Module) -> Vec<Edit> {
     let mut edits = Vec::new();
     for statement in script.statements() {
         let text = script.text(statement);
-        let mention = module.users.iter().find_map(|&user| Some((names(script, statement, user).next()?, user)));
+        let mention = module.users.iter().find_map(|&user| Some((script.mention(statement, user)?, user)));
         let Some((word, user)) = mention else { continue };
         let (word_text, is_command) = (script.text(word), text.starts_with('\t') || script.kind == Kind::Shell);
         let (new, is_object) = (spelt_like(word_text, user, module.path), word_text.ends_with(".o"));
@@ -32,7 +32,7 @@ pub fn add_module(script: &Script, module: &Module) -> Vec<Edit> {
             .split_once(':')
             .filter(|(target, rest)| !is_command && !target.contains('=') && !rest.starts_with('='));
         // A step for one object, or what that depends on, is no list of the program's files.
-        if words(script, statement).any(|it| script.text(it) == "-c")
+        if script.words(statement).any(|it| script.text(it) == "-c")
             || target.is_some_and(|(it, _)| it.contains(".o") || it.contains(".mod"))
         {
             continue;
@@ -44,7 +44,7 @@ pub fn add_module(script: &Script, module: &Module) -> Vec<Edit> {
         }
         let is_item =
             |it: &Span| if is_object { script.text(*it).ends_with(".o") } else { is_fortran(script.text(*it)) };
-        let first = words(script, statement).find(|it| is_item(it) && !script.text(*it).contains(['%', '*']));
+        let first = script.words(statement).find(|it| is_item(it) && !script.text(*it).contains(['%', '*']));
         let new = if is_object { paths::with_slashes(&Path::new(&new).with_extension("o")) } else { new };
         edits.push(put_before(script, first.unwrap_or(word), &new));
     }

@@ -8,7 +8,7 @@ mod make;
 mod sources;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use accomp_mappings::Code;
 use accomp_translator::{Edit, Model, Span};
@@ -59,7 +59,7 @@ pub fn edit(
                 edits.extend(flags::edits(script, &needs));
                 if script.kind == Kind::CMake {
                     edits.extend(cmake::package_edits(script, &needs));
-                    report.messages.extend(cmake::flags_from_outside(script, scripts, to));
+                    edits.extend(if to == Model::Omp { cmake::outside_flags(script, scripts) } else { Vec::new() });
                 }
             }
             _ => {}
@@ -82,9 +82,8 @@ fn add_module(scripts: &mut [Script], module: &Module) -> bool {
     let mut is_named = false;
     for script in scripts {
         let stem = module.path.file_stem().unwrap_or_default().to_string_lossy();
-        let serves =
-            module.users.iter().any(|user| names(script, Span::new(0, script.code.len()), user).next().is_some())
-                || paths::real(paths::folder_of(&script.path)) == paths::folder_of(module.path);
+        let serves = module.users.iter().any(|user| script.names(user))
+            || paths::real(paths::folder_of(&script.path)) == paths::folder_of(module.path);
         if serves && script.code.contains(&*stem) {
             is_named = true;
         } else if serves {
@@ -98,34 +97,6 @@ fn add_module(scripts: &mut [Script], module: &Module) -> bool {
         }
     }
     is_named
-}
-
-/// The words of a stretch, as a list of files has them.
-fn words(script: &Script, span: Span) -> impl Iterator<Item = Span> {
-    let mut start = span.start;
-    let is_make = script.kind != Kind::CMake;
-    let ends =
-        move |it: char| it.is_whitespace() || "\"';\\".contains(it) || if is_make { "=:" } else { "()" }.contains(it);
-    script.text(span).split(ends).filter_map(move |word| {
-        let span = Span::new(start, start + word.len());
-        start = span.end + 1;
-        (!word.is_empty()).then_some(span)
-    })
-}
-
-/// The words that name a source or its object file. A variable before the last slash may stand for any folder.
-fn names<'s>(script: &'s Script, span: Span, file: &'s Path) -> impl Iterator<Item = Span> + 's {
-    let folder = paths::real(paths::folder_of(&script.path));
-    let object = file.with_extension("o");
-    words(script, span).filter(move |&word| {
-        let text = script.text(word);
-        let is_it = |path: &PathBuf| path == file || *path == object;
-        [file, &object].iter().any(|it| it.file_name() == Path::new(text).file_name())
-            && match text.rfind([')', '}']) {
-                Some(_) => file.starts_with(&folder),
-                None => is_it(&paths::real(&folder.join(text))),
-            }
-    })
 }
 
 /// How the word for one of a module's users would name the module.

@@ -85,7 +85,7 @@ impl Database {
 
     /// What all commands for a file agree on. A header has none, and gets what those of all files agree on.
     pub fn compilation(&self, file: &Path) -> Compilation {
-        if self.commands.contains_key(file) {
+        if self.compiles(file) {
             return common(self.commands_of(file));
         }
         let shared = self.common.get_or_init(|| {
@@ -101,12 +101,16 @@ impl Database {
         }
     }
 
+    pub fn compiles(&self, file: &Path) -> bool {
+        self.commands.contains_key(file)
+    }
+
     /// Whether a file has commands, and none of them gives it this macro.
     pub fn lacks(&self, file: &Path, name: &str) -> bool {
         let lacks = |it: &Compilation| {
             !it.has_hidden_macros && it.defines.iter().all(|(given, _)| given.split('(').next() != Some(name))
         };
-        self.commands.contains_key(file) && self.commands_of(file).all(lacks)
+        self.compiles(file) && self.commands_of(file).all(lacks)
     }
 
     /// A file that is compiled both for the host and for a device counts as the device's.

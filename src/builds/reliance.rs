@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Script;
-use crate::files::{self, paths};
+use crate::files::paths;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reliance {
@@ -33,9 +33,7 @@ impl Reliance {
     /// That of the Makefiles and CMake files in a folder, if they build for NVIDIA's compilers. A flag that only some of
     /// their configurations have is a choice, and so nothing that the source can rely on.
     pub fn of_folder(folder: &Path) -> Option<Self> {
-        let mut paths = Vec::from_iter(files::level(folder).map(|it| it.0));
-        paths.sort();
-        let scripts = Vec::from_iter(paths.iter().filter_map(|path| Script::read(path)));
+        let scripts = Script::all_in(folder);
         let configurations = scripts.iter().flat_map(|script| {
             let flags = script.flags_by_block();
             let switches = flags.iter().filter(|(_, flag)| turns_offloading_on(flag));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use accomp_translator::{Span, is_source_path, text_of};
 
-use crate::files;
+use crate::files::{self, paths};
 use crate::output::Message;
 
 /// Build files that people write are far smaller.
@@ -47,6 +47,13 @@ impl Script {
     pub fn read(path: &Path) -> Option<Self> {
         let (kind, bytes) = (Kind::of(path)?, files::read_at_most(path, LARGEST).ok()??);
         (!bytes.starts_with(b"# CMAKE generated file")).then(|| Self::new(path, kind, bytes))
+    }
+
+    /// Those in a folder, by name.
+    pub fn all_in(folder: &Path) -> Vec<Self> {
+        let mut scripts = Vec::from_iter(files::level(folder).filter_map(|(path, _)| Self::read(&path)));
+        scripts.sort_by(|one, other| one.path.cmp(&other.path));
+        scripts
     }
 
     pub fn new(path: &Path, kind: Kind, bytes: Vec<u8>) -> Self {
@@ -98,6 +105,38 @@ impl Script {
 
     pub fn line_end(&self) -> &'static str {
         if self.code.contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    /// The words of a stretch, as a list of files has them.
+    pub fn words(&self, span: Span) -> impl Iterator<Item = Span> {
+        let mut start = span.start;
+        let own = if self.kind == Kind::CMake { "()" } else { "=:" };
+        let ends = move |it: char| it.is_whitespace() || "\"';\\".contains(it) || own.contains(it);
+        self.text(span).split(ends).filter_map(move |word| {
+            let span = Span::new(start, start + word.len());
+            start = span.end + 1;
+            (!word.is_empty()).then_some(span)
+        })
+    }
+
+    /// The first word in a stretch that names a source or its object file. A variable may stand for any folder below
+    /// the script's own.
+    pub fn mention(&self, span: Span, file: &Path) -> Option<Span> {
+        let object = file.with_extension("o");
+        let has_name =
+            |word: &Span| [file, &object].iter().any(|it| it.file_name() == Path::new(self.text(*word)).file_name());
+        self.words(span).filter(has_name).find(|&word| {
+            let folder = paths::real(paths::folder_of(&self.path));
+            match self.text(word) {
+                text if text.contains([')', '}']) => file.starts_with(&folder),
+                text => [file, &object].contains(&&*paths::real(&folder.join(text))),
+            }
+        })
+    }
+
+    pub fn names(&self, file: &Path) -> bool {
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        self.code.contains(&*stem) && self.mention(Span::new(0, self.code.len()), file).is_some()
     }
 
     /// The flags in a stretch, each from its dash to its end.

@@ -21,8 +21,8 @@ const MOST_PARTS: usize = 256;
 const OVERLAP: usize = 16;
 
 /// These show directives, and are not compiled.
-const DOCUMENTS: [&str; 12] =
-    ["md", "rst", "adoc", "org", "tex", "html", "htm", "ipynb", "json", "sarif", "diff", "patch"];
+const DOCUMENTS: [&str; 13] =
+    ["md", "txt", "rst", "adoc", "org", "tex", "html", "htm", "ipynb", "json", "sarif", "diff", "patch"];
 
 /// Enough to tell a program or a data file from text.
 const FIRST_BYTES: u64 = 1024;

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use accomp_mappings::Severity;
+
 use super::Message;
 
 /// A message, and the others that one change would settle too.
@@ -15,7 +17,7 @@ pub struct Finding<'m> {
 pub fn findings(messages: &[Message]) -> Vec<Finding<'_>> {
     let (mut findings, mut positions) = (Vec::<Finding>::new(), HashMap::new());
     for message in messages {
-        if message.code.entry().shared_cause && message.fix.is_none() {
+        if message.code.entry().shared_cause && message.fix.is_none() && message.severity == Severity::Warning {
             match positions.entry((message.code, &message.text)) {
                 Entry::Occupied(first) => {
                     let position: usize = *first.get();

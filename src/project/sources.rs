@@ -12,7 +12,7 @@ use ignore::{DirEntry, WalkBuilder};
 
 use super::cache::Cache;
 use super::{Listing, Projects, Tree};
-use crate::builds::Database;
+use crate::builds::{Database, Script};
 use crate::files::{self, Results, paths};
 use crate::settings::Excludes;
 
@@ -44,6 +44,8 @@ pub struct ProjectFiles {
     excludes: Arc<Excludes>,
     contents: OnceLock<Contents>,
     fragments: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
+    /// The build files of each folder.
+    scripts: Mutex<HashMap<PathBuf, Arc<[Script]>>>,
     included: OnceLock<BTreeMap<PathBuf, Vec<(PathBuf, Language)>>>,
 }
 
@@ -59,7 +61,7 @@ struct Contents {
 
 impl ProjectFiles {
     pub fn new(member: &Path, search: Search, projects: Arc<Projects>, excludes: Arc<Excludes>) -> Self {
-        let (tree, cache, summaries, contents, fragments, included) = Default::default();
+        let (tree, cache, summaries, contents, fragments, scripts, included) = Default::default();
         Self {
             search,
             member: member.to_owned(),
@@ -70,6 +72,7 @@ impl ProjectFiles {
             excludes,
             contents,
             fragments,
+            scripts,
             included,
         }
     }
@@ -140,8 +143,21 @@ impl ProjectFiles {
             !self.projects.are_together(user, definer),
             self.tree().ignored.as_ref().is_some_and(|folder| !definer.starts_with(folder)),
             ignored.contains(definer) != ignored.contains(user),
+            !self.is_built_with(user, definer),
         ];
         doubts.into_iter().fold(0, |rank, doubt| rank * 2 + u8::from(doubt))
+    }
+
+    /// Whether the compile commands, or else the build files beside `user`, have both files.
+    fn is_built_with(&self, user: &Path, other: &Path) -> bool {
+        if let Some(database) = self.search.database.as_ref().filter(|it| it.compiles(user)) {
+            return database.compiles(other);
+        }
+        let folder = paths::folder_of(user);
+        let mut known = self.scripts.lock().unwrap_or_else(PoisonError::into_inner);
+        let scripts = known.entry(folder.to_owned()).or_insert_with(|| Script::all_in(folder).into()).clone();
+        drop(known);
+        scripts.iter().any(|script| script.names(other) && script.names(user))
     }
 
     /// The path from the folder that holds the whole project.

@@ -13,7 +13,7 @@ const USER: &str = "program user
   !$acc enter data copyin(a)
   call acc_wait_all()
   if (acc_get_num_devices(acc_device_host) < 1) error stop
-  print *, 'done'
+  !$ print *, 'done'
 end program
 ";
 
@@ -105,6 +105,8 @@ fn a_project_with_a_support_module_builds_with_its_usual_commands() {
     };
     let cmake = "cmake_minimum_required(VERSION 3.25)\nproject(app Fortran)\nfind_package(OpenACC REQUIRED)\n\
                  add_executable(app\n  ${CMAKE_CURRENT_SOURCE_DIR}/user.f90)\ntarget_link_libraries(app OpenACC::OpenACC_Fortran)\n";
+    let flags_from_outside = "cmake_minimum_required(VERSION 3.25)\nproject(app Fortran)\nadd_executable(app user.f90)\n\
+                              set_target_properties(app PROPERTIES COMPILE_FLAGS \"${ACC_FLAGS}\" LINK_FLAGS \"${ACC_FLAGS}\")\n";
     for (user, name, text) in [
         ("user.f90", "Makefile", "app: *.f90\n\t$(FC) -fopenacc \\\n\tuser.f90 \\\n\t-o app\n"),
         (
@@ -118,10 +120,12 @@ fn a_project_with_a_support_module_builds_with_its_usual_commands() {
             "S = $(wildcard *.f90)\napp: $(S:.f90=.o)\n\t$(FC) -fopenacc $^ -o $@\n%.o: %.f90\n\t$(FC) -fopenacc -c $<",
         ),
         ("user.f90", "CMakeLists.txt", cmake),
+        ("user.f90", "CMakeLists.txt", flags_from_outside),
     ] {
         let scratch = Scratch::with([(user, USER), (name, text)]);
         scratch.accomp("translate --to omp --build-files .").exits(0).never_says("old-flag");
-        let configure = if name == "Makefile" { "" } else { "cmake . &&" };
+        scratch.accomp("translate --to omp --build-files --check .").exits(0);
+        let configure = if name == "Makefile" { "" } else { "cmake '-DACC_FLAGS=-O0 -fopenacc' . &&" };
         let mut command = scratch.command("sh");
         command.env("FC", &compiler).args(["-c", &format!("{configure} make -j4 && ./app")]);
         let outcome = run_with(&mut command, b"", Duration::from_secs(120));

@@ -171,3 +171,16 @@ fn one_cause_gives_one_warning_with_its_other_places() {
         json!({"file": "b.f90", "line": 9, "column": 9})
     );
 }
+
+#[test]
+fn of_two_modules_the_one_that_the_build_names_is_read() {
+    let module = |declaration: &str| format!("module m\n  {declaration}\nend module\n");
+    let user = "subroutine f(a)\n  use m\n  real :: a(9)\n  integer :: i\n  !$acc parallel loop\n  do i = 1, 9\n    t = a(i)\n    a(i) = 0\n  end do\nend subroutine\n";
+    let (scalar, array) = (module("real :: t"), module("real :: t(2)"));
+    let files = [("app/a.f90", user), ("one/m.f90", &scalar), ("two/m.f90", &array)];
+    Scratch::with(files).accomp("translate --to omp .").exits(1).says("ambiguous-declaration");
+    with_commands(&files, &[("app/a.f90", "ftn"), ("one/m.f90", "ftn")]).accomp("translate --to omp .").exits(0);
+    let with_makefile = Scratch::with(files.into_iter().chain([("app/Makefile", "S = ../one/m.f90 a.f90\n")]));
+    with_makefile.accomp("translate --to omp .").exits(0);
+    assert!(with_makefile.read("app/a.f90").contains("private(t)"));
+}

@@ -1,7 +1,7 @@
 //! Some compilers for OpenACC read `a[n]` in a data clause as `a[0:n]`.
 
 use accomp_grammar::syntax::{Designator, Selector, Subscript};
-use accomp_grammar::{Span, Text};
+use accomp_grammar::{Span, Text, word_spans, words};
 use accomp_host::analysis::{Constants, Footprint};
 use accomp_host::facts::Facts;
 use accomp_host::tree::symbols::{Dimension, Type};
@@ -22,7 +22,29 @@ impl Placed {
         let is_alike =
             |it: &&Placement| lone_index(&it.designator).is_some_and(|it| squeezed(&it.text) == squeezed(&index.text));
         let mut alike = self.of_object(designator).iter().filter(|it| is_alike(it) && allocates(it));
-        (is_size(facts, designator, index, offset) || alike.any(|it| ends_the_loops(facts, it))).then_some(index)
+        let ends_data = |it: &Placement| ends_the_loops(facts, it) || self.is_length_elsewhere(facts, it, index);
+        (is_size(facts, designator, index, offset) || alike.any(ends_data)).then_some(index)
+    }
+
+    /// Whether another clause of the procedure has the subscript as the data's length, and the code that the element is
+    /// mapped for has no use for that subscript.
+    fn is_length_elsewhere(&self, facts: &Facts, placement: &Placement, index: &Text) -> bool {
+        let Some(procedure) = facts.procedure_at(placement.position.start) else { return false };
+        let has_length = |it: &Placement| {
+            procedure.span.contains(it.position)
+                && length_from_start(&it.designator).is_some_and(|it| squeezed(&it.text) == squeezed(&index.text))
+        };
+        let end = if placement.holder == Holder::Entry { procedure.span.end } else { placement.extent.end };
+        let uses_subscript = || {
+            let code = Span::new(placement.position.end, end.max(placement.position.end));
+            let places =
+                word_spans(code.of(facts.source)).map(|it| Span::new(code.start + it.start, code.start + it.end));
+            let mut places = places.filter(|it| !facts.scan().is_in_directive(it.start));
+            places.any(|it| words(&index.text).any(|word| word == it.of(facts.source)))
+        };
+        facts.integer(index).is_none()
+            && self.of_object(&placement.designator).iter().any(has_length)
+            && !uses_subscript()
     }
 }
 
@@ -69,6 +91,13 @@ fn lone_index(designator: &Designator) -> Option<&Text> {
         [Selector::Subscripts(list)] if let [Subscript::Index(index)] = &list[..] => Some(index),
         _ => None,
     }
+}
+
+/// The `n` of `a[:n]` or `a[0:n]`.
+fn length_from_start(designator: &Designator) -> Option<&Text> {
+    let [Selector::Subscripts(list)] = &designator.selectors[..] else { return None };
+    let [Subscript::Range { first, second, .. }] = &list[..] else { return None };
+    second.as_ref().filter(|_| first.as_ref().is_none_or(|it| it.text.trim() == "0"))
 }
 
 fn squeezed(text: &str) -> String {
