@@ -42,10 +42,14 @@ impl<'s> Pragmas<'s> {
         Edit { span, text: [opening, lines, &closing].concat() }
     }
 
+    pub fn operator(model: Model, text: &str) -> String {
+        format!("_Pragma(\"{} {}\")", model.sentinel(), text.replace('\\', "\\\\").replace('"', "\\\""))
+    }
+
     pub fn spell(&self, model: Model, texts: impl Iterator<Item = String>) -> String {
         let spell = |text: String| match self.stand_alone {
             true => format!("#pragma {} {text}", model.sentinel()),
-            false => format!("_Pragma(\"{} {}\")", model.sentinel(), text.replace('\\', "\\\\").replace('"', "\\\"")),
+            false => Self::operator(model, &text),
         };
         let gap = if self.stand_alone { [self.line_end, self.indentation].concat() } else { " ".to_owned() };
         Vec::from_iter(texts.map(spell)).join(&gap)

@@ -8,6 +8,7 @@ pub mod pipeline;
 pub mod plain;
 pub mod stage;
 pub mod templates;
+mod take_back;
 mod unread;
 
 use accomp_grammar::{Span, word_spans};

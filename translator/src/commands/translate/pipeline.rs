@@ -22,7 +22,7 @@ use crate::input::arms::name_arms;
 use crate::input::builds::{self, Build};
 use crate::input::document::{self, Document};
 use crate::input::file::File;
-use crate::input::macros::{Counterpart, defines_directive, may_borrow};
+use crate::input::macros::may_borrow;
 use crate::input::marks::has_marks;
 use crate::input::regions::StandIn;
 use crate::lower::Context;
@@ -127,12 +127,11 @@ fn translate_plain(plain: &Plain, options: Options, index: &Index, extent: Exten
     let planned = Plain::check_can_be_kept(&file, options).and_then(|()| plan(&file, options, extent));
     let written = planned.and_then(|Plan { printer, builds, edits, translation }| {
         let edits = plain.take_back(&file, edits)?;
-        let output = plain.output(match options.keeps_source {
-            true => keep::merge(&file, &printer, builds.first().map(|it| it.facts(&file)).as_ref(), edits)?,
-            false => in_place(&file, &edits)?,
-        });
-        let counterpart = (!options.keeps_source && defines_directive(&file)).then(|| Counterpart::defined_in(&file));
-        Ok((counterpart.flatten().and_then(|it| it.switched_on(&file, &output)).or(Some(output)), translation))
+        let output = match options.keeps_source {
+            true => plain.output(keep::merge(&file, &printer, builds.first().map(|it| it.facts(&file)).as_ref(), edits)?),
+            false => plain.with_wrapper_on(&file, plain.output(in_place(&file, &edits)?)),
+        };
+        Ok((Some(output), translation))
     });
     let (output, mut translation) = written.unwrap_or_else(|error| {
         let refused = |span| Verdict { span, construct: None, outcome: Outcome::Refused, causes: vec![error.code] };

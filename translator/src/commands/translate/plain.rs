@@ -1,21 +1,22 @@
 //! A file in the plain form that the stages read: with the macros of its headers, with each directive spelt out, and
 //! with the conditional lines that have to stay compiled.
 
-use accomp_grammar::scan::{Placement, RawDirective, Test, scan};
-use accomp_grammar::{Language, Model, Span};
+use accomp_grammar::scan::{Placement, RawDirective};
+use accomp_grammar::{Model, Span};
 use accomp_host::index::Index;
 use accomp_host::text::stretches::Stretches;
 use accomp_mappings::Code;
 
+use super::take_back::take_back;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::edit::{self, Edit};
+use crate::base::edit::Edit;
 use crate::base::options::Options;
 use crate::base::translation::Translation;
 use crate::input::document::Document;
 use crate::input::file::File;
 use crate::input::macros::{self, Borrowed, Counterpart};
 use crate::input::pragmas;
-use crate::input::respelling::{Patch, Respelling, Role};
+use crate::input::respelling::{Respelling, Role};
 use crate::merge::guards::dormant;
 
 pub struct Plain<'d, 'a> {
@@ -71,50 +72,15 @@ impl<'d, 'a> Plain<'d, 'a> {
         })
     }
 
-    /// Gives each directive that `edits` do not translate its old spelling, and the others the code's own wrapper.
     pub fn take_back(&self, file: &File, edits: Vec<Edit>) -> Result<Vec<Edit>, Diagnostic> {
-        if self.respelling.changes.is_empty() {
-            return Ok(edits);
-        }
-        let edited = Stretches::new(edits.iter().map(|edit| edit.span));
-        let patches = self.respelling.patches(edits.into_iter().map(|edit| (edit, None)));
-        let touched = || patches.iter().filter(|it| !it.edits.is_empty());
-        let wrapped = Stretches::new(touched().filter(|it| it.role == Some(Role::Wrapped)).map(|it| it.span));
-        let counterpart = self.counterpart.as_ref().zip(wrapped.spans().next());
-        let counterpart = counterpart.map(|(it, first)| check_is_on(file, it, first)).transpose()?;
-        // If no directive stood bare, then none that the translation adds does.
-        let wraps_all = file.own_spans().all(|span| wrapped.overlap(span) || !edited.overlap(span));
+        take_back(file, &self.source.text, &self.respelling, self.counterpart.as_ref(), edits)
+    }
 
-        let mut finished = Vec::new();
-        let mut changes = self.respelling.changes.iter().peekable();
-        for Patch { span, edits, role } in patches {
-            let own =
-                Vec::from_iter(std::iter::from_fn(|| changes.next_if(|it| it.new == span || it.new.start < span.end)));
-            if edits.is_empty() {
-                let is_replaced = edited.around(span.start.saturating_sub(1)).is_some() && span.is_empty();
-                let undone = own.iter().filter(|it| it.role != Role::Translation && !is_replaced);
-                finished.extend(undone.map(|it| Edit { span: it.new, text: it.old.of(&self.source.text).to_owned() }));
-                continue;
-            }
-            let Ok(mut text) = edit::apply_within(file.source, span, edits.clone()) else {
-                finished.extend(edits);
-                continue;
-            };
-            if let Some(counterpart) = counterpart.filter(|_| wraps_all || role == Some(Role::Wrapped)) {
-                // Both ends of a `declare target` have to be seen by the same builds.
-                let is_wanted = |raw: &RawDirective| {
-                    (wraps_all || !raw.text.as_str().to_ascii_lowercase().contains("declare target"))
-                        && (role.is_some() || !span.of(file.source).contains(raw.span.of(&text)))
-                };
-                text = counterpart.wrap(&text, file.reading(), is_wanted);
-            }
-            finished.push(match role.and_then(|_| without_needless_arms(&text, file.language)) {
-                Some(text) if text.is_empty() => Edit { span: with_line_break(file.source, span), text },
-                Some(text) => Edit { span, text },
-                None => Edit { span, text },
-            });
-        }
-        Ok(finished)
+    /// A translation, in which the file's own wrapper for the target model is on wherever a wrapper was.
+    pub fn with_wrapper_on(&self, file: &File, output: String) -> String {
+        let source = self.source.file(file.from, file.index);
+        let counterpart = macros::defines_directive(&source).then(|| Counterpart::defined_in(&source)).flatten();
+        counterpart.and_then(|it| it.switched_on(&source, &output)).unwrap_or(output)
     }
 
     /// The calls of macros that were refused, and might not be if they were written out.
@@ -171,36 +137,4 @@ impl<'d, 'a> Plain<'d, 'a> {
         let (old, new) = (Span::new(start, end).of(&self.source.text), span.of(&self.document().text));
         Span::new(if old == new { start } else { end - old.trim_start().len() }, end)
     }
-}
-
-/// A wrapper that some builds of the source do not turn on gets that from the translation of its file.
-fn check_is_on<'c>(file: &File, counterpart: &'c Counterpart, place: Span) -> Result<&'c Counterpart, Diagnostic> {
-    let Counterpart { name, home, source, target, .. } = counterpart;
-    if source.implies(target) || home == file.path || file.index.is_translated(home) {
-        return Ok(counterpart);
-    }
-    let message =
-        format!("`{name}` gives no directive in this build until `{}` is translated", file.index.name_of(home));
-    Err(Diagnostic::new(Code::MacroContext, place, message).with_help("translate that file in the same run, or first"))
-}
-
-/// What is left of a conditional that gives all builds the same lines.
-fn without_needless_arms(text: &str, language: Language) -> Option<String> {
-    let scan = scan(text, language);
-    let conditional = scan
-        .conditionals
-        .first()
-        .filter(|it| it.span.of(text) == text.trim_end() && text.trim_end().ends_with("#endif"))?;
-    let mut bodies = Vec::from_iter(conditional.arms.iter().map(|arm| arm.body.of(text).trim_matches(['\r', '\n'])));
-    bodies.extend(conditional.arms.last().filter(|arm| !matches!(arm.test, Test::Else)).map(|_| ""));
-    bodies.dedup();
-    let [body] = bodies[..] else { return None };
-    Some(if body.is_empty() { String::new() } else { [body, &text[conditional.span.end..]].concat() })
-}
-
-fn with_line_break(source: &str, lines: Span) -> Span {
-    let rest = &source[lines.end..];
-    let is_open = !lines.of(source).ends_with('\n');
-    let line_break = ["\r\n", "\n"].into_iter().find(|it| is_open && rest.starts_with(it)).unwrap_or_default();
-    Span::new(lines.start, lines.end + line_break.len())
 }

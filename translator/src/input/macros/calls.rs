@@ -63,7 +63,11 @@ fn find_lines(file: &File, leading: &[&str]) -> Vec<Span> {
         }
         let rest = split_line(text, file.language).1;
         let is_use = words(rest).next().is_some_and(|name| rest.starts_with(name) && leading.contains(&name));
-        match found.last_mut().filter(|_| is_continued) {
+        // In fixed form, the mark follows the sentinel.
+        let is_marked = file.language == Language::FixedFortran
+            && rest.trim_start_matches(is_in_word).starts_with(|it: char| !it.is_whitespace() && it != '(');
+        let follows = |open: &Span| Span::new(open.end, line.start).of(file.source).trim().is_empty();
+        match found.last_mut().filter(|open| is_continued || is_marked && follows(open)) {
             Some(open) if is_use || model_of_line(text, file.language).is_some() => *open = open.to(line),
             _ if is_use => found.push(line),
             _ => continue,

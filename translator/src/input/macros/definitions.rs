@@ -299,6 +299,15 @@ impl Definitions {
         self.reaches(name, |it| spells_directive(it) || makes_string(it.body.as_str()))
     }
 
+    /// The definition of a macro that has no parameters, if it is the file's own and no other one gives anything.
+    pub fn only_one_with_directive(&self, name: &str) -> Option<&Define> {
+        let is_void = |it: &Known| it.definition.define.body.as_str().trim_matches('!').is_empty();
+        let [only] = Vec::from_iter(self.named(name).filter(|it| !is_void(it)))[..] else { return None };
+        let define = &only.definition.define;
+        let is_own = only.lender.is_none() && !define.name.span.is_empty();
+        (is_own && define.parameters.is_none() && self.leads_to_directive(name)).then_some(define)
+    }
+
     pub fn names_sentinel(&self, name: &str) -> bool {
         self.reaches(name, |it| words(it.body.as_str()).any(is_sentinel))
     }

@@ -1,5 +1,6 @@
 //! Macros that stand for directives, or for parts of them.
 
+mod abbreviations;
 mod borrowed;
 mod calls;
 mod condition;
@@ -14,6 +15,7 @@ use accomp_grammar::{Model, Span};
 use accomp_host::index::Index;
 use accomp_host::text::stretches::Stretches;
 
+pub use abbreviations::restored;
 pub use borrowed::{Borrowed, may_borrow};
 pub use calls::{name_in, split_line};
 pub use counterpart::Counterpart;

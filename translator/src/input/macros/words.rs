@@ -1,7 +1,7 @@
 //! Macros for the words of a directive, for its clauses, and for the variables in those. Macros in expressions stay.
 
 use accomp_grammar::preprocess::{Kind, Lexer, spell};
-use accomp_grammar::scan::{Carrier, Placement, RawDirective, physical_lines_to};
+use accomp_grammar::scan::{Carrier, DirectiveLine, Placement, RawDirective, physical_lines_to};
 use accomp_grammar::{Language, LogicalText, Span, words};
 
 use super::condition::Condition;
@@ -53,18 +53,28 @@ fn edits(file: &File, raw: &RawDirective, text: &LogicalText, calls: Vec<Span>) 
     let edit = |call: Span| {
         let own = text.as_str().char_indices().filter(|&(at, _)| call.contains(text.origin(at..at + 1)));
         let text = String::from_iter(own.map(|(_, character)| character)).trim().to_owned();
-        let before = Span::new(0, call.start).of(file.source);
-        let start = if text.is_empty() { before.trim_end_matches(' ').len() } else { call.start };
-        Edit { span: Span::new(start, call.end), text }
+        Edit { span: if text.is_empty() { with_its_space(file.source, raw, call) } else { call }, text }
     };
-    let edits = Vec::from_iter(calls.into_iter().map(edit));
+    let edits = Vec::from_iter(calls.iter().copied().map(edit));
     let fits = |line: Span| {
         let own = edits.iter().filter(|edit| line.contains(edit.span));
         let width = own.fold(line.range().len(), |width, edit| width + edit.text.len() - edit.span.range().len());
         width <= file.scan.fixed_width.max(line.range().len())
     };
-    let has_room = file.language != Language::FixedFortran || physical_lines_to(file.source, raw.span).all(fits);
-    if has_room && edits.iter().all(|edit| !edit.span.of(file.source).contains('\n')) { edits } else { Vec::new() }
+    let is_fixed = file.language == Language::FixedFortran;
+    let has_room = !is_fixed || physical_lines_to(file.source, raw.span).all(fits);
+    let is_whole = |call: &Span| call.of(file.source).lines().skip(1).all(|it| !is_fixed && !it.contains('#'));
+    if has_room && calls.iter().all(is_whole) { edits } else { Vec::new() }
+}
+
+/// A call with the blanks before it. One that has a continuation line to itself comes with that line's start.
+fn with_its_space(source: &str, raw: &RawDirective, call: Span) -> Span {
+    let alone = raw.lines.windows(2).find(|pair| pair[1].words.contains(call) && pair[1].words.of(source).trim() == call.of(source));
+    let follows = |pair: &&[DirectiveLine]| {
+        pair[0].comment.is_none() && Span::new(pair[0].span.end, pair[1].span.start).of(source).trim().is_empty()
+    };
+    let end = alone.filter(follows).map_or(call.start, |pair| pair[0].words.end);
+    Span::new(Span::new(0, end).of(source).trim_end_matches([' ', '\t']).len(), call.end)
 }
 
 /// A directive's words without such macros, and where their calls stood.

@@ -132,7 +132,10 @@ impl<'u> Uses<'u> {
         }
         let indented = |text: &str| Vec::from_iter(text.lines().map(|it| format!("{}{it}", place.indentation)));
         forms.iter_mut().for_each(|it| it.1 = indented(&it.1).join(place.line_end));
-        Some(place.on_own_lines(&under_conditions(&forms, true, place.line_end)))
+        Some(match &forms[..] {
+            [(_, only)] => Edit { span, text: only.trim_start().to_owned() },
+            _ => place.on_own_lines(&under_conditions(&forms, true, place.line_end)),
+        })
     }
 
     fn without_code(&self, span: Span, models: [(Model, Forms<Vec<String>>); 2]) -> Edit {

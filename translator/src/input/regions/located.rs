@@ -2,7 +2,7 @@
 
 use accomp_grammar::scan::{Placement, RawDirective};
 use accomp_grammar::syntax::Directive;
-use accomp_grammar::{Language, Span, SyntaxErrorKind};
+use accomp_grammar::{Language, Span, SyntaxErrorKind, word_spans};
 use accomp_mappings::Code;
 
 use crate::base::diagnostic::Diagnostic;
@@ -30,7 +30,7 @@ impl Located {
                 };
                 let span = if raw.text.as_str().trim().is_empty() { raw.span } else { error.span };
                 let mut diagnostic = Diagnostic::new(code, span, error.message);
-                diagnostic.help = error.help.unwrap_or(diagnostic.help);
+                diagnostic.help = error.help.or_else(|| help_with_macro(&raw, code, span)).unwrap_or(diagnostic.help);
                 Self { raw, syntax: error.head.map(|head| *head).unwrap_or_default(), error: flaw.or(Some(diagnostic)) }
             }
         }
@@ -64,4 +64,13 @@ impl Located {
         };
         (!name.is_empty()).then_some(name)
     }
+}
+
+/// An unknown word in capitals among others that are not is likely to be a macro.
+fn help_with_macro(raw: &RawDirective, code: Code, span: Span) -> Option<String> {
+    let text = raw.text.as_str();
+    let word = word_spans(text).find(|it| raw.text.origin(it.range()).start == span.start)?.of(text);
+    let stands_out = !word.contains(char::is_lowercase) && (text.contains(char::is_lowercase) || word.contains('_'));
+    (stands_out && matches!(code, Code::UnknownClause | Code::UnknownDirective))
+        .then(|| format!("if `{word}` is a macro, pass its definition with `-D`, or the folder of its header with `-I`"))
 }
