@@ -9,9 +9,13 @@ use super::source::text_of;
 /// The first words of OpenACC's directives that tell something about other files.
 const OPENINGS: [&str; 9] = ["parallel", "kernels", "serial", "data", "enter", "exit", "update", "routine", "declare"];
 
+pub fn seems_to_have_wrappers(bytes: &[u8], is_fortran: bool) -> bool {
+    bytes.split(|&it| it == b'\n').any(|line| line_start(line, is_fortran).and_then(guess).is_some())
+}
+
 /// The file with a sentinel in place of each macro that seems to stand for one.
 pub fn with_sentinels(bytes: &[u8], is_fortran: bool) -> Cow<'_, [u8]> {
-    if !bytes.split(|&it| it == b'\n').any(|line| line_start(line, is_fortran).and_then(guess).is_some()) {
+    if !seems_to_have_wrappers(bytes, is_fortran) {
         return Cow::Borrowed(bytes);
     }
     let (text, mut output) = (text_of(bytes), String::new());
@@ -50,7 +54,12 @@ fn line_start(line: &[u8], is_fortran: bool) -> Option<(&str, &str)> {
     let has = |part: &[u8]| name.split(|&it| it == b'_').any(|it| it.eq_ignore_ascii_case(part));
     let is_in_capitals =
         !name.iter().any(u8::is_ascii_lowercase) && (!is_fortran || name.contains(&b'_') || has(b"gpu"));
-    let may_be_macro = !name.is_empty() && (is_in_capitals || has(b"acc") || has(b"omp") || has(b"pragma"));
+    let has_opening = |words: &[u8]| {
+        let mut openings = OPENINGS.iter().chain(&["target"]);
+        openings.any(|it| words.strip_prefix(it.as_bytes()).is_some_and(|after| after.starts_with(b" ")))
+    };
+    let is_named_so = is_in_capitals || has(b"acc") || has(b"omp") || has(b"pragma");
+    let may_be_macro = !name.is_empty() && (is_named_so || rest.strip_prefix(b"(").is_some_and(has_opening));
     may_be_macro.then(|| Some((str::from_utf8(name).ok()?, str::from_utf8(rest).ok()?.trim_start())))?
 }
 
@@ -78,7 +87,7 @@ fn guess((name, rest): (&str, &str)) -> Option<(Model, String)> {
 #[test]
 fn wrappers_are_told_from_code() {
     let guessed = |text: &str, is_fortran| text_of(&with_sentinels(text.as_bytes(), is_fortran));
-    assert_eq!(guessed(" my_pragma(routine\n seq)\nf();", false), "#pragma acc routine \\\n seq)\nf();\n");
+    assert_eq!(guessed(" on_gpu(routine seq\n nohost)\nf();", false), "#pragma acc routine seq \\\n nohost)\nf();\n");
     assert_eq!(guessed("OMP_TARGET( teams )", false), "#pragma omp target teams )\n");
     assert_eq!(guessed("!DEV_ACC declare &\n!DEV_ACC create(a)", true), "!$acc declare &\n!$acc create(a)\n");
     for (code, is_fortran) in [("UPDATE_HALO(data, 1);", false), ("OMP(parallel for)", false), ("BLOCK DATA B", true)] {

@@ -4,6 +4,7 @@ use accomp_grammar::scan::{Scan, scan};
 use accomp_grammar::{Language, Model, Span};
 use accomp_host::index::Index;
 use accomp_host::text::source::{self, Encoding};
+use accomp_host::text::wrappers::seems_to_have_wrappers;
 use accomp_mappings::Code;
 
 use crate::base::diagnostic::Diagnostic;
@@ -77,5 +78,7 @@ fn check_encoding(input: Input) -> Result<(), Diagnostic> {
 
 /// Whether any command could have work in a file. Most files need no closer look.
 pub fn may_have_directives(bytes: &[u8]) -> bool {
-    source::wide_encoding(bytes).is_some() || ["acc", "omp"].into_iter().any(|word| source::may_mention(bytes, word))
+    source::wide_encoding(bytes).is_some()
+        || ["acc", "omp"].into_iter().any(|word| source::may_mention(bytes, word))
+        || seems_to_have_wrappers(bytes, false)
 }

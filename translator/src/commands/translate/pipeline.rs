@@ -7,6 +7,7 @@ use accomp_host::facts::Facts;
 use accomp_host::index::{Index, Premises};
 use accomp_host::text::source;
 use accomp_host::text::stretches::Stretches;
+use accomp_host::text::wrappers::seems_to_have_wrappers;
 use accomp_mappings::Code;
 
 use super::headers::{headers_needed, may_need_headers};
@@ -109,7 +110,7 @@ fn may_hide_device_code(Input { path, language, bytes }: Input, from: Model, ind
     may_be_dormant
         || may_be_cuda
         || concurrent::may_be_in(bytes)
-        || unread::may_wrap_directive(bytes, from)
+        || seems_to_have_wrappers(bytes, language.is_fortran())
         || may_borrow(index, path, &String::from_utf8_lossy(bytes), (language, from))
 }
 
@@ -128,7 +129,9 @@ fn translate_plain(plain: &Plain, options: Options, index: &Index, extent: Exten
     let written = planned.and_then(|Plan { printer, builds, edits, translation }| {
         let edits = plain.take_back(&file, edits)?;
         let output = match options.keeps_source {
-            true => plain.output(keep::merge(&file, &printer, builds.first().map(|it| it.facts(&file)).as_ref(), edits)?),
+            true => {
+                plain.output(keep::merge(&file, &printer, builds.first().map(|it| it.facts(&file)).as_ref(), edits)?)
+            }
             false => plain.with_wrapper_on(&file, plain.output(in_place(&file, &edits)?)),
         };
         Ok((Some(output), translation))

@@ -38,7 +38,8 @@ pub fn take_back(
     let (definitions, mut changes) = (LazyCell::new(|| Definitions::of(file)), respelling.changes.iter().peekable());
     let (mut finished, mut uses) = (Vec::new(), BTreeMap::<&str, Vec<(usize, &str)>>::new());
     for Patch { span, edits, role } in patches {
-        let own = Vec::from_iter(std::iter::from_fn(|| changes.next_if(|it| it.new == span || it.new.start < span.end)));
+        let own =
+            Vec::from_iter(std::iter::from_fn(|| changes.next_if(|it| it.new == span || it.new.start < span.end)));
         if edits.is_empty() {
             let is_replaced = edited.around(span.start.saturating_sub(1)).is_some() && span.is_empty();
             let undone = own.iter().filter(|it| it.role != Role::Translation && !is_replaced);

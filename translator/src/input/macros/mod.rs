@@ -7,6 +7,7 @@ mod condition;
 mod counterpart;
 mod definitions;
 mod forms;
+mod undefined;
 mod words;
 mod wrappers;
 
@@ -17,9 +18,10 @@ use accomp_host::text::stretches::Stretches;
 
 pub use abbreviations::restored;
 pub use borrowed::{Borrowed, may_borrow};
-pub use calls::{name_in, split_line};
+pub use calls::name_in;
 pub use counterpart::Counterpart;
 pub use definitions::{Definitions, is_about_models};
+pub use undefined::undefined;
 
 use crate::base::edit::Edit;
 use crate::input::document::Document;

@@ -69,7 +69,10 @@ fn edits(file: &File, raw: &RawDirective, text: &LogicalText, calls: Vec<Span>) 
 
 /// A call with the blanks before it. One that has a continuation line to itself comes with that line's start.
 fn with_its_space(source: &str, raw: &RawDirective, call: Span) -> Span {
-    let alone = raw.lines.windows(2).find(|pair| pair[1].words.contains(call) && pair[1].words.of(source).trim() == call.of(source));
+    let alone = raw
+        .lines
+        .windows(2)
+        .find(|pair| pair[1].words.contains(call) && pair[1].words.of(source).trim() == call.of(source));
     let follows = |pair: &&[DirectiveLine]| {
         pair[0].comment.is_none() && Span::new(pair[0].span.end, pair[1].span.start).of(source).trim().is_empty()
     };

@@ -161,7 +161,9 @@ impl<'u> Uses<'u> {
             let lines = |texts: &[String]| Vec::from_iter(texts.iter().map(|it| line(*model, it))).join(place.line_end);
             under_conditions(&forms.iter().map(|it| (it.0.clone(), lines(&it.1))).collect(), false, place.line_end)
         });
-        let text = Vec::from_iter(blocks).join(place.line_end);
+        let remarks = c_comments(file.source, span).filter(|_| !file.language.is_fortran());
+        let remarks = remarks.map(|it| [place.indentation, it.of(file.source).trim_end()].concat());
+        let text = Vec::from_iter(remarks.chain(blocks)).join(place.line_end);
         if file.language.is_fortran() { Edit { span, text } } else { place.on_own_lines(&text) }
     }
 }

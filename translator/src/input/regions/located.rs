@@ -71,6 +71,7 @@ fn help_with_macro(raw: &RawDirective, code: Code, span: Span) -> Option<String>
     let text = raw.text.as_str();
     let word = word_spans(text).find(|it| raw.text.origin(it.range()).start == span.start)?.of(text);
     let stands_out = !word.contains(char::is_lowercase) && (text.contains(char::is_lowercase) || word.contains('_'));
-    (stands_out && matches!(code, Code::UnknownClause | Code::UnknownDirective))
-        .then(|| format!("if `{word}` is a macro, pass its definition with `-D`, or the folder of its header with `-I`"))
+    (stands_out && matches!(code, Code::UnknownClause | Code::UnknownDirective)).then(|| {
+        format!("if `{word}` is a macro, pass its definition with `-D`, or the folder of its header with `-I`")
+    })
 }
