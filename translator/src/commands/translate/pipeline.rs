@@ -218,6 +218,7 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
     let (about_calls, support_file) =
         usage.map(|usage| library::translate(&usage, &printer, &rewrite, &headers, &mut edits)).unwrap_or_default();
     edits.retain(|edit| !file.is_borrowed(edit.span));
+    guards::unported::leave_off(file, &about_calls, &mut edits);
     guards::sentinels::drop_covered(file, &mut edits);
     guards::own_macro::respell_edits(file, &mut edits);
     fenced::trespass(file.fences, &edits).map_or(Ok(()), Err)?;

@@ -79,8 +79,7 @@ impl<'d, 'a> Plain<'d, 'a> {
     /// A translation, in which the file's own wrapper for the target model is on wherever a wrapper was.
     pub fn with_wrapper_on(&self, file: &File, output: String) -> String {
         let source = self.source.file(file.from, file.index);
-        let counterpart = macros::defines_directive(&source).then(|| Counterpart::defined_in(&source)).flatten();
-        counterpart.and_then(|it| it.switched_on(&source, &output)).unwrap_or(output)
+        Counterpart::defined_in(&source).and_then(|it| it.switched_on(&source, &output)).unwrap_or(output)
     }
 
     /// The calls of macros that were refused, and might not be if they were written out.

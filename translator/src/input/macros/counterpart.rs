@@ -26,6 +26,8 @@ pub struct Counterpart {
     pub source: Condition,
     /// The builds with the target model in which it gives its own.
     pub target: Condition,
+    /// It serves the device already.
+    offloads: bool,
     wrapper: Wrapper,
 }
 
@@ -108,6 +110,7 @@ impl Counterpart {
     }
 
     pub fn defined_in(file: &File) -> Option<Self> {
+        super::defines_directive(file).then_some(())?;
         let own = Span::new(0, file.own_end).of(file.source);
         Self::among(file.index, file.path, own, &Definitions::of(file), file.reading())
     }
@@ -127,7 +130,13 @@ impl Counterpart {
         let for_device = candidates.iter().find(|it| is_for_device(it, from.other()));
         let wrapper = for_device.or_else(|| candidates.iter().find(is_on_alike))?.clone();
         let (name, target) = (wrapper.name.clone(), wrapper.builds.clone());
-        Some(Self { name, home: home.to_owned(), source, target, wrapper })
+        Some(Self { name, home: home.to_owned(), source, target, offloads: for_device.is_some(), wrapper })
+    }
+
+    /// Whether some lines of its file turn it on for the device.
+    pub fn offloads_in(&self, file: &File, lines: Span) -> bool {
+        let mut changes = file.scan.changes_of_macro(&self.name, lines.end).filter(|it| lines.contains(it.span));
+        self.offloads && changes.any(|it| self.wrapper.definitions.iter().any(|(_, line)| line == it.span.of(file.source)))
     }
 
     /// `output` is the translation of its file. There it has to give its directive wherever either wrapper gave one.

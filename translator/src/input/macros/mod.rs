@@ -34,7 +34,7 @@ use wrappers::Uses;
 const MAX_ROUNDS: usize = 6;
 
 /// Whether a file defines a macro that may lead to a directive.
-pub fn defines_directive(file: &File) -> bool {
+fn defines_directive(file: &File) -> bool {
     let mut lines = file.scan.preprocessor.iter().filter(|line| !file.is_borrowed(line.span));
     lines.any(|line| matches!(&line.kind, PreprocessorKind::Define(define) if spells_directive(define)))
 }

@@ -8,7 +8,9 @@ pub mod dormant;
 pub mod own_macro;
 mod passage;
 pub mod sentinels;
+pub mod unported;
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use accomp_grammar::scan::{Arm, Conditional, PreprocessorKind, Test};
@@ -18,6 +20,7 @@ use accomp_host::text::stretches::Stretches;
 use crate::base::edit::Edit;
 use crate::input::file::File;
 use crate::input::guards::{ACC_VERSION, HOST_MACRO, condition, mentions, tests};
+use crate::input::macros::Counterpart;
 
 /// The value of `_OPENMP` in version 5.2.
 const OMP_VERSION: &str = "202111";
@@ -170,10 +173,13 @@ fn edits_for_omp(file: &File) -> Vec<Edit> {
         own.get(own.partition_point(|it| it.start < arm.body.start)).is_some_and(|it| arm.body.contains(*it))
     };
     let (acc, host_threads) = (Meaning::of_acc(), Meaning::of_host_threads());
+    let wrapper = LazyCell::new(|| Counterpart::defined_in(file));
     let mut edits = Vec::new();
     for conditional in file.scan.conditionals.iter().filter(|it| !chooses_wrappers(file, it)) {
         let is_for_device = |arm: &Arm| holds_directive(arm) || tests(arm, acc.name);
-        let offloads = |arm: &Arm| choices::has_target_code(file, arm.body);
+        let offloads = |arm: &Arm| {
+            choices::has_target_code(file, arm.body) || wrapper.as_ref().is_some_and(|it| it.offloads_in(file, arm.body))
+        };
         for (position, arm) in conditional.arms.iter().enumerate() {
             edits.extend(acc.edits(file.source, arm));
             // The OpenMP flag must not switch to a host arm from the one that an OpenACC build took.

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use accomp_grammar::scan::RawDirective;
 use accomp_grammar::syntax::{Clause, ClauseKind};
-use accomp_grammar::{Language, Model, Span, Text};
+use accomp_grammar::{Language, Model, Span, Text, words};
 use accomp_host::analysis::reach::globals;
 use accomp_host::analysis::{Effects, Mode, Part};
 use accomp_host::facts::{Definition, Facts, Mark, Shape, Variable};
@@ -84,13 +85,23 @@ impl<'a> Reach<'_, 'a> {
     }
 
     fn declare(&mut self, variable: &Variable, symbol: &Symbol, is_linked: bool) {
-        if self.variables.iter().all(|it| it.item.variable != *variable) {
+        if self.variables.iter().all(|it| it.item.variable != *variable) && !(is_linked && is_declared_in_an_arm(self.facts, variable)) {
             // The directive stands beside the declaration, where the name needs no qualifier.
             let mut item = Item::implied(variable);
             item.designator.text = Text { text: symbol.name.text.clone(), span: symbol.declaration };
             self.variables.push(Resident { item, is_linked });
         }
     }
+}
+
+/// The builds of other files that need it on the device are those that take that arm.
+fn is_declared_in_an_arm(facts: &Facts, variable: &Variable) -> bool {
+    let declares = |raw: &RawDirective| {
+        let list = raw.text.as_str().trim_start().to_ascii_lowercase();
+        list.starts_with("declare") && words(raw.text.as_str()).any(|it| facts.language.key(it) == variable.key)
+    };
+    let all = || facts.scan().directives_in_all_arms(facts.source, facts.index().0.defines(), Model::Acc);
+    !facts.scan().conditionals.is_empty() && all().iter().any(declares)
 }
 
 fn has_own_definition(facts: &Facts, variable: &Variable, symbol: &Symbol) -> bool {
