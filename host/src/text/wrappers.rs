@@ -55,7 +55,7 @@ fn line_start(line: &[u8], is_fortran: bool) -> Option<(&str, &str)> {
     let is_in_capitals =
         !name.iter().any(u8::is_ascii_lowercase) && (!is_fortran || name.contains(&b'_') || has(b"gpu"));
     let has_opening = |words: &[u8]| {
-        let mut openings = OPENINGS.iter().chain(&["target"]);
+        let mut openings = OPENINGS.iter().chain(&["target", "teams"]);
         openings.any(|it| words.strip_prefix(it.as_bytes()).is_some_and(|after| after.starts_with(b" ")))
     };
     let is_named_so = is_in_capitals || has(b"acc") || has(b"omp") || has(b"pragma");
@@ -74,6 +74,7 @@ fn guess((name, rest): (&str, &str)) -> Option<(Model, String)> {
     let read = |text: String| {
         let text = text.strip_prefix("acc ").or(text.strip_prefix("omp ")).unwrap_or(&text);
         let model = match Vec::from_iter(words(&text.to_ascii_lowercase()).take(3))[..] {
+            ["teams", "distribute" | "loop", ..] => return Some((Model::Omp, format!("target {text}"))),
             ["target", ..] | ["declare", "target", ..] | ["end", "declare", "target"] => Model::Omp,
             [first, ..] if OPENINGS.contains(&first) && !is_named(Model::Omp) => Model::Acc,
             _ => return None,

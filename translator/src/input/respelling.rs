@@ -7,6 +7,8 @@ use crate::base::edit::{self, Edit};
 /// What a change holds. One that joins several has the last of their roles.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
+    /// The directives of a macro that gives the target model's build only directives of that model.
+    Choice,
     /// Directives, or parts of one.
     Directive,
     /// The body of a macro with code in it.

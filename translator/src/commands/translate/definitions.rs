@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use accomp_grammar::preprocess::Define;
 use accomp_grammar::scan::{Placement, PreprocessorKind};
 use accomp_grammar::syntax::{Association, Leaf};
 use accomp_grammar::{Span, words};
@@ -51,7 +52,10 @@ pub fn leave_to_their_files(file: &File, regions: &mut Vec<Region>) {
         let may_be_whole = |it: &Located| {
             it.error.is_none() || {
                 let definitions = Definitions::of(file);
-                words(it.raw.text.as_str()).any(|word| definitions.named(word).next().is_some())
+                let parameters = define_of(file, it).and_then(|it| it.parameters.as_deref()).unwrap_or_default();
+                let is_replaced =
+                    |word| definitions.named(word).next().is_some() || parameters.iter().any(|it| it == word);
+                words(it.raw.text.as_str()).any(is_replaced)
             }
         };
         is_borrowed(region) || definition_in(region).is_some_and(may_be_whole) && uses_are_known()
@@ -89,13 +93,19 @@ fn definition_in<'a>(region: &Region<'a>) -> Option<&'a Located> {
     region.directives.first().copied().filter(|it| it.raw.placement == Placement::Definition)
 }
 
+fn define_of<'a>(file: &File<'a>, directive: &Located) -> Option<&'a Define> {
+    match &file.scan.preprocessor_line_at(directive.raw.span.start)?.kind {
+        PreprocessorKind::Define(define) => Some(define),
+        _ => None,
+    }
+}
+
 /// Once a definition is translated, no run can tell what its uses need. So it must not change before they do.
 pub fn wait_for_users(file: &File, options: Options, regions: &mut [Region]) {
     let mut users = BTreeMap::new();
     for region in regions.iter_mut().filter(|region| !region.has_error()) {
         let Some(directive) = definition_in(region).filter(|it| !file.is_borrowed(it.raw.span)) else { continue };
-        let line = file.scan.preprocessor_line_at(directive.raw.span.start);
-        let Some(PreprocessorKind::Define(define)) = line.map(|line| &line.kind) else { continue };
+        let Some(define) = define_of(file, directive) else { continue };
         let obstacle = obstacle(file, options, &define.name.text, &mut users);
         region
             .diagnostics

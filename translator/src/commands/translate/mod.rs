@@ -7,8 +7,8 @@ mod inactive;
 pub mod pipeline;
 pub mod plain;
 pub mod stage;
-pub mod templates;
 mod take_back;
+pub mod templates;
 mod unread;
 
 use accomp_grammar::{Span, word_spans};

@@ -8,7 +8,7 @@ use accomp_host::index::{Index, Premises};
 use accomp_host::text::source;
 use accomp_host::text::stretches::Stretches;
 use accomp_host::text::wrappers::seems_to_have_wrappers;
-use accomp_mappings::Code;
+use accomp_mappings::{Code, Severity};
 
 use super::headers::{headers_needed, may_need_headers};
 use super::plain::Plain;
@@ -119,10 +119,14 @@ fn translate_document(document: &Document, options: Options, index: &Index, exte
     if calls.is_empty() || options.keeps_source {
         return translated;
     }
-    translate_plain(&Plain::with_written_out(document, options, index, &calls), options, index, extent).0
+    let (again, _) =
+        translate_plain(&Plain::with_written_out(document, options, index, &calls), options, index, extent);
+    let errors =
+        |(_, it): &keep::Translated| it.diagnostics.iter().filter(|it| it.severity() == Severity::Error).count();
+    if again.0.is_some() && errors(&again) < errors(&translated) { again } else { translated }
 }
 
-/// With the calls of macros that had no room for their translations.
+/// With the calls of macros that were refused.
 fn translate_plain(plain: &Plain, options: Options, index: &Index, extent: Extent) -> (keep::Translated, Vec<Span>) {
     let file = plain.document().file(options.from, index);
     let planned = Plain::check_can_be_kept(&file, options).and_then(|()| plan(&file, options, extent));

@@ -5,7 +5,7 @@ use accomp_grammar::scan::{Placement, RawDirective};
 use accomp_grammar::{Model, Span};
 use accomp_host::index::Index;
 use accomp_host::text::stretches::Stretches;
-use accomp_mappings::Code;
+use accomp_mappings::{Code, Severity};
 
 use super::take_back::take_back;
 use crate::base::diagnostic::Diagnostic;
@@ -84,8 +84,8 @@ impl<'d, 'a> Plain<'d, 'a> {
 
     /// The calls of macros that were refused, and might not be if they were written out.
     pub fn refused_calls(&self, file: &File, diagnostics: &[Diagnostic]) -> Vec<Span> {
-        let lacks_room = diagnostics.iter().filter(|it| matches!(it.code, Code::NoRoom | Code::ArmsDisagree));
-        let places = Stretches::new(lacks_room.map(|it| it.span));
+        let errors = diagnostics.iter().filter(|it| it.severity() == Severity::Error && it.code != Code::MacroContext);
+        let places = Stretches::new(errors.map(|it| it.span));
         let all = places.spans().next().map(|_| file.directives(file.from)).unwrap_or_default();
         let is_refused = |raw: &RawDirective| places.overlap(raw.position()) || places.overlap(raw.span);
         let calls =

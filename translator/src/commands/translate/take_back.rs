@@ -10,10 +10,13 @@ use accomp_mappings::Code;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::edit::{self, Edit};
+use crate::base::translation::Input;
+use crate::input::document::Document;
 use crate::input::file::File;
 use crate::input::macros::{self, Counterpart, Definitions};
 use crate::input::pragmas::Pragmas;
 use crate::input::respelling::{Patch, Respelling, Role};
+use crate::merge::guards;
 
 /// Each directive that `edits` do not translate gets its old spelling, and the others get the code's own wrapper.
 pub fn take_back(
@@ -35,8 +38,10 @@ pub fn take_back(
     // If no directive stood bare, then none that the translation adds does.
     let wraps_all = file.own_spans().all(|span| wrapped.overlap(span) || !edited.overlap(span));
 
+    let twins = Stretches::new(file.scan.directive_spans().filter(|it| it.0 != file.from).map(|it| it.1));
     let (definitions, mut changes) = (LazyCell::new(|| Definitions::of(file)), respelling.changes.iter().peekable());
     let (mut finished, mut uses) = (Vec::new(), BTreeMap::<&str, Vec<(usize, &str)>>::new());
+    let mut kept = BTreeMap::new();
     for Patch { span, edits, role } in patches {
         let own =
             Vec::from_iter(std::iter::from_fn(|| changes.next_if(|it| it.new == span || it.new.start < span.end)));
@@ -44,6 +49,20 @@ pub fn take_back(
             let is_replaced = edited.around(span.start.saturating_sub(1)).is_some() && span.is_empty();
             let undone = own.iter().filter(|it| it.role != Role::Translation && !is_replaced);
             finished.extend(undone.map(|it| Edit { span: it.new, text: it.old.of(source).to_owned() }));
+            continue;
+        }
+        // Only the source's directives go, and the macro gives their twins as it is.
+        if let [only] = own[..]
+            && only.role == Role::Choice
+            && edits.iter().all(|it| it.text.trim().is_empty() && !twins.overlap(it.span))
+            && let name = macros::name_in(only.old.of(source).trim_start(), file.language)
+            && *kept.entry(name).or_insert_with(|| keeps_its_arms(file, &definitions, name))
+        {
+            let (before, after) = (Span::new(span.start, only.new.start), Span::new(only.new.end, span.end));
+            finished.push(Edit {
+                span,
+                text: [before.of(file.source), only.old.of(source), after.of(file.source)].concat(),
+            });
             continue;
         }
         let Ok(mut text) = edit::apply_within(file.source, span, edits.clone()) else {
@@ -79,6 +98,22 @@ pub fn take_back(
         }
     }
     Ok(finished)
+}
+
+/// Whether the translated build takes the same definitions of a macro as one with the target model does now.
+fn keeps_its_arms(file: &File, definitions: &Definitions, name: &str) -> bool {
+    let tests_stay = |home: &File, offset: usize| {
+        let edits = guards::edits(home, &Stretches::new(home.own_spans()));
+        let mut arms = home.scan.arms_around(offset).flat_map(|it| &home.scan.conditionals[it.conditional].arms);
+        arms.all(|arm| edits.iter().all(|edit| !arm.line.contains(edit.span)))
+    };
+    definitions.behind(name).filter(|it| it.definition.is_conditional()).all(|it| match it.place() {
+        (None, offset) => tests_stay(file, offset),
+        (Some(path), offset) => file.index.as_written(path, file.language, file.from).is_some_and(|header| {
+            let input = Input { path, language: file.language, bytes: &[] };
+            tests_stay(&Document::scanned(input, header.source, header.scan).file(file.from, file.index), offset)
+        }),
+    })
 }
 
 /// The new body of a macro without parameters that only this file sees, if all its uses have come to the same `texts`.

@@ -21,7 +21,9 @@ pub struct Borrowed {
 pub fn may_borrow(index: &Index, path: &Path, source: &str, reading: Reading) -> bool {
     let included = included_names(source).filter_map(|name| Some((index.find_include(path, name)?, Vec::new())));
     index.defines().iter().any(|(name, value)| spells_directive(&Define::given(name, value)))
-        || headers_of(index, path, included.collect(), reading).iter().any(|it| it.header.may_define_directive)
+        || headers_of(index, (path, source), included.collect(), reading)
+            .iter()
+            .any(|it| it.header.may_define_directive)
 }
 
 impl Borrowed {

@@ -44,7 +44,8 @@ fn find_calls(file: &File, definitions: &Definitions, leading: &[&str]) -> Vec<S
         let arguments = definitions.takes_arguments(name.text).then(|| rest.parentheses()).flatten();
         let text = arguments.unwrap_or_default().of(file.source);
         // The arguments of a macro with other pragmas may be code with directives of its own.
-        let is_wrapper = words(text).next().is_some_and(is_sentinel) || definitions.names_sentinel(name.text);
+        let is_wrapper = definitions.names_sentinel(name.text)
+            || words(text).next().is_some_and(|first| is_sentinel(first) || definitions.spells_sentinel(first));
         if is_wrapper && !text.lines().any(|line| line.trim_start().starts_with('#')) {
             calls.push(name.span().to(arguments.unwrap_or(name.span())));
             tokens = rest;
@@ -181,6 +182,7 @@ pub fn expanded(choice: &Choice, text: &str, language: Language) -> String {
     let Some((words, after)) = start_of(text).and_then(|it| choice.call(it, language, &|other| other == name)) else {
         return text.to_owned();
     };
+    let goes_on = |next: Option<&Word>| next.is_some_and(|it| matches!(&*it.text, ";" | "," | "else" | "while"));
     let (mut lines, mut start, mut at, mut depth) = (Vec::new(), 0, 0, 0_isize);
     while let Some(word) = words.get(at) {
         let is_directive = depth == 0 && (word.text == "_Pragma" || definitions.leads_to_directive(&word.text));
@@ -191,11 +193,17 @@ pub fn expanded(choice: &Choice, text: &str, language: Language) -> String {
             at += if has_list { length_of_list(&words[at + 1..]) } else { 0 };
         }
         at += 1;
-        if is_directive || depth == 0 && matches!(&*word.text, ";" | "{") {
+        if is_directive || depth == 0 && matches!(&*word.text, ";" | "{" | "}") && !goes_on(words.get(at)) {
             lines.push(&words[std::mem::replace(&mut start, at)..at]);
         }
     }
     lines.push(&words[start..]);
-    let lines = lines.into_iter().filter(|it| !it.is_empty()).map(|it| spell(it, language));
+    let mut level = 0_usize;
+    let lines = lines.into_iter().filter(|it| !it.is_empty()).map(|line| {
+        let count = |brace: &str| line.iter().filter(|it| it.text == brace).count();
+        let own = level.saturating_sub(usize::from(line[0].text == "}"));
+        level = (level + count("{")).saturating_sub(count("}"));
+        "  ".repeat(own) + &spell(line, language)
+    });
     Vec::from_iter(lines).join("\n") + &text[after.offset()..]
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use accomp_grammar::scan::Scan;
 use accomp_grammar::{Model, is_in_word, words};
 
-use crate::input::guards::{ACC_VERSION, HOST_MACRO, condition};
+use crate::input::guards::{ACC_VERSION, HOST_MACRO, condition, offloading_guard};
 
 /// A longer test is not taken apart.
 const MAX_LENGTH: usize = 1000;
@@ -47,8 +47,11 @@ impl Condition {
 
     fn parse(text: &str) -> Self {
         let text = text.trim();
-        if text.len() > MAX_LENGTH || split(text, "?").len() > 1 {
+        if text.len() > MAX_LENGTH || split(text, "?").len() > 1 || text == offloading() {
             return Test(text.to_owned());
+        }
+        if text == format!("!defined(_OPENMP) || defined({HOST_MACRO})") {
+            return Test(offloading()).negated();
         }
         if let parts @ [_, _, ..] = &split(text, "||")[..] {
             return Self::any(parts.iter().map(|it| Self::parse(it)));
@@ -105,6 +108,7 @@ impl Condition {
             _ => [model.other().guard(), HOST_MACRO].contains(&name).then_some(0),
         };
         self.with(&|test| match Vec::from_iter(words(test))[..] {
+            [_, _, _, HOST_MACRO] if test == offloading() => Some(true),
             ["defined", name] => Some(value(name)? != 0),
             [name] if name == test => Some(value(name)? != 0),
             [name, number] => {
@@ -170,6 +174,11 @@ impl Condition {
             Test(_) | Not(_) => self.clone(),
         }
     }
+}
+
+/// What a translation has put in place of a test for OpenACC. A later run still has to find the directives under it.
+fn offloading() -> String {
+    offloading_guard().trim_start_matches("#if ").to_owned()
 }
 
 /// The parts between the operators that no parentheses enclose.

@@ -116,7 +116,7 @@ impl Counterpart {
     }
 
     fn among(index: &Index, home: &Path, text: &str, definitions: &Definitions, reading: Reading) -> Option<Self> {
-        let (language, from) = reading;
+        let (language, from) = (language_of(definitions, reading.0), reading.1);
         let names = Vec::from_iter(definitions.own_names().into_iter().filter(|it| definitions.names_sentinel(it)));
         let wrappers = |model| names.iter().filter_map(move |name| Wrapper::read(definitions, name, language, model));
         let is_for_device = |it: &Wrapper, model| it.is_for_device(index, home, text, (language, model));
@@ -136,14 +136,16 @@ impl Counterpart {
     /// Whether some lines of its file turn it on for the device.
     pub fn offloads_in(&self, file: &File, lines: Span) -> bool {
         let mut changes = file.scan.changes_of_macro(&self.name, lines.end).filter(|it| lines.contains(it.span));
-        self.offloads && changes.any(|it| self.wrapper.definitions.iter().any(|(_, line)| line == it.span.of(file.source)))
+        self.offloads
+            && changes.any(|it| self.wrapper.definitions.iter().any(|(_, line)| line == it.span.of(file.source)))
     }
 
     /// `output` is the translation of its file. There it has to give its directive wherever either wrapper gave one.
     pub fn switched_on(&self, file: &File, output: &str) -> Option<String> {
         let to = file.from.other();
         let definitions = Definitions::seen_by(file.index, file.path, output, file.reading());
-        let on = Wrapper::read(&definitions, &self.name, file.language, to).map_or(Condition::NEVER, |it| it.builds);
+        let on = Wrapper::read(&definitions, &self.name, language_of(&definitions, file.language), to)
+            .map_or(Condition::NEVER, |it| it.builds);
         let missing = Condition::any([&self.source, &self.target].into_iter().filter(|it| !it.implies(&on)).cloned());
         let test = Some(missing.and(&Condition::defined(to.guard()))).filter(Condition::is_possible)?;
 
@@ -224,4 +226,12 @@ impl Counterpart {
         let is_needed = builds != Condition::ALWAYS && matches!(raw.carrier, Carrier::Pragma | Carrier::Comment);
         edits.into_iter().filter(|_| is_needed).map(|(at, text)| Edit { span: Span::at(at), text }).collect()
     }
+}
+
+/// A header with nothing but definitions may be taken for C, and serve Fortran.
+fn language_of(definitions: &Definitions, language: Language) -> Language {
+    let mut own = definitions.own_names().into_iter().flat_map(|name| definitions.named(name));
+    let has_sentinel = |body: String| body.contains("$acc") || body.contains("$omp");
+    let serves_fortran = own.any(|it| has_sentinel(it.definition.define.body.as_str().to_ascii_lowercase()));
+    if serves_fortran && !language.is_fortran() { Language::FreeFortran } else { language }
 }

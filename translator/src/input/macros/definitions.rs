@@ -7,10 +7,11 @@ use accomp_grammar::preprocess::Define;
 use accomp_grammar::scan::{ArmId, Conditional, PreprocessorKind, Scan, Test, scan};
 use accomp_grammar::{Language, Model, Span, words};
 use accomp_host::index::Index;
+use accomp_host::text::language::is_header_path;
 use foldhash::{HashMap, HashSet};
 
 use crate::input::file::File;
-use crate::input::guards::{HOST_MACRO, condition};
+use crate::input::guards::{HOST_MACRO, condition, tests};
 
 /// The language that a file is read in, and the model that is translated away.
 pub type Reading = (Language, Model);
@@ -49,6 +50,8 @@ pub struct Arm {
     body: Span,
     /// That of the `#endif`.
     pub end: usize,
+    /// If the conditional tests for a model: those whose device code its other arms may hold.
+    rivals: Vec<Model>,
 }
 
 /// What one file defines and includes.
@@ -133,7 +136,17 @@ impl Arm {
     fn of(source: &str, scan: &Scan, id: ArmId) -> Option<Self> {
         let conditional = &scan.conditionals[id.conditional];
         let lines = conditional.arms[..=id.arm].iter().map(|arm| arm.line.of(source).to_owned());
+        let tests_model = |arm| [Model::Acc, Model::Omp].iter().any(|model| tests(arm, model.guard()));
+        let others = conditional.arms.iter().enumerate().filter(|it| it.0 != id.arm).map(|it| it.1.body.of(source));
+        let is_rival = |&model: &Model| {
+            let shows_it = |word: &str| match model {
+                Model::Acc => word.eq_ignore_ascii_case("acc") || word.starts_with("acc_"),
+                Model::Omp => word.eq_ignore_ascii_case("target") || word.starts_with("omp_"),
+            };
+            conditional.arms.iter().any(tests_model) && others.clone().flat_map(words).any(shows_it)
+        };
         (!is_include_guard(scan, conditional)).then(|| Self {
+            rivals: [Model::Acc, Model::Omp].into_iter().filter(is_rival).collect(),
             lines: lines.collect(),
             tests: conditional.arms[..=id.arm].iter().map(|arm| condition(&arm.test)).collect(),
             body: conditional.arms[id.arm].body,
@@ -145,8 +158,11 @@ impl Arm {
 /// Whether a conditional asks only which model is turned on.
 pub fn is_about_models(conditional: &Conditional) -> bool {
     let names = ["defined", HOST_MACRO, Model::Acc.guard(), Model::Omp.guard()];
-    let mut tests = conditional.arms.iter().filter_map(|arm| condition(&arm.test));
-    tests.all(|test| words(&test).all(|word| names.contains(&word)))
+    conditional
+        .arms
+        .iter()
+        .filter_map(|arm| condition(&arm.test))
+        .all(|test| words(&test).all(|word| names.contains(&word)))
 }
 
 fn is_include_guard(scan: &Scan, conditional: &Conditional) -> bool {
@@ -173,16 +189,34 @@ pub fn spells_directive(define: &Define) -> bool {
         || body.split([' ', '\t']).next().is_some_and(is_sentinel)
 }
 
-/// The headers that some included files lead to. A fragment also sees what its includers see.
+/// The headers that the included files of a text lead to. A fragment also sees what its includers see, and so does a
+/// header that uses their macros for directives.
 pub fn headers_of(
     index: &Index,
-    path: &Path,
-    mut pending: Vec<(PathBuf, Vec<Arm>)>,
+    (path, source): (&Path, &str),
+    included: Vec<(PathBuf, Vec<Arm>)>,
     reading: Reading,
 ) -> Vec<Inclusion> {
+    let with_includers = || {
+        let includers = index.includers(path).into_iter().map(|(includer, _)| (includer, Vec::new()));
+        followed(index, path, includers.chain(included.clone()).collect(), reading)
+    };
     if index.is_fragment(path) {
-        pending.splice(..0, index.includers(path).into_iter().map(|(includer, _)| (includer, Vec::new())));
+        return with_includers();
     }
+    let own = followed(index, path, included.clone(), reading);
+    let all = if is_header_path(path) { with_includers() } else { Vec::new() };
+    if all.iter().all(|it| !it.header.may_define_directive) {
+        return own;
+    }
+    let others = all.iter().filter(|it| own.iter().all(|own| own.path != it.path));
+    let defines = others.flat_map(|it| &it.header.definitions).map(|it| &it.define);
+    let for_directives = defines.filter(|it| words(it.body.as_str()).any(is_sentinel));
+    let names = HashSet::from_iter(for_directives.map(|it| it.name.text.as_str()));
+    if !names.is_empty() && words(source).any(|word| names.contains(word)) { all } else { own }
+}
+
+fn followed(index: &Index, path: &Path, mut pending: Vec<(PathBuf, Vec<Arm>)>, reading: Reading) -> Vec<Inclusion> {
     pending.reverse();
     let (mut seen, mut headers) = (HashSet::from_iter([path.to_owned()]), Vec::new());
     while let Some((path, arms)) = pending.pop() {
@@ -211,7 +245,8 @@ impl Definitions {
 
     fn seen_in(index: &Index, path: &Path, source: &str, scan: &Scan, reading: Reading) -> Self {
         let mut own = Header::read(index, path, source, scan);
-        let (headers, written) = (headers_of(index, path, own.includes.clone(), reading), own.definitions.len());
+        let (headers, written) =
+            (headers_of(index, (path, source), own.includes.clone(), reading), own.definitions.len());
         own.definitions.extend(index.defines().iter().map(|(name, value)| Definition {
             define: Define::given(name, value),
             line: format!("#define {name} {value}"),
@@ -312,6 +347,21 @@ impl Definitions {
         self.reaches(name, |it| words(it.body.as_str()).any(is_sentinel))
     }
 
+    pub fn spells_sentinel(&self, name: &str) -> bool {
+        self.named(name).any(|it| words(it.definition.define.body.as_str()).next().is_some_and(is_sentinel))
+    }
+
+    /// Whether a macro's directive is defined in a conditional that may have an arm for the device code of `model`.
+    pub fn has_rival(&self, name: &str, model: Model) -> bool {
+        self.behind(name).flat_map(|it| &it.definition.arms).any(|arm| arm.rivals.contains(&model))
+    }
+
+    /// The definitions through which a macro leads to its directives.
+    pub fn behind(&self, name: &str) -> impl Iterator<Item = Known<'_>> {
+        let names = self.reached_from(name).into_iter().filter(|name| self.leads_to_directive(name));
+        Vec::from_iter(names.flat_map(|name| self.named(name))).into_iter()
+    }
+
     pub fn spells_comment(&self, name: &str) -> bool {
         self.reaches(name, |it| it.body.as_str().starts_with('!'))
     }
@@ -324,6 +374,10 @@ impl Definitions {
 }
 
 impl<'d> Known<'d> {
+    pub fn place(self) -> (Option<&'d Path>, usize) {
+        (self.lender.map(|it| it.path.as_path()), self.definition.define.name.span.start)
+    }
+
     /// The arms that a build must take to see it, outermost first, without those that also hold a use at `offset`.
     pub fn arms(self, offset: usize) -> impl Iterator<Item = &'d Arm> {
         let own = self.definition.arms.iter().filter(move |arm| self.lender.is_some() || !arm.body.holds(offset));

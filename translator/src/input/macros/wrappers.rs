@@ -49,14 +49,11 @@ impl<'u> Uses<'u> {
     /// The uses that may give a directive of the source model, and in which the scan finds none.
     pub fn unseen(&self) -> impl Iterator<Item = Span> {
         let from = self.file.from;
-        let is_for_device = move |(model, text): &(Model, String)| {
-            *model == from && (from == Model::Acc || text.to_ascii_lowercase().contains("target"))
-        };
         self.spans.iter().copied().filter(move |&span| {
             self.scanned_in(span).all(|raw| raw.model != from)
                 && self
                     .meanings(&self.site(span, Some(from)), span)
-                    .is_none_or(|forms| forms.iter().any(|it| it.1.directives.iter().any(is_for_device)))
+                    .is_none_or(|forms| forms.iter().any(|it| it.1.directives.iter().any(|it| is_for_device(it, from))))
         })
     }
 
@@ -89,7 +86,12 @@ impl<'u> Uses<'u> {
             Placement::Code => raw.model != file.from || builds[0].implies(&builds_with(&forms[1], file.from)),
             _ => !words::has_macros(&self.site(span, Some(raw.model)), raw, file.language),
         };
-        let is_plain = (0..2).all(is_scanned) && self.scanned_in(span).all(|it| it.flaw.is_none() && can_stay(it));
+        // Twins are compared as plain directives, and the translated build may not take the arm of a definition.
+        let name = name_in(span.of(file.source), file.language);
+        let may_have_twin = self.definitions.has_rival(name, models[1])
+            || forms[1].iter().flat_map(|it| &it.1.directives).any(|it| is_for_device(it, models[1]));
+        let is_whole = |raw: &RawDirective| raw.flaw.is_none() && can_stay(raw);
+        let is_plain = !may_have_twin && (0..2).all(is_scanned) && self.scanned_in(span).all(is_whole);
         if builds.iter().all(|it| *it == Condition::NEVER) || is_plain && !is_wanted {
             return None;
         }
@@ -97,8 +99,9 @@ impl<'u> Uses<'u> {
             return Some((self.with_code(span)?, Role::Code));
         }
 
-        let name = name_in(span.of(file.source), file.language);
-        let (mut sites, mut role) = (models.map(|model| self.site(span, Some(model))), Role::Directive);
+        let is_choice = builds[1] != Condition::NEVER && builds_with(&forms[1], file.from) == Condition::NEVER;
+        let mut role = if is_choice { Role::Choice } else { Role::Directive };
+        let mut sites = models.map(|model| self.site(span, Some(model)));
         // Once the counterpart is on in the builds of both, what either wrapper gives needs no `#if`.
         if let Some(counterpart) = self.counterpart.filter(|it| it.source.is_possible()) {
             let is_own = builds[0] != Condition::NEVER && sites[0].known.and(&builds[0]).implies(&counterpart.source);
@@ -119,6 +122,15 @@ impl<'u> Uses<'u> {
             Some((models[side], self.meanings(&sites[side], span)?.into_iter().filter_map(of_model).collect()))
         };
         Some((self.without_code(span, [directives(0)?, directives(1)?]), role))
+    }
+
+    /// A call with the `;` that follows it, unless that may be the body of something.
+    fn with_empty_statement(&self, call: Span) -> Span {
+        let source = self.file.source;
+        let before = || Lexer::within(source, Span::new(0, call.start)).filter(|it| !it.is_blank()).last();
+        let ends_use = |end: usize| self.spans.binary_search_by_key(&end, |it| it.end).is_ok();
+        let is_spare = || before().is_some_and(|it| matches!(it.text, ";" | "{" | "}") || ends_use(it.span().end));
+        Span::new(call.start, call.end + usize::from(source[call.end..].starts_with(';') && is_spare()))
     }
 
     fn with_code(&self, span: Span) -> Option<Edit> {
@@ -145,7 +157,7 @@ impl<'u> Uses<'u> {
             forms.iter().flat_map(|it| &it.1).all(|text| governs_nothing(*model, text, file))
         };
         let place = match !file.language.is_fortran() && models.iter().all(ends_statement) {
-            true => Pragmas::at(file.source, with_empty_statement(file.source, span)),
+            true => Pragmas::at(file.source, self.with_empty_statement(span)),
             false => Pragmas::at(file.source, span),
         };
         if !file.language.is_fortran() && !place.stand_alone && !is_conditional {
@@ -168,16 +180,13 @@ impl<'u> Uses<'u> {
     }
 }
 
+fn is_for_device((own, text): &(Model, String), model: Model) -> bool {
+    *own == model && (model == Model::Acc || text.to_ascii_lowercase().contains("target"))
+}
+
 fn governs_nothing(model: Model, words: &str, file: &File) -> bool {
     let parsed = accomp_grammar::parse(&LogicalText::unspelt(words), model, file.language);
     parsed.is_ok_and(|it| it.association() == Association::Standalone)
-}
-
-/// A call with the `;` that follows it, unless that may be the body of something.
-fn with_empty_statement(source: &str, call: Span) -> Span {
-    let before = || Lexer::within(source, Span::new(0, call.start)).filter(|it| !it.is_blank()).last();
-    let is_spare = || before().is_some_and(|it| matches!(it.text, ";" | "{" | "}"));
-    Span::new(call.start, call.end + usize::from(source[call.end..].starts_with(';') && is_spare()))
 }
 
 /// A directive's words, in the layout of the call's argument if they end with that.

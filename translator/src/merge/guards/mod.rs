@@ -178,7 +178,8 @@ fn edits_for_omp(file: &File) -> Vec<Edit> {
     for conditional in file.scan.conditionals.iter().filter(|it| !chooses_wrappers(file, it)) {
         let is_for_device = |arm: &Arm| holds_directive(arm) || tests(arm, acc.name);
         let offloads = |arm: &Arm| {
-            choices::has_target_code(file, arm.body) || wrapper.as_ref().is_some_and(|it| it.offloads_in(file, arm.body))
+            choices::has_target_code(file, arm.body)
+                || wrapper.as_ref().is_some_and(|it| it.offloads_in(file, arm.body))
         };
         for (position, arm) in conditional.arms.iter().enumerate() {
             edits.extend(acc.edits(file.source, arm));

@@ -14,7 +14,10 @@ use crate::input::file::File;
 use crate::input::guards::{condition, tests};
 
 pub fn leave_off(file: &File, diagnostics: &[Diagnostic], edits: &mut Vec<Edit>) {
-    let mut calls = diagnostics.iter().filter(|it| it.code == Code::VendorInterop && !file.fences.allows(it.code, it.span)).peekable();
+    let mut calls = diagnostics
+        .iter()
+        .filter(|it| it.code == Code::VendorInterop && !file.fences.allows(it.code, it.span))
+        .peekable();
     // No braces tell which lines of Fortran belong together.
     let is_concerned = calls.peek().is_some() && file.from == Model::Acc && !file.language.is_fortran();
     if !is_concerned || !has_target_code(file, Span::new(0, file.own_end)) {
@@ -28,7 +31,9 @@ pub fn leave_off(file: &File, diagnostics: &[Diagnostic], edits: &mut Vec<Edit>)
     let groups = calls.filter_map(guard_of).filter_map(|arm| with_closers(file, &all[arm.conditional..]));
     let has_directive = |group: &Vec<Span>| file.own_spans().any(|it| group.iter().any(|span| span.contains(it)));
     let left = Stretches::new(groups.filter(|it| !has_directive(it)).flatten());
-    edits.retain(|edit| left.around(edit.span.start).is_none_or(|it| !it.contains(edit.span) || edit.span.start == it.start));
+    edits.retain(|edit| {
+        left.around(edit.span.start).is_none_or(|it| !it.contains(edit.span) || edit.span.start == it.start)
+    });
 }
 
 /// The first conditional, and those with the same test that close the braces which it opens.

@@ -20,7 +20,7 @@ mod variables;
 use std::collections::{BTreeMap, BTreeSet};
 
 use accomp_grammar::scan::{ArmId, Placement};
-use accomp_grammar::syntax::{Association, Leaf};
+use accomp_grammar::syntax::{Association, ClauseKind, Leaf};
 use accomp_host::facts::Facts;
 
 use crate::base::diagnostic::Diagnostic;
@@ -85,8 +85,9 @@ struct Party<'a> {
 impl<'f> HalfPort<'f> {
     /// None unless the file has device directives of both models. Takes the builds that serve only the twins.
     pub fn find(file: &'f File<'f>, builds: &mut Vec<Build>) -> Result<Option<Self>, Diagnostic> {
-        let mut written =
-            if file.own_spans().next().is_some() { file.directives(file.from.other()) } else { Vec::new() };
+        // The definition of a wrapper outlives its uses.
+        let has_source = file.own_spans().any(|it| file.scan.preprocessor_line_at(it.start).is_none());
+        let mut written = if has_source { file.directives(file.from.other()) } else { Vec::new() };
         written.retain(|it| it.raw.placement != Placement::Definition);
         if written.iter().all(|it| Role::of(it).is_none()) {
             return Ok(None);
@@ -187,7 +188,9 @@ impl<'f> HalfPort<'f> {
         );
         let home = |it: &Construct| homes.get(&it.directive.position()).copied();
         let mut by_region: BTreeMap<usize, Vec<&Construct>> = BTreeMap::new();
-        for construct in pieces::outer(constructs, &|it| home(it).is_some()) {
+        // A loop that runs in order has no twin, and those inside it may.
+        let may_have_twin = |it: &Construct| home(it).is_some() && it.syntax().clause(ClauseKind::Seq).is_none();
+        for construct in pieces::outer(constructs, &may_have_twin) {
             home(construct).into_iter().for_each(|it| by_region.entry(it).or_default().push(construct));
         }
         for (number, constructs) in by_region {

@@ -85,7 +85,9 @@ impl<'a> Reach<'_, 'a> {
     }
 
     fn declare(&mut self, variable: &Variable, symbol: &Symbol, is_linked: bool) {
-        if self.variables.iter().all(|it| it.item.variable != *variable) && !(is_linked && is_declared_in_an_arm(self.facts, variable)) {
+        if self.variables.iter().all(|it| it.item.variable != *variable)
+            && !(is_linked && is_declared_in_an_arm(self.facts, variable))
+        {
             // The directive stands beside the declaration, where the name needs no qualifier.
             let mut item = Item::implied(variable);
             item.designator.text = Text { text: symbol.name.text.clone(), span: symbol.declaration };
