@@ -74,6 +74,10 @@ impl Build {
         Facts::new(file.path, view, &self.program, file.index)
     }
 
+    pub fn has_declare_target(&self) -> bool {
+        self.directives.iter().any(|it| it.syntax.has(Leaf::DeclareTarget) || it.syntax.has(Leaf::BeginDeclareTarget))
+    }
+
     /// The outermost constructs of one model.
     pub fn constructs<'a>(&'a self, facts: &Facts<'a>, model: Model) -> Vec<Construct<'a>> {
         let in_code = |it: &&Located| it.raw.model == model && it.raw.placement != Placement::Definition;

@@ -36,7 +36,7 @@ fn binding_of(symbol: &Symbol) -> Option<&Binding> {
 /// Whether a file may bind a procedure to a type.
 pub fn may_be_in(bytes: &[u8]) -> bool {
     let binds = |line: &[u8]| line.trim_ascii_start().get(..9).is_some_and(|it| it.eq_ignore_ascii_case(b"procedure"));
-    may_mention(bytes, "class") && bytes.split(|&it| it == b'\n').any(binds)
+    ["class", "include"].iter().any(|it| may_mention(bytes, it)) && bytes.split(|&it| it == b'\n').any(binds)
 }
 
 /// The calls through polymorphic objects in one procedure, each with a binding that it may take.
@@ -147,7 +147,9 @@ pub fn seals<'a>(Context { facts, case, options }: Context<'_, 'a>) -> Vec<Chang
                 |it: &&Arc<Symbol>| matches!(binding_of(it), Some(Binding::Generic(keys)) if keys.contains(&key));
             let mut names = members.iter().filter(lists_it).chain([*binding]).map(|it| &it.name.text);
             names.any(|name| {
-                Uses::any(facts, name, &["acc", "target"], |it| it.beside_kernels.contains(&identity(binding)))
+                Uses::any(facts, name, &["parallel", "kernels", "serial", "target"], |it| {
+                    it.beside_kernels.contains(&identity(binding))
+                })
             })
         };
         for binding in

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use accomp_grammar::scan::{ArmId, Conditional, Placement, PreprocessorKind};
-use accomp_grammar::syntax::ClauseKind;
+use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_grammar::{Model, Span, words};
 use accomp_mappings::Code;
 
@@ -55,6 +55,7 @@ pub fn across_builds<'a>(file: &File, builds: &'a [Build], regions: &[&Region<'a
             forms.extend(silent.into_iter().map(|build| Form { build, region: None, lines: lines.clone() }));
         }
         match identical(&forms)
+            .or_else(|| marked_in_some(&forms))
             .or_else(|| united(file, &forms, offset))
             .or_else(|| under_conditional(file, &forms, offset))
         {
@@ -116,6 +117,14 @@ fn interleaved(first: &[Line], second: &[Line]) -> Vec<Line> {
 fn identical(forms: &[Form]) -> Option<Vec<Line>> {
     let (first, others) = forms.split_first()?;
     others.iter().all(|form| form.lines == first.lines).then(|| first.lines.clone())
+}
+
+/// The marks that some builds need, where the others have twins for them. To mark a name twice does no harm.
+fn marked_in_some(forms: &[Form]) -> Option<Vec<Line>> {
+    let is_mark = |line: &Line| matches!(line, Line::Directive(it) if it.leaves.iter().all(|it| matches!(it, Leaf::DeclareTarget | Leaf::BeginDeclareTarget)));
+    let lines = &forms.iter().find(|it| !it.lines.is_empty())?.lines;
+    let has_twin = |form: &Form| form.lines.is_empty() && form.build.has_declare_target();
+    (lines.iter().all(is_mark) && forms.iter().all(|it| it.lines == *lines || has_twin(it))).then(|| lines.clone())
 }
 
 /// One directive that has every form's added variables, if a build that does not use one is not harmed by it.
@@ -194,41 +203,53 @@ fn under_conditional(file: &File, forms: &[Form], offset: usize) -> Option<Vec<L
         .enumerate()
         .take_while(|(_, it)| !chosen.is_empty() && it.span.start < extent.start);
     let declaring = earlier.filter(|(_, it)| names_one(it)).map(|it| it.0);
-    builds::cutting(file.scan, extent).into_iter().chain(others).chain(declaring).find_map(|conditional| {
-        let mut groups: Vec<(&[Line], Vec<Option<ArmId>>)> = Vec::new();
-        for form in forms {
-            let arm = builds::arms(file.scan, conditional).find(|&arm| form.build.configuration.takes(arm));
-            if groups.iter().any(|(lines, arms)| arms.contains(&arm) && *lines != form.lines) {
-                return None;
+    builds::cutting(file.scan, extent)
+        .into_iter()
+        .chain(others)
+        .chain(declaring)
+        .chain(around_twins(file, extent))
+        .find_map(|conditional| {
+            let mut groups: Vec<(&[Line], Vec<Option<ArmId>>)> = Vec::new();
+            for form in forms {
+                let arm = builds::arms(file.scan, conditional).find(|&arm| form.build.configuration.takes(arm));
+                if groups.iter().any(|(lines, arms)| arms.contains(&arm) && *lines != form.lines) {
+                    return None;
+                }
+                match groups.iter_mut().find(|(lines, _)| *lines == form.lines) {
+                    Some((_, arms)) if arms.contains(&arm) => {}
+                    Some((_, arms)) => arms.push(arm),
+                    None => groups.push((&form.lines, vec![arm])),
+                }
             }
-            match groups.iter_mut().find(|(lines, _)| *lines == form.lines) {
-                Some((_, arms)) if arms.contains(&arm) => {}
-                Some((_, arms)) => arms.push(arm),
-                None => groups.push((&form.lines, vec![arm])),
+            // The last group goes under `#else`: that of the builds which never reach the conditional, or an empty one.
+            groups.sort_by_key(|(lines, arms)| (arms.contains(&None), lines.is_empty(), arms.iter().max().copied()));
+            let ((otherwise, _), tested) = groups.split_last()?;
+            let (mut text, is_fypp) = (Vec::new(), file.scan.conditionals[conditional].is_fypp(file.source));
+            let (sign, or) = if is_fypp { ("#:", " or ") } else { ("#", " || ") };
+            for (lines, arms) in tested {
+                let conditions: Vec<String> =
+                    arms.iter().map(|&arm| test_of(file, arm?, offset, is_fypp)).collect::<Option<_>>()?;
+                text.push(Line::Preprocessor(format!(
+                    "{sign}{}if {}",
+                    if text.is_empty() { "" } else { "el" },
+                    joined(conditions, or)
+                )));
+                text.extend(lines.iter().cloned());
             }
-        }
-        // The last group goes under `#else`: that of the builds which never reach the conditional, or an empty one.
-        groups.sort_by_key(|(lines, arms)| (arms.contains(&None), lines.is_empty(), arms.iter().max().copied()));
-        let ((otherwise, _), tested) = groups.split_last()?;
-        let (mut text, is_fypp) = (Vec::new(), file.scan.conditionals[conditional].is_fypp(file.source));
-        let (sign, or) = if is_fypp { ("#:", " or ") } else { ("#", " || ") };
-        for (lines, arms) in tested {
-            let conditions: Vec<String> =
-                arms.iter().map(|&arm| test_of(file, arm?, offset, is_fypp)).collect::<Option<_>>()?;
-            text.push(Line::Preprocessor(format!(
-                "{sign}{}if {}",
-                if text.is_empty() { "" } else { "el" },
-                joined(conditions, or)
-            )));
-            text.extend(lines.iter().cloned());
-        }
-        text.extend((!otherwise.is_empty()).then(|| Line::Preprocessor(format!("{sign}else"))));
-        text.extend(otherwise.iter().cloned());
-        text.push(Line::Preprocessor(format!("{sign}endif")));
-        let heirs = text.iter_mut().filter_map(Line::directive_mut).filter(|directive| directive.inherits_layout);
-        heirs.skip(1).for_each(|directive| directive.inherits_layout = false);
-        Some(text)
-    })
+            text.extend((!otherwise.is_empty()).then(|| Line::Preprocessor(format!("{sign}else"))));
+            text.extend(otherwise.iter().cloned());
+            text.push(Line::Preprocessor(format!("{sign}endif")));
+            let heirs = text.iter_mut().filter_map(Line::directive_mut).filter(|directive| directive.inherits_layout);
+            heirs.skip(1).for_each(|directive| directive.inherits_layout = false);
+            Some(text)
+        })
+}
+
+/// The conditionals around the target model's directives just before and after a region, which may be its twins.
+fn around_twins(file: &File, extent: Span) -> impl Iterator<Item = usize> {
+    let others = || file.scan.directive_spans().filter(|it| it.0 != file.from).map(|it| it.1.start);
+    let nearest = [others().filter(|&it| it < extent.start).max(), others().filter(|&it| it >= extent.end).min()];
+    nearest.into_iter().flatten().flat_map(|it| file.scan.arms_around(it)).map(|arm| arm.conditional)
 }
 
 /// An expression that holds at `offset` just if `arm` is taken. `None` if a macro in it changes between the two.
