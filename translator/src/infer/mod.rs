@@ -24,7 +24,7 @@ pub mod sharing;
 pub mod stated;
 pub mod storage;
 mod subscripts;
-mod targets;
+pub mod targets;
 #[cfg(test)]
 mod tests;
 pub mod timeline;

@@ -56,7 +56,7 @@ impl Inference<'_, '_> {
 }
 
 /// The member, the table of rows or the vector that a reference leaves its variable's storage through.
-fn inner_pointer(facts: &Facts, reference: &Reference) -> Option<Item> {
+pub fn inner_pointer(facts: &Facts, reference: &Reference) -> Option<Item> {
     let mut item = Item::implied(&reference.access.variable);
     let is_vector = matches!(&item.variable.symbol.as_ref()?.ty, Type::Named(key) if key.ends_with("vector"));
     let steps = match &reference.steps[..] {

@@ -14,8 +14,10 @@ use super::shared::OWN_COPIES;
 use super::{Checker, Holder, finding};
 use crate::base::diagnostic::Diagnostic;
 use crate::infer::extents::touched;
+use crate::infer::holdings::presence;
+use crate::infer::targets::inner_pointer;
 use crate::infer::unmapped::is_assumed_size;
-use crate::ir::{Compute, Mapping, has_member, subscripts};
+use crate::ir::{Compute, Item, Mapping, has_member, subscripts};
 
 fn allocates(mapping: &Mapping) -> bool {
     matches!(mapping.motion, Motion::In | Motion::Out | Motion::InOut | Motion::Allocate)
@@ -152,7 +154,10 @@ impl<'a> Checker<'_, 'a> {
             let variable = &reference.access.variable;
             let Some((holder, mapping)) = allocation(holders, variable) else { continue };
             let Some(missing) = self.unmapped_part(variable, &reference.steps) else { continue };
+            // A procedure of any file may have entered the member.
+            let is_entered = |it: Item| presence(self.facts, &it.designator, reference.access.span.start).is_found();
             if !self.may_be_present(variable, holder.site.extent)
+                && !inner_pointer(self.facts, &reference).filter(Item::is_member).is_some_and(is_entered)
                 && reported.insert((variable.clone(), missing.clone()))
             {
                 let message = format!(

@@ -140,7 +140,8 @@ fn can_be_sealed(facts: &Facts, binding: &Symbol) -> bool {
 /// The changes to the bindings that this file declares.
 pub fn seals<'a>(Context { facts, case, options }: Context<'_, 'a>) -> Vec<Changes<'a>> {
     let mut all = Vec::new();
-    for (members, _) in records(facts).filter(|_| options.capabilities.has_quirk(Quirk::DispatchBesideKernel)) {
+    let is_needed = options.capabilities.has_quirk(Quirk::DispatchBesideKernel) && !options.keeps_source;
+    for (members, _) in records(facts).filter(|_| is_needed) {
         let is_wanted = |binding: &&Arc<Symbol>| {
             let (key, _) = identity(binding);
             let lists_it =
@@ -176,14 +177,14 @@ pub fn seals<'a>(Context { facts, case, options }: Context<'_, 'a>) -> Vec<Chang
 }
 
 impl Lowerer<'_, '_> {
-    /// Warns of the first call beside a kernel that stays dynamic.
+    /// Warns of the first call beside a kernel that stays dynamic. A source that keeps both models keeps its bindings.
     pub(super) fn check_dispatches(&mut self, kernel: &Site) {
         let facts = self.facts;
         let Some(procedure) = facts.procedure_at(kernel.extent.start) else { return };
         if self.is_fortran()
             && self.has_quirk(Quirk::DispatchBesideKernel)
             && let Some((span, binding)) =
-                Dispatches::of(facts, procedure).0.iter().find(|it| !can_be_sealed(facts, &it.1))
+                Dispatches::of(facts, procedure).0.iter().find(|it| self.options.keeps_source || !can_be_sealed(facts, &it.1))
         {
             let message = format!(
                 "flang cannot compile this call of `{}`, which a type may override, in a procedure that has a kernel",
