@@ -36,3 +36,25 @@ subroutine extents(open_ended, n)
     fixed(i) = 0 ! range-too-short
   end do
 end subroutine
+
+subroutine branches(t, bin, weight, n, m)
+  implicit none
+  integer :: n, m, i, k, bin(n)
+  real :: t(n), weight(n, m)
+  !$acc parallel present(t, bin, weight)
+  !$acc loop gang(static: 1)
+  do i = 1, n
+    if (t(i) > 0) then
+      bin(i) = 2
+    else
+      bin(i) = 1
+    end if
+  end do
+  !$acc loop gang collapse(2)
+  do k = 1, m
+    do i = 1, n
+      weight(i, k) = bin(i) ! unordered-gangs
+    end do
+  end do
+  !$acc end parallel
+end subroutine

@@ -1,14 +1,15 @@
 //! Gang loops of one region that count on each other. No gang waits for another, so a loop can rely only on what the
 //! same gang wrote, which takes the same iterations and the same subscripts.
 
-use accomp_grammar::{is_in_word, words};
+use accomp_grammar::{Span, is_in_word, words};
 use accomp_host::analysis::{Constants, Element, Footprint, Mode};
 use accomp_host::facts::{Facts, Variable};
-use accomp_host::tree::Expr;
+use accomp_host::tree::{Branch, Expr, Stmt, StmtKind};
 use accomp_mappings::Code;
 use foldhash::HashMap;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::input::regions::Place;
 use crate::ir::{self, Compute, Gangs, Loop};
 
 /// How many of the latest accesses to a variable each later one is compared with.
@@ -26,18 +27,16 @@ pub fn check_gang_order(facts: &Facts, compute: &Compute) -> Option<Diagnostic> 
     let footprint = Footprint::of(facts, statements, statements, Constants::Folded);
     let mut earlier: HashMap<(&Variable, bool), Vec<(&Loop, &Element)>> = HashMap::default();
     let mut overwrite = None;
-    for element in footprint.elements.iter().filter(|it| it.is_certain && !it.has_member && it.is_flat) {
+    let is_sure = |it: &&Element| it.is_certain || is_written_in_every_branch(facts, compute, &footprint, it);
+    for element in footprint.elements.iter().filter(|it| !it.has_member && it.is_flat).filter(is_sure) {
         let (variable, span, is_write) =
             (&element.access.variable, element.access.span, element.access.mode == Mode::Write);
         let later = &loops[loops.partition_point(|it| it.site.extent.end <= span.start)..];
         let Some(&node) = later.first().filter(|it| it.site.extent.contains(span)) else { continue };
         let others = earlier.get(&(variable, !is_write)).into_iter().flatten().rev().take(COMPARED_ACCESSES);
         // A read sees only the last write, and a write has to follow every read.
-        let mut others = others.filter(|(_, other)| overlap(facts, &footprint, other, element)).take(if is_write {
-            usize::MAX
-        } else {
-            1
-        });
+        let count = if is_write { usize::MAX } else { 1 };
+        let mut others = others.filter(|(_, other)| overlap(facts, &footprint, other, element)).take(count);
         let is_unordered = |&(first, other): &(&Loop, &Element)| {
             !std::ptr::eq(first, node) && !is_same_gang(facts, (first, other), (node, element))
         };
@@ -54,6 +53,30 @@ pub fn check_gang_order(facts: &Facts, compute: &Compute) -> Option<Diagnostic> 
         earlier.entry((variable, is_write)).or_default().push((node, element));
     }
     overwrite
+}
+
+/// Whether it is a write under one `if` of the region, all of whose branches make it.
+fn is_written_in_every_branch(facts: &Facts, compute: &Compute, footprint: &Footprint, write: &Element) -> bool {
+    let choices = |element: &Element| {
+        let mut around = Place::statements_around(facts, Span::at(element.access.span.start + 1));
+        around.retain(|it| {
+            compute.site.extent.contains(it.span)
+                && !matches!(it.kind, StmtKind::Expression(_) | StmtKind::Block(_))
+                && it.as_loop().and_then(|it| it.counter()).is_none()
+        });
+        around
+    };
+    let all = if write.access.mode == Mode::Write { choices(write) } else { Vec::new() };
+    let [Stmt { kind: StmtKind::If(branches), .. }] = all[..] else { return false };
+    let has_it = |branch: &Branch| {
+        footprint.elements.iter().any(|it| {
+            branch.body.span.contains(it.access.span)
+                && it.access.mode == Mode::Write
+                && (&it.access.variable, &it.subscripts) == (&write.access.variable, &write.subscripts)
+                && choices(it).len() == 1
+        })
+    };
+    branches.last().is_some_and(|it| it.condition.is_none()) && branches.iter().all(has_it)
 }
 
 fn has_copies(compute: &Compute, variable: &Variable) -> bool {

@@ -183,8 +183,10 @@ impl Lowerer<'_, '_> {
         let Some(procedure) = facts.procedure_at(kernel.extent.start) else { return };
         if self.is_fortran()
             && self.has_quirk(Quirk::DispatchBesideKernel)
-            && let Some((span, binding)) =
-                Dispatches::of(facts, procedure).0.iter().find(|it| self.options.keeps_source || !can_be_sealed(facts, &it.1))
+            && let Some((span, binding)) = Dispatches::of(facts, procedure)
+                .0
+                .iter()
+                .find(|it| self.options.keeps_source || !can_be_sealed(facts, &it.1))
         {
             let message = format!(
                 "flang cannot compile this call of `{}`, which a type may override, in a procedure that has a kernel",
