@@ -5,14 +5,24 @@ use accomp_mappings::profile::Quirk;
 
 use super::Lowerer;
 use super::data::Direction;
-use crate::ir::{self, Mapping, Value};
+use crate::ir::{self, Mapping, Site, Value};
 use crate::syntax::case::Case;
 use crate::syntax::lines::{Line, clause, code, fixed, omp};
 
-impl Lowerer<'_, '_> {
+impl<'a> Lowerer<'_, 'a> {
     /// The lines for `attach` or `detach`. A runtime that keeps a pointer attached restores it at each copy back.
-    pub(super) fn attachment(&self, mapping: &Mapping, direction: Direction, guard: Option<&Value>) -> Vec<Line> {
+    pub(super) fn attachment(
+        &self,
+        site: &Site<'a>,
+        mapping: &Mapping,
+        direction: Direction,
+        guard: Option<&Value>,
+    ) -> Vec<Line> {
         let call = Vec::from_iter(self.attachment_count(mapping, direction));
+        let is_declared = direction == Direction::Enter && self.facts.resident(&mapping.item.variable).is_some();
+        if let Some(kernel) = is_declared.then(|| self.attaching_kernel(site, &mapping.item)).flatten() {
+            return guard.into_iter().fold([kernel, call].concat(), |lines, guard| self.only_if(&guard.text, lines));
+        }
         let call = match guard {
             Some(guard) if !call.is_empty() => self.only_if(&guard.text, call),
             _ => call,

@@ -228,7 +228,7 @@ impl<'a> Lowerer<'_, 'a> {
         direction: Direction,
         guard: Option<&Value>,
     ) -> Vec<Line> {
-        if let Some(call) = self.support_call(mapping, direction, guard) {
+        if let Some(call) = self.support_call(site, mapping, direction, guard) {
             return call;
         }
         if direction != Direction::Exit

@@ -75,7 +75,7 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     /// flang's data directives attach nothing that they reach through a declared variable or a shifted member.
-    fn attaching_kernel(&self, site: &Site<'a>, member: &Item) -> Option<Vec<Line>> {
+    pub(super) fn attaching_kernel(&self, site: &Site<'a>, member: &Item) -> Option<Vec<Line>> {
         let is_hidden = self.facts.resident(&member.variable).is_some()
             || layout::has_shifted_member(self.facts, member, site.extent.start);
         let (names, text) = self

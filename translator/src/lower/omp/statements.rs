@@ -19,7 +19,7 @@ use crate::input::landmarks::Landmarks;
 use crate::lower::Context;
 use crate::syntax::beside::{one_line, own_text, surround};
 use crate::syntax::changes::{Anchor, Changes};
-use crate::syntax::lines::{add_clause, clause, omp};
+use crate::syntax::lines::{add_clause, clause, code, omp};
 
 pub type Outcome<'a> = (Changes<'a>, Vec<Diagnostic>);
 
@@ -80,7 +80,20 @@ fn attachment<'a>(Context { facts, options, case }: Context<'_, 'a>, statement: 
         let arguments = vec![one_line(facts, base.span), text.clone()];
         count.push(count_call(case, is_attach, arguments, name.contains("finalize")));
     }
-    lines.extend(if is_attach { attach(&text, None, count) } else { count });
+    let is_declared = pointer.base_name().is_some_and(|it| facts.resident(&facts.variable(it, span.start)).is_some());
+    match &pointer.kind {
+        _ if !is_attach => lines.extend(count),
+        // flang's data directives attach nothing that they reach through a declared variable.
+        ExprKind::Member { base, .. } if is_declared && options.capabilities.has_quirk(Quirk::MemberHoldsParent) => {
+            let (parent, name) = (one_line(facts, base.span), case.apply("accomp_parent"));
+            let kernel =
+                omp(&[Leaf::Target], vec![clause(ClauseKind::Map, &["alloc"], [text.replacen(&parent, &name, 1)])]);
+            lines.push(code(0, format!("{} ({name} => {parent})", case.apply("associate"))));
+            lines.extend([kernel.clone().line(), kernel.end().line(), code(0, case.apply("end associate"))]);
+            lines.extend(count);
+        }
+        _ => lines.extend(attach(&text, None, count)),
+    }
     let mut changes = Changes::default();
     changes.push(Anchor::Statement(span), lines);
     Some((changes, Vec::new()))

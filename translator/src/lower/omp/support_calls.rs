@@ -6,13 +6,14 @@ use accomp_mappings::Code;
 use super::Lowerer;
 use super::data::Direction;
 use crate::base::diagnostic::Diagnostic;
-use crate::ir::{Extra, Item, Mapping, Value, operand, spell};
+use crate::ir::{Extra, Item, Mapping, Site, Value, operand, spell};
 use crate::syntax::lines::{Line, code};
 
-impl Lowerer<'_, '_> {
+impl<'a> Lowerer<'_, 'a> {
     /// `None` if directives can do it.
     pub(super) fn support_call(
         &mut self,
+        site: &Site<'a>,
         mapping: &Mapping,
         direction: Direction,
         guard: Option<&Value>,
@@ -20,7 +21,9 @@ impl Lowerer<'_, '_> {
         let item = &mapping.item;
         let call = match (mapping.extra?, direction) {
             (Extra::Counted, _) => self.counted_call(mapping, direction),
-            (Extra::Attachment, _) if self.is_fortran() => return Some(self.attachment(mapping, direction, guard)),
+            (Extra::Attachment, _) if self.is_fortran() => {
+                return Some(self.attachment(site, mapping, direction, guard));
+            }
             (Extra::Attachment, Direction::Enter) => format!("acc_attach((void **)&{});", item.text()),
             (Extra::Attachment, _) if mapping.is_final => format!("acc_detach_finalize((void **)&{});", item.text()),
             (Extra::Attachment, _) => format!("acc_detach((void **)&{});", item.text()),

@@ -202,6 +202,14 @@ impl<'a> Adapter<'_, 'a> {
         let Some(procedure) = facts.procedure_at(here.start) else { return false };
         let last = item.designator.member_depth().checked_sub(1);
         let Some(last) = last.filter(|_| self.has_quirk(Quirk::MemberHoldsParent)) else { return false };
+        // A kernel attaches the members of a declared variable. It brings the bounds of a pointer only, and not of one
+        // that was mapped to attach its parent.
+        let object = Object::of(facts, item, here.start);
+        let root = item.variable.symbol.as_ref();
+        let was_mapped = root.is_some_and(|it| it.is_dynamic() && !matches!(it.ty, Type::Array { .. }));
+        if facts.resident(&item.variable).is_some() && object.is_dynamic() && (was_mapped || !object.is_pointer()) {
+            return true;
+        }
         let earlier = Span::new(procedure.inside.start, outermost_loop(facts, here).end);
         let events = storage::events(facts, item, here.start);
         let has = |change: Change| events.iter().any(|it| it.change == change && earlier.contains(it.span));

@@ -56,22 +56,25 @@ fn split(context: Context, mut directive: NewDirective, offset: usize) -> Vec<Li
     if is_entry { [rest, calls].concat() } else { [calls, rest].concat() }
 }
 
-/// Routines find a module's variable through its descriptor on the device. A kernel that maps one member sets that.
+/// Routines find a module's variable through its descriptor on the device. A kernel that maps an empty section
+/// sets that, or one that maps a member. Once a pointer is mapped, no kernel brings new bounds for it.
 fn attachment(context: Context, variable: &Variable, offset: usize) -> Vec<Line> {
     let (Context { facts, case, .. }, name) = (context, &variable.name);
     let Some(symbol) = variable.symbol.as_ref().filter(|it| it.storage == Storage::Static) else { return Vec::new() };
+    let kernel = |item: String| {
+        let kernel = omp(&[Leaf::Target], vec![clause(ClauseKind::Map, &["alloc"], [item])]);
+        vec![kernel.clone().line(), kernel.end().line()]
+    };
+    if let Type::Array { dimensions, .. } = &symbol.ty {
+        let empty =
+            (1..=dimensions.len()).map(|at| format!("{0}({name},{at}):{0}({name},{at})-1", case.apply("lbound")));
+        let section = format!("{name}({})", Vec::from_iter(empty).join(","));
+        return only_if(context, &format!("{}({name}) > 0", case.apply("size")), kernel(section));
+    }
     let members = facts.members(&symbol.ty, offset).unwrap_or_default();
     let visible = members.iter().filter(|it| !it.attributes.private);
-    let Some(member) = visible.min_by_key(|it| matches!(it.ty, Type::Array { .. } | Type::Named(_))) else {
-        return Vec::new();
-    };
-    let rank = if let Type::Array { dimensions, .. } = &symbol.ty { dimensions.len() } else { 0 };
-    let first = Vec::from_iter((1..=rank).map(|at| format!("{}({name},{at})", case.apply("lbound")))).join(",");
-    let element = if rank == 0 { name.clone() } else { format!("{name}({first})") };
-    let kernel =
-        omp(&[Leaf::Target], vec![clause(ClauseKind::Map, &["alloc"], [format!("{element}%{}", member.name.text)])]);
-    let lines = vec![kernel.clone().line(), kernel.end().line()];
-    if rank == 0 { lines } else { only_if(context, &format!("{}({name}) > 0", case.apply("size")), lines) }
+    let member = visible.min_by_key(|it| (it.is_dynamic(), matches!(it.ty, Type::Array { .. } | Type::Named(_))));
+    member.map(|it| kernel(format!("{name}%{}", it.name.text))).unwrap_or_default()
 }
 
 fn only_if(Context { case, .. }: Context, test: &str, lines: Vec<Line>) -> Vec<Line> {
