@@ -57,7 +57,7 @@ pub fn across_builds<'a>(file: &File, builds: &'a [Build], regions: &[&Region<'a
         match identical(&forms)
             .or_else(|| marked_in_some(&forms))
             .or_else(|| united(file, &forms, offset))
-            .or_else(|| under_conditional(file, &forms, offset))
+            .or_else(|| under_conditional(file, regions, &forms, offset))
         {
             Some(lines) => changes.push(Change { anchor, lines }),
             None => {
@@ -183,7 +183,7 @@ pub fn split_off_added(lines: &[Line]) -> (Vec<Line>, Vec<(usize, NewClause)>) {
 }
 
 /// Each form under a copy of the test that tells its builds from the others.
-fn under_conditional(file: &File, forms: &[Form], offset: usize) -> Option<Vec<Line>> {
+fn under_conditional(file: &File, regions: &[&Region], forms: &[Form], offset: usize) -> Option<Vec<Line>> {
     let extent = forms.iter().filter_map(|form| Some(form.region?.extent)).reduce(Span::to)?;
     // A procedure is on the device only in the builds that have the region which calls it.
     let is_for_host_too =
@@ -191,7 +191,7 @@ fn under_conditional(file: &File, forms: &[Form], offset: usize) -> Option<Vec<L
     let around_others = file.own_spans().filter(|_| is_for_host_too).flat_map(|it| file.scan.arms_around(it.start));
     let others = BTreeSet::from_iter(around_others.map(|arm| arm.conditional));
     // A variable may be of another kind in each arm that declares it.
-    let used = forms.iter().filter_map(|form| form.region).flat_map(|it| it.variables.values().flatten());
+    let used = regions.iter().filter(|it| it.extent.overlaps(extent)).flat_map(|it| it.variables.values().flatten());
     let chosen =
         BTreeSet::from_iter(used.filter(|(_, is_always_declared)| !**is_always_declared).map(|it| it.0.as_str()));
     let names_one =
