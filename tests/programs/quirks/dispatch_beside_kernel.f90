@@ -1,7 +1,18 @@
-! The host calls a specific and a generic binding of a passed object, in a procedure that also has a kernel.
+! The host calls a specific, a generic, an overriding and a deferred binding of passed objects, in a procedure that also has a kernel.
 module grids
   implicit none
-  type :: grid
+  private :: counts
+  type, abstract :: domain
+  contains
+    procedure(counts), deferred :: width
+  end type
+  abstract interface
+    integer function counts(this)
+      import domain
+      class(domain), intent(in) :: this
+    end function
+  end interface
+  type, extends(domain) :: grid
     integer :: cells = 8
   contains
     procedure :: width
@@ -19,12 +30,13 @@ contains
     integer, intent(in) :: more
     this%cells = this%cells + more
   end subroutine
-  subroutine fill(this, a)
+  subroutine fill(this, other, a)
+    class(domain), intent(in) :: other
     class(grid), intent(inout) :: this
     integer, intent(inout) :: a(10)
     integer :: i, n
     call this%grow(2)
-    n = this%width()
+    n = max(this%width(), other%width())
     !$acc parallel loop copy(a)
     do i = 1, n
       a(i) = i
@@ -34,9 +46,9 @@ end module
 program main
   use grids
   implicit none
-  type(grid) :: g
+  type(grid) :: g, h
   integer :: a(10)
   a = 0
-  call g%fill(a)
+  call g%fill(h, a)
   if (sum(a) /= 55) stop 1
 end program

@@ -221,6 +221,7 @@ pub fn plan<'a>(file: &File<'a>, options: Options, extent: Extent) -> Result<Pla
     let mut edits = [guards, rewrite.edits.clone()].concat();
     let (about_calls, support_file) =
         usage.map(|usage| library::translate(&usage, &printer, &rewrite, &headers, &mut edits)).unwrap_or_default();
+    half_port.iter().for_each(|it| it.remove_emptied_arms(&mut edits));
     edits.retain(|edit| !file.is_borrowed(edit.span));
     guards::unported::leave_off(file, &about_calls, &mut edits);
     guards::sentinels::drop_covered(file, &mut edits);

@@ -1,26 +1,28 @@
 //! flang cannot compile a call through a polymorphic object in a procedure that also has a kernel. It makes such a call
-//! directly if the binding is `non_overridable`, so one that nothing overrides gets that attribute.
+//! directly if the binding is `non_overridable`, so one that nothing overrides gets that attribute. It also compiles
+//! the call of a deferred binding if it takes the binding's interface for a procedure of the device.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-use accomp_grammar::syntax::Leaf;
+use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_grammar::{Span, word_spans, words};
 use accomp_host::facts::Facts;
 use accomp_host::text::source::may_mention;
-use accomp_host::tree::symbols::{Binding, Symbol, Type, TypeDefinition};
-use accomp_host::tree::{Expr, ExprKind, Procedure, each_expression};
+use accomp_host::tree::symbols::{Binding, ScopeKind, Symbol, Type, TypeDefinition};
+use accomp_host::tree::{Expr, ExprKind, Procedure, Stmt, each_expression};
 use accomp_mappings::Code;
 use accomp_mappings::profile::Quirk;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::Lowerer;
 use crate::base::diagnostic::Diagnostic;
 use crate::input::landmarks::Landmarks;
-use crate::input::regions::Located;
+use crate::input::regions::{Located, Place};
 use crate::ir::Site;
 use crate::lower::Context;
 use crate::syntax::changes::Changes;
+use crate::syntax::lines::{block, code, fixed, indented, omp};
 
 /// The name of a specific binding, and its place in the file that declares it.
 type Identity = (String, Span);
@@ -82,8 +84,9 @@ fn is_polymorphic(symbol: &Symbol) -> bool {
 #[derive(Default)]
 struct Uses {
     beside_kernels: HashSet<Identity>,
-    /// Those that are overridden, and those that override them.
-    overrides: HashSet<Identity>,
+    overridden: HashSet<Identity>,
+    /// For each deferred one, the keys of its interface and of the module that has that.
+    interfaces: HashMap<Identity, (String, String)>,
 }
 
 impl Uses {
@@ -93,9 +96,13 @@ impl Uses {
             [Leaf::Parallel, Leaf::Serial, Leaf::Kernels, Leaf::Target].iter().any(|&leaf| it.syntax.has(leaf))
                 && landmarks.is_device_code(it.position().start)
         };
-        for procedure in
-            facts.program.procedures.iter().filter(|it| landmarks.within(it.inside).iter().any(starts_kernel))
-        {
+        let (index, home) = facts.index();
+        let called = index.needed_places(home, facts.source, facts.language);
+        let is_compiled_for_device = |it: &&Procedure| {
+            landmarks.within(it.inside).iter().any(|it| starts_kernel(it) || it.syntax.has(Leaf::Routine))
+                || called.iter().any(|&at| facts.procedure_at(at).is_some_and(|own| own.span == it.span))
+        };
+        for procedure in facts.program.procedures.iter().filter(is_compiled_for_device) {
             self.beside_kernels.extend(Dispatches::of(facts, procedure).0.iter().map(|(_, it)| identity(it)));
         }
         for (members, bases) in records(facts) {
@@ -104,13 +111,14 @@ impl Uses {
                     facts.members_named(&Type::Named(base.clone()), &own.name.text, own.name.span.start)
                 };
                 let inherited = bases.iter().flat_map(of_base);
-                self.overrides.extend(inherited.flat_map(|it| [identity(&it), identity(own)]));
+                self.overridden.extend(inherited.map(|it| identity(&it)));
+                self.interfaces.extend(interface_of(facts, own).map(|it| (identity(own), it)));
             }
         }
     }
 
     /// Whether this file has the use, or another that spells the `name` and one of some `words`.
-    fn any(facts: &Facts, name: &str, words: &[&str], has: impl Fn(&Self) -> bool) -> bool {
+    fn any(facts: &Facts, name: &str, words: &[&str], mut has: impl FnMut(&Self) -> bool) -> bool {
         let (index, home) = facts.index();
         let own = facts.summary(&[], || {
             let mut own = Self::default();
@@ -124,6 +132,18 @@ impl Uses {
     }
 }
 
+/// None unless the binding is deferred, and its module has the interface.
+fn interface_of(facts: &Facts, binding: &Symbol) -> Option<(String, String)> {
+    let (_, rest) = binding.declaration.of(facts.source).split_once('(')?;
+    let key = words(rest).next()?.to_ascii_lowercase();
+    facts.program.scopes.iter().find_map(|scope| match &scope.kind {
+        ScopeKind::Module(module) if scope.span.contains(binding.declaration) && scope.symbols.contains_key(&key) => {
+            Some((key.clone(), module.clone()))
+        }
+        _ => None,
+    })
+}
+
 fn records<'a>(facts: &Facts<'a>) -> impl Iterator<Item = (&'a [Arc<Symbol>], &'a [String])> {
     facts.program.scopes.iter().flat_map(|it| it.types.values()).filter_map(|it| match it {
         TypeDefinition::Record { members, bases } => Some((&members[..], &bases[..])),
@@ -131,10 +151,10 @@ fn records<'a>(facts: &Facts<'a>) -> impl Iterator<Item = (&'a [Arc<Symbol>], &'
     })
 }
 
-/// Whether the binding is neither deferred nor part of an override.
+/// Whether the binding is neither deferred nor overridden.
 fn can_be_sealed(facts: &Facts, binding: &Symbol) -> bool {
     matches!(binding_of(binding), Some(Binding::Specific { keys, .. }) if !keys.is_empty())
-        && !Uses::any(facts, &binding.name.text, &["extends"], |it| it.overrides.contains(&identity(binding)))
+        && !Uses::any(facts, &binding.name.text, &["extends"], |it| it.overridden.contains(&identity(binding)))
 }
 
 /// The changes to the bindings that this file declares.
@@ -177,17 +197,34 @@ pub fn seals<'a>(Context { facts, case, options }: Context<'_, 'a>) -> Vec<Chang
 }
 
 impl Lowerer<'_, '_> {
-    /// Warns of the first call beside a kernel that stays dynamic. A source that keeps both models keeps its bindings.
+    /// Marks the interfaces of the deferred bindings that are called beside a kernel, and warns of the first other call
+    /// that stays dynamic.
     pub(super) fn check_dispatches(&mut self, kernel: &Site) {
         let facts = self.facts;
         let Some(procedure) = facts.procedure_at(kernel.extent.start) else { return };
-        if self.is_fortran()
-            && self.has_quirk(Quirk::DispatchBesideKernel)
-            && let Some((span, binding)) = Dispatches::of(facts, procedure)
-                .0
-                .iter()
-                .find(|it| self.options.keeps_source || !can_be_sealed(facts, &it.1))
-        {
+        if !self.is_fortran() || !self.has_quirk(Quirk::DispatchBesideKernel) {
+            return;
+        }
+        // A source that keeps both models keeps its bindings.
+        let is_kept = self.options.keeps_source;
+        let (dispatches, mut marked, mut failing) = (Dispatches::of(facts, procedure), HashSet::default(), None);
+        for call @ (span, binding) in dispatches.0.iter().filter(|it| is_kept || !can_be_sealed(facts, &it.1)) {
+            let mut interface = None;
+            Uses::any(facts, &binding.name.text, &["deferred"], |it| {
+                interface = it.interfaces.get(&identity(binding)).cloned();
+                interface.is_some()
+            });
+            // Nothing may come between a loop and its directive.
+            let around = Place::statements_around(facts, Span::new(span.start + 1, span.end));
+            match interface.filter(|_| !is_kept).zip(around.into_iter().find(|it| it.as_loop().is_none())) {
+                Some((interface, statement)) if marked.insert(interface.clone()) => {
+                    self.mark_interface(statement, &interface)
+                }
+                Some(_) => {}
+                None => failing = failing.or(Some(call)),
+            }
+        }
+        if let Some((span, binding)) = failing {
             let message = format!(
                 "flang cannot compile this call of `{}`, which a type may override, in a procedure that has a kernel",
                 binding.name.text
@@ -195,6 +232,26 @@ impl Lowerer<'_, '_> {
             let help = "move such calls, or the kernels, into a procedure of their own";
             let warning = Diagnostic::new(Code::CompilerFault, *span, message).with_help(help);
             self.diagnostics.push(warning.caused_by(Quirk::DispatchBesideKernel));
+        }
+    }
+
+    /// An interface may be private, so it goes by flang's own name for it. Nothing calls the procedure.
+    fn mark_interface(&mut self, statement: &Stmt, (key, module): &(String, String)) {
+        let (case, label) = (self.case, format!("'_QM{module}P{key}'"));
+        let name = case.apply(&format!("accomp_{}", key.get(..50).unwrap_or(key)));
+        let (start, end) = block(case);
+        let heading = format!("{} {name}() {}{label})", case.apply("subroutine"), case.apply("bind(c, name="));
+        let inside = vec![
+            code(0, case.apply("interface")),
+            code(1, heading),
+            code(1, case.apply("end subroutine")),
+            code(0, case.apply("end interface")),
+            omp(&[Leaf::DeclareTarget], vec![fixed(ClauseKind::Argument, &name)]).line(),
+        ];
+        let lines = [vec![start], indented(1, inside), vec![end]].concat();
+        let known = self.changes.needs.before.entry(statement.span).or_default();
+        if !self.facts.source.contains(&label) && !known.windows(lines.len()).any(|it| it == lines) {
+            known.extend(lines);
         }
     }
 }

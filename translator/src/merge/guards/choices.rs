@@ -1,47 +1,117 @@
-//! The conditionals that already give the target model an arm of its own. The new flag alone selects that arm, so
-//! their tests stay as they are.
+//! The conditionals that already give the target model an arm of its own, which no edit of a test may switch off.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use accomp_grammar::scan::{ArmId, Conditional, Test, scan};
+use accomp_grammar::scan::{Arm, ArmId, Conditional, Test, scan};
 use accomp_grammar::{Defines, Language, Model, Possibilities, Span, words};
 
 use super::has_device_code;
+use crate::base::edit::{self, Edit};
 use crate::input::file::File;
-use crate::input::guards::{HOST_MACRO, condition, tests};
+use crate::input::guards::{HOST_MACRO, condition, mentions, tests};
 
-/// For each such conditional, the arm that a build with the target model takes.
-pub fn choices(file: &File) -> BTreeMap<usize, usize> {
-    let chosen = |(index, conditional): (usize, &Conditional)| {
-        let offloads = |arm: usize| conditional.arms.get(arm).is_some_and(|it| has_target_code(file, it.body));
-        let is_about_a_model =
-            conditional.arms.iter().any(|arm| tests(arm, Model::Acc.guard()) || tests(arm, Model::Omp.guard()));
-        if !is_about_a_model || !(0..conditional.arms.len()).any(offloads) {
-            return None;
-        }
-        match open_arms(conditional, file.from.other())[..] {
-            [arm] if offloads(arm) => Some((index, arm)),
-            _ => None,
-        }
-    };
-    file.scan.conditionals.iter().enumerate().filter_map(chosen).collect()
+/// A conditional in which the new flag alone leads from the source's arms to the target model's.
+pub struct Choice {
+    pub arm: usize,
+    /// The arms of the builds that take `arm` after the change of flags.
+    pub origins: BTreeSet<usize>,
+    /// The arms that some build with the new flag takes.
+    pub open: BTreeSet<usize>,
 }
 
-/// The arms that a build with one model's flag alone may take.
-pub fn open_arms(conditional: &Conditional, model: Model) -> Vec<usize> {
-    let mut text = format!("#if !defined({}) && !defined({HOST_MACRO})\n", model.other().guard());
-    for (position, arm) in conditional.arms.iter().enumerate() {
-        text += &match condition(&arm.test) {
-            Some(test) => format!("#{}if {test}\n", if position == 0 { "" } else { "el" }),
-            None => "#else\n".to_owned(),
+/// By the positions of their conditionals.
+pub fn choices(file: &File) -> BTreeMap<usize, Choice> {
+    let choice = |(index, conditional): (usize, &Conditional)| {
+        let arm = target_arms(file, conditional).next()?;
+        let moves = moves(file.from, conditional);
+        let is_source = |it: usize| {
+            let arm = conditional.arms.get(it);
+            arm.is_some_and(|it| has_code_of(file, it.body, file.from) || tests(it, file.from.guard()))
         };
+        let has_source = moves.iter().any(|it| is_source(it.0));
+        let mut own = moves.iter().filter(|it| is_source(it.0) || !has_source).peekable();
+        let arm = own.peek().map_or(arm, |it| it.1);
+        let origins = moves.iter().filter(|it| it.1 == arm).map(|it| it.0).collect();
+        let is_certain =
+            own.peek().is_some() && own.all(|it| it.1 == arm) && target_arms(file, conditional).any(|it| it == arm);
+        is_certain.then(|| (index, Choice { arm, origins, open: moves.iter().map(|it| it.1).collect() }))
+    };
+    file.scan.conditionals.iter().enumerate().filter_map(choice).collect()
+}
+
+/// Leaves the tests of each choice as they are. Elsewhere, an edited test yields to a later arm that offloads.
+pub fn protect(file: &File, edits: &mut Vec<Edit>) {
+    let chosen = if edits.is_empty() { return } else { choices(file) };
+    for (index, conditional) in file.scan.conditionals.iter().enumerate() {
+        if chosen.contains_key(&index) {
+            edits.retain(|edit| conditional.arms.iter().all(|arm| !arm.line.overlaps(edit.span)));
+        } else if let Some(target) =
+            target_arms(file, conditional).find(|&it| !has_code_of(file, conditional.arms[it].body, file.from))
+        {
+            let moves = moves(file.from, conditional);
+            for (position, arm) in
+                conditional.arms[..target].iter().enumerate().filter(|(it, _)| moves.contains(&(*it, target)))
+            {
+                yield_to(file, arm, &conditional.arms[position + 1..=target], edits);
+            }
+        }
     }
-    let (alone, defines) = (scan(&(text + "#endif\n#endif\n"), Language::C), Defines::default());
-    let defines = Defines { guard: Some(model.guard()), ..defines };
-    let mut possible = Possibilities::new(&alone, &defines);
+}
+
+/// Makes an edited test fail wherever the last of the `later` arms would be taken without it.
+fn yield_to(file: &File, arm: &Arm, later: &[Arm], edits: &mut Vec<Edit>) {
+    let own = Vec::from_iter(edits.iter().filter(|it| arm.line.overlaps(it.span)).cloned());
+    let (Some(first), Some((last, between))) = (own.first(), later.split_last()) else { return };
+    let end = match &arm.test {
+        Test::Expression(it) => it.origin(0..it.as_str().trim_end().len()).end,
+        Test::Defined(name) | Test::Undefined(name) => name.span.end,
+        Test::Else => return,
+    };
+    let start = super::after_if(file.source, arm, end, String::new()).span.start.min(first.span.start);
+    let Ok(test) = edit::apply_within(file.source, Span::new(start, end), own) else { return };
+    let terms =
+        between.iter().filter_map(|it| condition(&it.test)).map(|it| format!("!({it})")).chain(condition(&last.test));
+    let terms = Vec::from_iter(terms);
+    let terms = Vec::from_iter(
+        terms.iter().map(|it| if terms.len() > 1 && it.contains("||") { format!("({it})") } else { it.clone() }),
+    );
+    let test = if test.contains("||") { format!("({})", test.trim()) } else { test.trim().to_owned() };
+    edits.retain(|it| !arm.line.overlaps(it.span));
+    edits.push(Edit { span: Span::new(start, end), text: format!(" {test} && !({})", terms.join(" && ")) });
+}
+
+/// The arms with device code of the target model, if the conditional asks for a model at all.
+fn target_arms<'c>(file: &'c File, conditional: &'c Conditional) -> impl Iterator<Item = usize> + 'c {
+    let is_about_a_model =
+        conditional.arms.iter().any(|arm| tests(arm, Model::Acc.guard()) || tests(arm, Model::Omp.guard()));
+    (0..conditional.arms.len()).filter(move |&it| is_about_a_model && has_target_code(file, conditional.arms[it].body))
+}
+
+/// Each pair of arms of which a build may take the first with the source model's flag, and the second with the other's.
+fn moves(from: Model, conditional: &Conditional) -> Vec<(usize, usize)> {
+    let (on, off) = ("ACCOMP_ON", "ACCOMP_OFF");
+    let mut text = format!("#if !defined({off})\n");
+    for model in [from, from.other()] {
+        for (position, arm) in conditional.arms.iter().enumerate() {
+            let mut line = condition(&arm.test)
+                .map_or("else".to_owned(), |it| format!("{}if {it}", if position == 0 { "" } else { "el" }));
+            for (name, value) in [(model.guard(), on), (model.other().guard(), off), (HOST_MACRO, off)] {
+                Vec::from_iter(mentions(&line, name)).into_iter().rev().for_each(|it| line.replace_range(it, value));
+            }
+            text += &format!("#{line}\n");
+        }
+        text += "#endif\n";
+    }
+    let (both, defines) = (scan(&(text + "#endif\n"), Language::C), Defines { guard: Some(on), ..Defines::default() });
+    let mut possible = Possibilities::new(&both, &defines);
     let has_else = conditional.arms.last().is_some_and(|arm| matches!(arm.test, Test::Else));
-    let count = if alone.conditionals.len() == 2 { conditional.arms.len() + usize::from(!has_else) } else { 0 };
-    (0..count).filter(|&arm| possible.can_coexist(&[ArmId { conditional: 1, arm }])).collect()
+    let count = if both.conditionals.len() == 3 { conditional.arms.len() + usize::from(!has_else) } else { 0 };
+    let pairs = (0..count).flat_map(|old| (0..count).map(move |new| (old, new)));
+    pairs
+        .filter(|&(old, new)| {
+            possible.can_coexist(&[ArmId { conditional: 1, arm: old }, ArmId { conditional: 2, arm: new }])
+        })
+        .collect()
 }
 
 /// Whether some lines have a device directive or a device routine of the target model.
@@ -56,8 +126,10 @@ pub fn has_code_of(file: &File, span: Span, model: Model) -> bool {
     let mut own = file.scan.directive_spans().filter(|&(it, place)| it == model && span.contains(place));
     match model {
         Model::Omp => {
-            own.any(|(_, it)| it.of(file.source).to_ascii_lowercase().contains("target")) || has_device_code(&text)
+            has_device_code(&text)
+                || text.contains("target")
+                    && own.any(|(_, it)| it.of(file.source).to_ascii_lowercase().contains("target"))
         }
-        Model::Acc => own.next().is_some() || words(&text).any(|word| word.starts_with("acc_")),
+        Model::Acc => words(&text).any(|word| word.starts_with("acc_")) || text.contains("acc") && own.next().is_some(),
     }
 }

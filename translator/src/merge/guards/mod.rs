@@ -113,9 +113,7 @@ pub fn edits(file: &File, translated: &Stretches) -> Vec<Edit> {
         let versions = dormant::uses_of_version(file, &awake).into_iter().filter(|&span| !translated.overlap(span));
         edits.extend(versions.map(|span| Edit { span, text: OMP_VERSION.to_owned() }));
     }
-    let chosen = if edits.is_empty() { Default::default() } else { choices::choices(file) };
-    let tests = Stretches::new(chosen.into_keys().flat_map(|it| &file.scan.conditionals[it].arms).map(|arm| arm.line));
-    edits.retain(|edit| !tests.overlap(edit.span));
+    choices::protect(file, &mut edits);
     edits
 }
 

@@ -14,13 +14,12 @@ use super::settling::removal;
 use crate::base::diagnostic::Diagnostic;
 use crate::input::builds::Build;
 use crate::input::file::File;
-use crate::merge::guards::choices::{choices, has_code_of, has_target_code};
+use crate::merge::guards::choices::{Choice, choices, has_code_of, has_target_code};
 use crate::merge::rewrite::Region;
 
 pub struct Arms<'f> {
     file: &'f File<'f>,
-    /// For each conditional that the target model's flag decides, the arm that it takes.
-    chosen: BTreeMap<usize, usize>,
+    chosen: BTreeMap<usize, Choice>,
 }
 
 impl<'f> Arms<'f> {
@@ -30,16 +29,26 @@ impl<'f> Arms<'f> {
 
     /// Whether the translated form of a build sees an offset.
     pub fn is_seen(&self, build: &Build, offset: usize) -> bool {
-        let is_taken =
-            |it: ArmId| self.chosen.get(&it.conditional).map_or(build.configuration.takes(it), |&arm| arm == it.arm);
+        let is_taken = |id: ArmId| match self.chosen.get(&id.conditional) {
+            Some(Choice { arm, origins, open }) if *arm == id.arm => {
+                open.len() == 1
+                    || origins.iter().chain([arm]).any(|&arm| build.configuration.takes(ArmId { arm, ..id }))
+            }
+            _ => build.configuration.takes(id) && !self.is_dead(id.conditional, id.arm),
+        };
         self.file.scan.arms_around(offset).all(is_taken)
+    }
+
+    /// Whether no build with the target model takes an arm.
+    pub fn is_dead(&self, conditional: usize, arm: usize) -> bool {
+        self.chosen.get(&conditional).is_some_and(|it| !it.open.contains(&arm))
     }
 
     /// The arm that the target model takes in place of the one around an offset.
     pub fn instead_of(&self, offset: usize) -> Option<Span> {
         let other = |it: ArmId| {
-            let arm = self.chosen.get(&it.conditional).filter(|&&arm| arm != it.arm)?;
-            Some(self.file.scan.conditionals[it.conditional].arms[*arm].body)
+            let arm = self.chosen.get(&it.conditional).filter(|_| self.is_dead(it.conditional, it.arm))?.arm;
+            Some(self.file.scan.conditionals[it.conditional].arms[arm].body)
         };
         self.file.scan.arms_around(offset).filter_map(other).last()
     }
@@ -65,7 +74,7 @@ impl<'f> Arms<'f> {
     /// Sets apart the builds that take the target model's arm, where the source's constructs lack their parts.
     pub fn take_foreign(&self, builds: &mut Vec<Build>) -> Vec<Build> {
         let scan = self.file.scan;
-        let arms = self.chosen.iter().map(|(&conditional, &arm)| ArmId { conditional, arm });
+        let arms = self.chosen.iter().map(|(&conditional, it)| ArmId { conditional, arm: it.arm });
         let arms = Vec::from_iter(arms.filter(|&it| self.is_alternative(it)));
         let is_foreign = |build: &Build| arms.iter().any(|&it| build.configuration.takes(it));
         let is_unseen = |at: &usize| {

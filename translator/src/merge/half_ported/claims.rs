@@ -134,9 +134,7 @@ fn act_of(directive: &NewDirective, clause: &NewClause, is_fortran: bool) -> Opt
         Private => Act::Private,
         Firstprivate => Act::Firstprivate,
         If if is("parallel") || is("simd") => return None,
-        If | Device | Self_ | Nowait | Async | IfPresent | Attach | Detach | Read | Write | Capture | Compare => {
-            other(&[])
-        }
+        If | Device | Self_ | Nowait | Async | Attach | Detach | Read | Write | Capture | Compare => other(&[]),
         Wait | Argument => Act::Other(Wait, String::new()),
         Reduction | Lastprivate | Linear | Depend | UseDeviceAddr | HasDeviceAddr => other(&clause.modifiers),
         _ => return None,

@@ -1,17 +1,21 @@
-//! Device directives of the target model that stand for nothing in the source. They stay, unless they get in the way
-//! of the source's own transfers: in a half-done port they often fetch data for code that did not yet run on the device.
+//! Device directives of the target model that stand for nothing in the source. In a half-done port they often move data
+//! for code that did not yet run on the device, and would spoil its results once it does. But they may also have taken
+//! the place of the source's own, so they stay wherever the source cannot do without them.
 
 use std::collections::BTreeSet;
 
 use accomp_grammar::Span;
-use accomp_host::analysis::{Effects, Mode};
+use accomp_grammar::syntax::ClauseKind;
+use accomp_host::analysis::Mode;
 use accomp_host::facts::{Shape, Variable};
+use accomp_host::text::stretches::Stretches;
 use accomp_mappings::Code;
 
-use super::claims::{self, Act, Claim, Mend};
+use super::claims::{Act, Claim, Mend};
 use super::pairing::Pair;
 use super::pieces::Piece;
 use super::settling::removal;
+use super::users::{Host, User};
 use super::variables::may_be_held;
 use super::{Outcome, Reading};
 use crate::base::diagnostic::Diagnostic;
@@ -20,117 +24,176 @@ use crate::merge::keep::role::Role;
 use crate::merge::rewrite::Region;
 use crate::syntax::changes::{Anchor, Change};
 
-/// A construct, and the data that it names or uses.
-struct User<'p, 'a> {
-    piece: &'p Piece<'a>,
-    claims: Vec<Claim>,
-    items: Vec<Item>,
-    written: BTreeSet<Variable>,
+struct Lone<'l, 'a> {
+    reading: &'l Reading<'l, 'a>,
+    lone: Vec<User<'l, 'a>>,
+    /// The source's constructs, and whether each has a twin that stays.
+    sources: Vec<(User<'l, 'a>, bool)>,
+    host: Host<'l, 'a>,
 }
 
-impl User<'_, '_> {
-    fn uses(&self, variable: &Variable) -> bool {
-        self.items.iter().any(|it| it.variable == *variable)
-    }
+/// What a lone directive does to the source's handling of a variable.
+enum Harm {
+    None,
+    /// The updates in this span have to go, and then all is well.
+    Updates(Span),
+    /// All lone directives have to leave the variable alone.
+    All,
 }
 
-impl<'a> Reading<'_, 'a> {
-    /// A region without directives of the source for each one that has to change.
-    pub fn settle_lone(&self, lone: &[&Piece<'a>], pairs: &[Pair<'a>]) -> Vec<Region<'a>> {
-        let lone = Vec::from_iter(lone.iter().map(|it| self.user(it)));
-        if lone.is_empty() {
-            return Vec::new();
-        }
-        let is_kept = |pair: &&Pair| matches!(&pair.outcome, Outcome::Kept { mends, .. } if mends.is_empty());
-        let twinned = BTreeSet::from_iter(pairs.iter().filter(is_kept).flat_map(|it| &it.own).map(|it| it.0));
-        let sources =
-            self.units.iter().enumerate().map(|(number, it)| (self.user(&it.source), twinned.contains(&number)));
-        let sources = Vec::from_iter(sources);
+/// A region without directives of the source for each one that has to change.
+pub fn settle<'a>(reading: &Reading<'_, 'a>, lone: &[&Piece<'a>], pairs: &[Pair<'a>]) -> Vec<Region<'a>> {
+    let facts = reading.facts;
+    let kept = pairs.iter().filter(|it| matches!(it.outcome, Outcome::Kept { .. })).flat_map(|it| &it.own);
+    let kept = BTreeSet::from_iter(kept.map(|it| it.0));
+    let units = reading.units.iter().enumerate().filter(|_| !lone.is_empty());
+    let sources = Vec::from_iter(units.map(|(number, it)| (User::of(facts, &it.source), kept.contains(&number))));
+    let kernels = sources.iter().map(|it| it.0.piece).chain(lone.iter().copied()).filter(|it| it.governs_code());
+    let launchers = sources.iter().filter(|(it, has_twin)| it.piece.role == Some(Role::Compute) && !has_twin);
+    let launchers = launchers.filter_map(|(it, _)| facts.procedure_at(it.piece.extent.start));
+    let launchers = launchers.map(|it| facts.language.key(&it.name.text).into_owned()).collect();
+    let host = Host { facts, kernels: Stretches::new(kernels.map(|it| it.extent)), launchers };
+    Lone { reading, lone: lone.iter().map(|it| User::of(facts, it)).collect(), sources, host }.regions(pairs)
+}
 
-        let mut contested = BTreeSet::new();
-        for pair in pairs {
+impl<'a> Lone<'_, 'a> {
+    fn regions(&self, pairs: &[Pair<'a>]) -> Vec<Region<'a>> {
+        let (mut contested, mut updated) = (BTreeSet::new(), Vec::new());
+        // What a twin no longer holds, no lone directive can count on.
+        for pair in pairs.iter().filter(|it| !self.lone.is_empty() && it.twins.iter().all(|it| !it.governs_code())) {
             let lost = match &pair.outcome {
                 Outcome::Kept { mends, .. } => mends.iter().flat_map(|it| it.1.wrong.clone()).collect(),
-                Outcome::Replaced(_) => Vec::from_iter(pair.twins.iter().flat_map(|it| self.user(it).claims)),
+                Outcome::Replaced(_) => {
+                    Vec::from_iter(pair.twins.iter().flat_map(|it| User::of(self.host.facts, it).claims))
+                }
             };
-            let is_data = pair.twins.iter().all(|it| !it.governs_code());
-            contested.extend(lost.iter().filter(|_| is_data).filter_map(Claim::variable).cloned());
+            let own = Vec::from_iter(pair.own.iter().map(|it| &self.sources[it.0].0));
+            let is_replaced = matches!(&pair.outcome, Outcome::Replaced(super::Finding::Disagrees(_)));
+            let is_lost = |it: &&Variable| is_replaced || own.iter().all(|own| !own.uses(it));
+            contested.extend(lost.iter().filter_map(Claim::variable).filter(is_lost).cloned());
         }
-        for user in &lone {
-            contested.extend(
-                user.items
-                    .iter()
-                    .filter(|it| self.is_in_the_way(user, it, &lone, &sources))
-                    .map(|it| it.variable.clone()),
-            );
+        for (user, item) in self.lone.iter().flat_map(|user| user.items.iter().map(move |it| (user, it))) {
+            match self.harm(user, item) {
+                Harm::None => {}
+                Harm::Updates(span) => updated.push((span, item.variable.clone())),
+                Harm::All => drop(contested.insert(item.variable.clone())),
+            }
         }
         // A kernel that goes back to the host needs all its data there.
-        loop {
-            let known = contested.len();
-            let kernels = lone
-                .iter()
-                .filter(|it| it.piece.governs_code() && it.items.iter().any(|it| contested.contains(&it.variable)));
-            contested.extend(Vec::from_iter(kernels.flat_map(|it| &it.items).map(|it| it.variable.clone())));
-            if contested.len() == known {
-                return lone.iter().filter_map(|it| self.without(it, &contested)).collect();
-            }
+        let mut known = usize::MAX;
+        while std::mem::replace(&mut known, contested.len()) != contested.len() {
+            let kernels = self.lone.iter().filter(|it| it.piece.governs_code());
+            let tied = kernels
+                .filter(|it| it.items.iter().any(|it| contested.contains(&it.variable)))
+                .flat_map(|it| &it.items);
+            contested.extend(Vec::from_iter(tied.map(|it| it.variable.clone())));
         }
+        let mut needed = BTreeSet::from_iter(contested.iter().filter(|it| self.is_counted_on(it)).cloned());
+        while std::mem::replace(&mut known, needed.len()) != needed.len() || known == usize::MAX {
+            let kernels = self.lone.iter().filter(|it| it.piece.governs_code());
+            let tied =
+                kernels.filter(|it| it.items.iter().any(|it| needed.contains(&it.variable))).flat_map(|it| &it.items);
+            needed.extend(Vec::from_iter(tied.map(|it| it.variable.clone())));
+        }
+        let goes = |user: &User, variable: &Variable| {
+            let is_updated = |(span, it): &(Span, Variable)| it == variable && span.contains(user.piece.extent);
+            contested.contains(variable) && !needed.contains(variable)
+                || user.piece.role == Some(Role::Update) && updated.iter().any(is_updated)
+        };
+        self.lone.iter().filter_map(|user| self.without(user, |it| goes(user, it))).collect()
     }
 
-    fn user<'p>(&self, piece: &'p Piece<'a>) -> User<'p, 'a> {
-        let offset = piece.extent.start;
-        let claims = piece.openings().flat_map(|it| claims::of(self.facts, it, offset));
-        let claims =
-            Vec::from_iter(claims.filter(|it| matches!(it.act, Act::Move { .. } | Act::Present) && it.item.is_some()));
-        let mut items = Vec::from_iter(claims.iter().filter_map(|it| it.item.clone()));
-        let mut written = BTreeSet::new();
-        if let Some(procedure) = self.facts.procedure_at(offset).filter(|_| piece.governs_code()) {
-            for access in Effects::of(self.facts, &procedure.body.statements).accesses_in(piece.extent) {
-                let variable = &access.variable;
-                let is_data = self.facts.shape(variable) != Shape::Scalar && !variable.is_declared_in(piece.extent);
-                items.extend(
-                    (is_data && items.iter().all(|it| it.variable != *variable)).then(|| Item::implied(variable)),
-                );
-                written.extend((access.mode != Mode::Read).then(|| variable.clone()));
-            }
-        }
-        User { piece, claims, items, written }
-    }
-
-    /// `sources` has the source's constructs, and whether each has a twin that agrees.
-    fn is_in_the_way(&self, user: &User, item: &Item, lone: &[User], sources: &[(User, bool)]) -> bool {
+    fn harm(&self, user: &User, item: &Item) -> Harm {
         let (piece, variable) = (user.piece, &item.variable);
-        let procedure = self.facts.procedure_at(piece.extent.start).map_or(Span::default(), |it| it.span);
-        let holds = match piece.role {
-            Some(Role::Data) => piece.extent,
-            Some(Role::Enter) => {
-                let ends_it =
-                    |it: &&User| it.piece.role == Some(Role::Exit) && it.uses(variable) && it.piece.from >= piece.from;
-                let exit = lone.iter().rfind(ends_it).map(|it| it.piece.extent).filter(|it| procedure.contains(*it));
-                exit.map_or(Span::new(0, self.file.source.len()), |it| piece.extent.to(it))
-            }
-            _ => return may_be_held(self.facts, self.file.from, item, piece.extent.start),
+        let exit = self.lone.iter().rfind(|it| {
+            it.piece.role == Some(Role::Exit)
+                && it.uses(variable)
+                && it.piece.from >= piece.from
+                && self.are_together(it, user)
+        });
+        let (holds, last) = match (piece.role, exit) {
+            (Some(Role::Data), _) => (piece.extent, Some(user)),
+            (Some(Role::Enter), Some(exit)) => (piece.extent.to(exit.piece.extent), Some(exit)),
+            (Some(Role::Enter), None) => (Span::new(0, self.reading.file.source.len()), None),
+            _ if self.is_held(item, piece) => return Harm::All,
+            _ => return Harm::None,
         };
         // While it holds the data, the source's own copies are not made.
-        let inside =
-            Vec::from_iter(sources.iter().filter(|(it, _)| it.uses(variable) && holds.overlaps(it.piece.extent)));
-        let inside = Vec::from_iter(
-            inside.into_iter().filter(|(it, _)| !it.piece.extent.contains(holds) || it.piece.governs_code()),
-        );
-        let copies = |is_wanted: fn(&Act) -> bool| {
-            lone.iter().flat_map(|it| &it.claims).any(|it| it.variable() == Some(variable) && is_wanted(&it.act))
-        };
-        let is_returned = copies(|it| matches!(it, Act::Move { is_out: true, .. }))
-            || inside.iter().all(|(it, _)| !it.written.contains(variable));
-        !inside.is_empty() && !(is_returned && inside.iter().all(|(_, is_twinned)| *is_twinned))
+        let is_inside =
+            |it: &User| it.uses(variable) && holds.overlaps(it.piece.extent) && !it.piece.extent.contains(holds);
+        let inside = Vec::from_iter(self.sources.iter().filter(|(it, _)| is_inside(it)));
+        let launches = self.host.launches(variable, if last.is_some() { holds } else { self.rest_of_procedure(piece) });
+        let is_written = launches || inside.iter().any(|(it, _)| it.written.contains(variable));
+        let is_ported = !launches && inside.iter().all(|(_, has_twin)| *has_twin);
+        if is_ported && (!is_written || self.lone.iter().any(|it| it.copies(variable, false))) {
+            return Harm::None;
+        }
+        let is_sealed = user.copies(variable, true) && last.is_some_and(|it| it.copies(variable, false) || !is_written);
+        if is_sealed && !self.host.may_use(variable, holds) { Harm::Updates(holds) } else { Harm::All }
     }
 
-    fn without(&self, user: &User<'_, 'a>, contested: &BTreeSet<Variable>) -> Option<Region<'a>> {
-        let name = &user.items.iter().find(|it| contested.contains(&it.variable))?.variable.name;
+    /// Whether the source's directives, on their own, would leave a variable where some code does not find it.
+    fn is_counted_on(&self, variable: &Variable) -> bool {
+        let facts = self.host.facts;
+        let sources = || self.sources.iter().map(|it| &it.0).filter(|it| it.uses(variable));
+        let expects = |user: &User, item: &Item| {
+            let own = user.claims.iter().find(|it| it.variable() == Some(variable));
+            let has_default = user.piece.directives().any(|it| it.syntax.clause(ClauseKind::Default).is_some());
+            let is_expected = match own {
+                Some(claim) => {
+                    !matches!(claim.act, Act::Move { .. }) || matches!(user.piece.role, Some(Role::Update | Role::Exit))
+                }
+                None => has_default || facts.shape(variable) == Shape::Pointer,
+            };
+            item.variable == *variable && is_expected && !self.is_held(item, user.piece)
+        };
+        let does_the_work = |user: &User| {
+            let extent = user.piece.extent;
+            let near = Vec::from_iter(sources().filter(|it| self.are_together(it, user)));
+            let ends = near.iter().flat_map(|it| [it.piece.extent.start, it.piece.extent.end]);
+            let procedure = facts.procedure_at(extent.start).map_or(extent, |it| it.body.span);
+            let before =
+                Span::new(ends.clone().filter(|&it| it <= extent.start).max().unwrap_or(procedure.start), extent.start);
+            let after = Span::new(extent.end, ends.filter(|&it| it >= extent.end).min().unwrap_or(procedure.end));
+            let is_updated_at = |at: usize| {
+                near.iter().any(|it| {
+                    it.piece.role == Some(Role::Update) && [it.piece.extent.start, it.piece.extent.end].contains(&at)
+                })
+            };
+            let has = |span, mode| self.host.uses(variable, span).iter().any(|it| it.mode == mode);
+            user.items.iter().any(|it| it.variable == *variable && self.is_held(it, user.piece))
+                && match user.piece.role {
+                    Some(Role::Compute) => near.iter().all(|it| it.piece.role != Some(Role::Update)),
+                    Some(Role::Update) if user.copies(variable, true) => {
+                        has(before, Mode::Write) && !is_updated_at(after.end)
+                    }
+                    Some(Role::Update) => has(after, Mode::Read) && !is_updated_at(before.start),
+                    Some(Role::Exit) => sources().all(|it| !matches!(it.piece.role, Some(Role::Exit | Role::Data))),
+                    _ => false,
+                }
+        };
+        sources().any(|user| user.items.iter().any(|it| expects(user, it))) || self.lone.iter().any(does_the_work)
+    }
+
+    fn is_held(&self, item: &Item, at: &Piece) -> bool {
+        may_be_held(self.host.facts, self.reading.file.from, item, at.extent.start)
+    }
+
+    fn rest_of_procedure(&self, piece: &Piece) -> Span {
+        let procedure = self.host.facts.procedure_at(piece.extent.start);
+        Span::new(piece.extent.start, procedure.map_or(piece.extent.end, |it| it.span.end))
+    }
+
+    fn are_together(&self, one: &User, other: &User) -> bool {
+        self.rest_of_procedure(one.piece).end == self.rest_of_procedure(other.piece).end
+    }
+
+    fn without(&self, user: &User<'_, 'a>, goes: impl Fn(&Variable) -> bool) -> Option<Region<'a>> {
+        let name = &user.items.iter().find(|it| goes(&it.variable))?.variable.name;
         let (piece, head) = (user.piece, user.piece.entries.first()?);
         let (wrong, rest): (Vec<Claim>, Vec<Claim>) =
-            user.claims.iter().cloned().partition(|it| it.variable().is_some_and(|it| contested.contains(it)));
-        let mut region = Region::empty(self.build, piece.extent);
+            user.claims.iter().cloned().partition(|it| it.variable().is_some_and(&goes));
+        let mut region = Region::empty(self.reading.build, piece.extent);
         let result = if piece.governs_code() || rest.is_empty() {
             region.changes.list.extend(piece.directives().map(removal));
             if piece.governs_code() { "its code runs on the host, as in the source" } else { "it is removed" }
@@ -139,7 +202,7 @@ impl<'a> Reading<'_, 'a> {
             region.changes.list.push(Change { anchor: Anchor::Directive(head.located?), lines });
             "that is taken out of it"
         };
-        let model = self.file.from.name();
+        let model = self.reading.file.from.name();
         let message =
             format!("this has no counterpart in {model}, and would upset how that moves `{name}`, so {result}");
         region.diagnostics.push(Diagnostic::new(Code::TwinDisagrees, piece.focus(), message));

@@ -2,12 +2,13 @@
 //! that does what the translation would do takes the translation's place.
 //!
 //! ```text
-//! regions → pieces → pairing (transfers, kernels) → settling → declarations → lone
+//! regions → pieces → pairing (transfers, kernels) → settling → declarations → lone → emptied
 //! ```
 
 mod arms;
 mod claims;
 mod declarations;
+mod emptied;
 mod kernels;
 mod lone;
 mod pairing;
@@ -15,6 +16,7 @@ mod pieces;
 mod places;
 mod settling;
 mod transfers;
+mod users;
 mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,6 +26,7 @@ use accomp_grammar::syntax::{Association, ClauseKind, Leaf};
 use accomp_host::facts::Facts;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::edit::Edit;
 use crate::input::builds::{self, Build};
 use crate::input::file::File;
 use crate::input::regions::Construct;
@@ -120,14 +123,19 @@ impl<'f> HalfPort<'f> {
         let paired = BTreeSet::from_iter(pairs.flat_map(|it| &it.twins).map(|it| it.extent.start));
         for (reading, parties) in &readings {
             self.apply(reading, parties, &fates, regions);
-            let Some(seen) = parties.first() else { continue };
-            reading.spare_marked(&Vec::from_iter(&seen.twins), regions);
-            let is_lone = |it: &&Piece| {
-                it.role.is_some_and(|it| !matches!(it, Role::Wait | Role::Declaration | Role::DeviceView))
-                    && !paired.contains(&it.extent.start)
-                    && !self.arms.is_own_code(&self.code, it.extent.start)
-            };
-            regions.extend(reading.settle_lone(&Vec::from_iter(seen.twins.iter().filter(is_lone)), &seen.pairs));
+            reading.spare_marked(&Vec::from_iter(&parties[0].twins), regions);
+        }
+        // With no twin, or after a refusal, the file may rather be one that is partly translated.
+        let is_dual = !paired.is_empty()
+            && !regions.iter().any(|it| it.has_error() && !it.build.is_host_only && !it.build.is_dead);
+        let is_lone = |it: &&Piece| {
+            it.role.is_some_and(|it| !matches!(it, Role::Wait | Role::Declaration | Role::DeviceView))
+                && !paired.contains(&it.extent.start)
+                && !self.arms.is_own_code(&self.code, it.extent.start)
+        };
+        for (reading, parties) in readings.iter().filter(|(it, _)| is_dual && !it.build.is_host_only) {
+            let Party { twins, pairs, .. } = &parties[0];
+            regions.extend(lone::settle(reading, &Vec::from_iter(twins.iter().filter(is_lone)), pairs));
         }
         for region in regions {
             region
@@ -136,6 +144,10 @@ impl<'f> HalfPort<'f> {
                 .retain(|it| !it.lines.is_empty() || !matches!(it.anchor, Anchor::Before(_) | Anchor::After(_)));
             region.extent = region.changes.list.iter().fold(region.extent, |all, it| all.to(it.anchor.span()));
         }
+    }
+
+    pub fn remove_emptied_arms(&self, edits: &mut Vec<Edit>) {
+        emptied::remove(self.file, &self.arms, edits);
     }
 
     /// The constructs of the target model in all arms, by position. `own` is the reading's place in `written`.
@@ -257,17 +269,17 @@ impl<'f> HalfPort<'f> {
             let moves = match rival {
                 None => {
                     pairs.iter().for_each(|pair| reading.leave_to_twins(pair, regions));
-                    let moves =
-                        reading.moves(&yielded, &twins, |_, offset| self.arms.instead_of(offset).is_some(), regions);
+                    let moves = reading.moves(&yielded, &twins, |_, offset| self.arms.instead_of(offset), regions);
                     gone.extend(yielded.into_keys().chain(moves.iter().map(|it| it.0)));
                     moves
                 }
-                Some(_) => {
+                Some(id) => {
+                    let arm = self.file.scan.conditionals[id.conditional].arms[id.arm].body;
                     let paired = pairs.iter().flat_map(|it| &it.own).map(|it| &reading.units[it.0]);
                     let paired =
                         BTreeSet::from_iter(paired.flat_map(|unit| unit.changes.iter().map(|&it| (unit.region, it))));
                     let is_copied = |line: LineId| paired.contains(&(line.0, line.1));
-                    let mut moves = reading.moves(&yielded, &twins, |line, _| is_copied(line), regions);
+                    let mut moves = reading.moves(&yielded, &twins, |line, _| is_copied(line).then_some(arm), regions);
                     moves.retain(|it| is_copied(it.0));
                     moves
                 }

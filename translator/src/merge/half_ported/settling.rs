@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use accomp_grammar::Span;
+use accomp_grammar::syntax::Association;
 use accomp_mappings::{Code, Severity};
 
 use super::pairing::Pair;
-use super::pieces::{Form, LineId, Piece, offset_of};
+use super::pieces::{Entry, Form, LineId, Piece, offset_of};
 use super::places::Place;
 use super::{Finding, Outcome, Reading};
 use crate::base::diagnostic::Diagnostic;
 use crate::input::regions::Located;
-use crate::merge::keep::role::Role;
+use crate::merge::keep::role::{Role, names};
 use crate::merge::rewrite::Region;
 use crate::syntax::changes::{Anchor, Change};
 use crate::syntax::lines::{Line, elsewhere};
@@ -60,7 +61,7 @@ impl<'a> Reading<'_, 'a> {
         for pair in pairs {
             let Outcome::Kept { staying, .. } = &pair.outcome else { continue };
             for entry in pair.own.iter().flat_map(|(_, piece)| &piece.entries) {
-                let is_there = |it: &&super::pieces::Entry| it.place.code == entry.place.code;
+                let is_there = |it: &&Entry| it.place.code == entry.place.code;
                 let twins = pair.twins.iter().flat_map(|it| &it.entries).filter(is_there).filter_map(|it| it.located);
                 yielded.extend(
                     entry
@@ -86,7 +87,7 @@ impl<'a> Reading<'_, 'a> {
         }
         let paths = |pair: &Pair| {
             let directives = pair.twins.iter().flat_map(Piece::directives);
-            BTreeSet::from_iter(directives.flat_map(|it| crate::merge::keep::role::names(&it.syntax)))
+            BTreeSet::from_iter(directives.flat_map(|it| names(&it.syntax)))
         };
         let is_region = |pair: &Pair| {
             pair.twins.iter().chain(pair.own.iter().map(|it| &it.1)).all(|it| it.role == Some(Role::Data))
@@ -143,6 +144,7 @@ impl<'a> Reading<'_, 'a> {
             }
         }
         region.changes.list.extend(changes);
+        region.extent = pair.twins.iter().fold(region.extent, |all, it| all.to(it.extent));
         let own = BTreeSet::from_iter(starts(pair));
         region.guarded.host.retain(|it| !own.contains(&it.position().start));
         if region.guarded.host.is_empty() && !region.build.is_host_only {
@@ -178,12 +180,12 @@ impl<'a> Reading<'_, 'a> {
     }
 
     /// The lines that have to stand elsewhere: in order among the twins, and in the arm that the target model takes.
-    /// `is_copied` tells the lines that the arm of `twins` needs a copy of.
+    /// `other_arm` tells the arm that needs a copy of a line, given also its offset.
     pub fn moves(
         &self,
         yielded: &Yielded<'a>,
         twins: &[&Piece<'a>],
-        is_copied: impl Fn(LineId, usize) -> bool,
+        other_arm: impl Fn(LineId, usize) -> Option<Span>,
         regions: &[Region<'a>],
     ) -> Vec<(LineId, Option<Anchor<'a>>)> {
         let mut gaps: BTreeMap<Place, Vec<((usize, usize, usize), LineId, usize)>> = BTreeMap::new();
@@ -215,25 +217,23 @@ impl<'a> Reading<'_, 'a> {
             for (position, &(_, line, offset)) in
                 lines.iter().enumerate().filter(|(_, it)| !yielded.contains_key(&it.1))
             {
-                let is_inner = matches!(&regions[line.0].changes.list[line.1].lines[line.2], Line::Directive(it) if it.is_end && it.leaves.iter().all(|it| !it.spelling(self.file.language).contains("data")));
-                let earlier = kept(&lines[..position]).into_iter().chain(kernel_end.filter(|_| !is_inner)).max();
+                let change = &regions[line.0].changes.list[line.1];
+                let ends_loop = matches!(&change.lines[line.2], Line::Directive(it) if it.is_end && it.leaves.last().is_some_and(|it| it.association() == Association::Loop));
+                let earlier = kept(&lines[..position]).into_iter().chain(kernel_end.filter(|_| !ends_loop)).max();
                 let later =
                     kept(&lines[position + 1..]).into_iter().filter(|it| earlier.is_none_or(|own| own < *it)).min();
-                let is_copied = is_copied(line, offset);
-                if is_copied || earlier.is_some_and(|it| offset < it.end) || later.is_some_and(|it| it.start < offset) {
-                    let is_beside = |it: &Span| self.file.scan.arm_at(it.start) == self.file.scan.arm_at(offset);
-                    let is_wanted = |it: &Span| if is_copied { !is_beside(it) } else { it.start < offset };
-                    let any = || here.iter().map(|it| it.position()).find(|it| !is_beside(it)).map(Anchor::Before);
-                    let is_text = matches!(
-                        regions[line.0].changes.list[line.1].anchor,
-                        Anchor::Statement(_) | Anchor::Expression(_)
-                    );
-                    let after = earlier.filter(|it| !is_copied || !is_beside(it)).map(Anchor::After);
-                    moves.push((
-                        line,
-                        later.filter(is_wanted).map(Anchor::Before).or(after).or_else(any).filter(|_| !is_text),
-                    ));
-                }
+                let anchor = match other_arm(line, offset) {
+                    Some(arm) => {
+                        let any = here.iter().map(|it| it.position()).find(|it| arm.contains(*it));
+                        let after = earlier.filter(|it| arm.contains(*it)).map(Anchor::After);
+                        later.filter(|it| arm.contains(*it)).map(Anchor::Before).or(after).or(any.map(Anchor::Before))
+                    }
+                    None if later.is_some_and(|it| it.start < offset) => later.map(Anchor::Before),
+                    None if earlier.is_some_and(|it| offset < it.end) => earlier.map(Anchor::After),
+                    None => continue,
+                };
+                let is_text = matches!(change.anchor, Anchor::Statement(_) | Anchor::Expression(_));
+                moves.push((line, anchor.filter(|_| !is_text)));
             }
         }
         moves

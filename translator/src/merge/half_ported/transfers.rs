@@ -38,6 +38,12 @@ impl Step {
         self.claim.as_ref().map_or("", |it| &it.path)
     }
 
+    /// The first subscript of a section. Updates of two parts of an array are no twins.
+    fn start(&self) -> Option<&str> {
+        let (_, subscripts) = self.claim.as_ref()?.text.split_once(['[', '('])?;
+        subscripts.split([':', ']', ')']).next()
+    }
+
     fn is_optional(&self) -> bool {
         self.claim.as_ref().is_some_and(|it| it.is_present)
     }
@@ -46,6 +52,7 @@ impl Step {
     pub fn meets(&self, other: &Self) -> bool {
         (self.phase, self.place.code, self.path()) == (other.phase, other.place.code, other.path())
             && (self.is_structured || other.is_structured || self.place == other.place)
+            && (self.phase != Phase::Update || self.start().zip(other.start()).is_none_or(|(one, other)| one == other))
     }
 
     fn equals(&self, twin: &Self) -> bool {
