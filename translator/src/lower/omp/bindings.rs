@@ -24,6 +24,9 @@ use crate::lower::Context;
 use crate::syntax::changes::Changes;
 use crate::syntax::lines::{block, code, fixed, indented, omp};
 
+/// A file with a kernel spells one of these.
+const KERNEL_WORDS: [&str; 4] = ["parallel", "kernels", "serial", "target"];
+
 /// The name of a specific binding, and its place in the file that declares it.
 type Identity = (String, Span);
 
@@ -84,6 +87,7 @@ fn is_polymorphic(symbol: &Symbol) -> bool {
 #[derive(Default)]
 struct Uses {
     beside_kernels: HashSet<Identity>,
+    has_kernels: bool,
     overridden: HashSet<Identity>,
     /// For each deferred one, the keys of its interface and of the module that has that.
     interfaces: HashMap<Identity, (String, String)>,
@@ -103,6 +107,7 @@ impl Uses {
                 || called.iter().any(|&at| facts.procedure_at(at).is_some_and(|own| own.span == it.span))
         };
         for procedure in facts.program.procedures.iter().filter(is_compiled_for_device) {
+            self.has_kernels = true;
             self.beside_kernels.extend(Dispatches::of(facts, procedure).0.iter().map(|(_, it)| identity(it)));
         }
         for (members, bases) in records(facts) {
@@ -157,6 +162,18 @@ fn can_be_sealed(facts: &Facts, binding: &Symbol) -> bool {
         && !Uses::any(facts, &binding.name.text, &["extends"], |it| it.overridden.contains(&identity(binding)))
 }
 
+/// The caller of a function works out the bounds of its result, and so calls the bindings in them itself.
+fn may_size_result_beside_kernel(facts: &Facts, name: &str) -> bool {
+    let call = format!("%{}(", name.to_ascii_lowercase());
+    facts.program.procedures.iter().any(|it| {
+        let declarations = Span::new(it.span.start, it.specification_end).of(facts.source).lines();
+        let mut code =
+            declarations.map(|line| line.split('!').next().unwrap_or(line).replace(' ', "").to_ascii_lowercase());
+        code.any(|line| line.contains(&call))
+            && Uses::any(facts, &it.name.text, &KERNEL_WORDS, |it| it.has_kernels)
+    })
+}
+
 /// The changes to the bindings that this file declares.
 pub fn seals<'a>(Context { facts, case, options }: Context<'_, 'a>) -> Vec<Changes<'a>> {
     let mut all = Vec::new();
@@ -168,9 +185,10 @@ pub fn seals<'a>(Context { facts, case, options }: Context<'_, 'a>) -> Vec<Chang
                 |it: &&Arc<Symbol>| matches!(binding_of(it), Some(Binding::Generic(keys)) if keys.contains(&key));
             let mut names = members.iter().filter(lists_it).chain([*binding]).map(|it| &it.name.text);
             names.any(|name| {
-                Uses::any(facts, name, &["parallel", "kernels", "serial", "target"], |it| {
+                Uses::any(facts, name, &KERNEL_WORDS, |it| {
                     it.beside_kernels.contains(&identity(binding))
                 })
+|| may_size_result_beside_kernel(facts, name)
             })
         };
         for binding in
