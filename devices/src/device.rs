@@ -220,6 +220,8 @@ impl Device {
                 // The runtime finds the guard in the executable, as the device image does the Fortran runtime.
                 self.link_last.extend([object(include_str!("../c/host_guard.c"), "host_guard.o")?, "-rdynamic".into()]);
                 self.link_last.extend(ALLOCATORS.map(|name| format!("-Wl,--wrap={name}").into()));
+                // The device's link takes a library's objects once for each time that the command names it, as CMake's do.
+                self.link_last.extend(["-Xoffload-linker".into(), "-zmuldefs".into()]);
                 // It halves the time that a Fortran program takes to build.
                 let path = std::env::var_os("PATH").unwrap_or_default();
                 let has_gold = std::env::split_paths(&path).any(|folder| folder.join("ld.gold").is_file());

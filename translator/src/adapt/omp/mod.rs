@@ -12,6 +12,7 @@ mod queues;
 mod reductions;
 mod schedule;
 mod sizes;
+mod unsent;
 mod variants;
 
 use accomp_host::facts::Facts;
@@ -34,6 +35,9 @@ impl<'a> Adapter<'_, 'a> {
         for node in nodes {
             mappings_of(node).into_iter().flatten().for_each(|mapping| self.respell_for_omp(mapping));
             self.leave_copies_implicit(node);
+            if let Node::Compute(compute) | Node::Elementwise(Elementwise { compute, .. }) = node {
+                self.send_unsent(compute);
+            }
             if let Node::Elementwise(node) = node
                 && !self.has_quirk(Quirk::ConstantWithSubscript)
             {

@@ -7,6 +7,7 @@ use accomp_host::index::Index;
 use accomp_host::text::stretches::Stretches;
 use accomp_mappings::{Code, Severity};
 
+use super::bounds;
 use super::take_back::take_back;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::edit::Edit;
@@ -51,7 +52,11 @@ impl<'d, 'a> Plain<'d, 'a> {
         let file = changed.as_ref().unwrap_or(source).file(options.from, index);
         let woken = if options.from == Model::Omp { dormant::conditional_lines_woken(&file) } else { Vec::new() };
         let attributes = pragmas::for_attributes(&file).into_iter().map(|edit| (edit, Role::Directive));
-        let edits = woken.into_iter().map(|edit| (edit, Role::Translation)).chain(attributes);
+        let edits = woken
+            .into_iter()
+            .chain(bounds::hoisted(&file, options))
+            .map(|edit| (edit, Role::Translation))
+            .chain(attributes);
         let edits = edits.filter(|(edit, _)| !file.fences.touch(edit.span)).collect();
         let changed = if respelling.apply(edits) { read(&respelling) } else { changed };
         Self { source, changed, respelling, counterpart }

@@ -27,6 +27,7 @@ mod routes;
 mod saved;
 mod scoped;
 pub mod statements;
+mod strides;
 mod support_calls;
 
 use accomp_grammar::Span;

@@ -11,7 +11,7 @@ use accomp_mappings::profile::Quirk;
 
 use super::allocations::{self, Mirror};
 use super::attachments::{attach, count_call};
-use super::{bindings, comparisons};
+use super::{bindings, comparisons, strides};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::QueuedWork;
 use crate::infer::{addresses, calls};
@@ -31,6 +31,7 @@ pub fn may_be_in(bytes: &[u8], language: Language, index: &Index) -> bool {
             && (attaches()
                 || bindings::may_be_in(bytes)
                 || comparisons::may_be_in(bytes)
+                || strides::may_be_in(bytes, index)
                 || index.may_allocate_declared(bytes, language)))
 }
 
@@ -45,6 +46,7 @@ pub fn lower<'a>(context: Context<'_, 'a>) -> Vec<Outcome<'a>> {
             let mirror = Some(Mirror::of(facts, case, procedure, statement));
             outcomes.extend(mirror.filter(|(changes, errors)| !changes.list.is_empty() || !errors.is_empty()));
             outcomes.extend(attachment(context, statement));
+            outcomes.extend(strides::hold_whole(facts, statement));
             let compared = Some(comparisons::standard(facts, case, statement)).filter(|it| !it.list.is_empty());
             outcomes.extend(compared.map(|it| (it, Vec::new())));
             outcomes.extend(has_residents.then(|| device_view(facts, procedure, statement)).flatten());

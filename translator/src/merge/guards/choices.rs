@@ -43,7 +43,7 @@ pub fn choices(file: &File) -> BTreeMap<usize, Choice> {
 pub fn protect(file: &File, edits: &mut Vec<Edit>) {
     let chosen = if edits.is_empty() { return } else { choices(file) };
     for (index, conditional) in file.scan.conditionals.iter().enumerate() {
-        if chosen.contains_key(&index) {
+        if chosen.contains_key(&index) || stand_in(file, &chosen, index).is_some() {
             edits.retain(|edit| conditional.arms.iter().all(|arm| !arm.line.overlaps(edit.span)));
         } else if let Some(target) =
             target_arms(file, conditional).find(|&it| !has_code_of(file, conditional.arms[it].body, file.from))
@@ -56,6 +56,35 @@ pub fn protect(file: &File, edits: &mut Vec<Edit>) {
             }
         }
     }
+}
+
+/// The choice right beside a conditional that has only calls of the source's library, if it names all their data.
+pub fn stand_in(file: &File, chosen: &BTreeMap<usize, Choice>, index: usize) -> Option<usize> {
+    let conditionals = &file.scan.conditionals;
+    let ([arm], own) = (&conditionals[index].arms[..], conditionals[index].span) else { return None };
+    let text = Some(arm)
+        .filter(|it| !chosen.is_empty() && tests(it, file.from.guard()))?
+        .body
+        .of(file.source)
+        .to_ascii_lowercase();
+    let data = |line: &str| {
+        let mut rest = words(line).skip_while(|it| *it == "call");
+        let is_call = rest.next()?.strip_prefix(file.from.sentinel())?.starts_with('_');
+        rest.next().filter(|_| is_call).map(str::to_owned)
+    };
+    let names: Vec<String> = text.lines().filter(|it| !it.trim().is_empty()).map(data).collect::<Option<_>>()?;
+    [index.wrapping_sub(1), index + 1].into_iter().find(|it| {
+        chosen.get(it).is_some_and(|choice| {
+            let other = &conditionals[*it];
+            let gap = Span::new(own.end.min(other.span.end), own.start.max(other.span.start));
+            let twins = other.arms[choice.arm].body.of(file.source).to_ascii_lowercase();
+            gap.start <= gap.end
+                && gap.of(file.source).trim().is_empty()
+                && !has_code_of(file, other.span, file.from)
+                && !names.is_empty()
+                && names.iter().all(|name| words(&twins).any(|it| it == name))
+        })
+    })
 }
 
 /// Makes an edited test fail wherever the last of the `later` arms would be taken without it.

@@ -14,7 +14,7 @@ use super::settling::removal;
 use crate::base::diagnostic::Diagnostic;
 use crate::input::builds::Build;
 use crate::input::file::File;
-use crate::merge::guards::choices::{Choice, choices, has_code_of, has_target_code};
+use crate::merge::guards::choices::{Choice, choices, has_code_of, has_target_code, stand_in};
 use crate::merge::rewrite::Region;
 
 pub struct Arms<'f> {
@@ -64,7 +64,12 @@ impl<'f> Arms<'f> {
     pub fn is_own_code(&self, code: &Statements, offset: usize) -> bool {
         self.file.scan.arms_around(offset).any(|it| {
             let body = self.file.scan.conditionals[it.conditional].arms[it.arm].body;
+            let stands_in = |other| {
+                other < self.file.scan.conditionals.len()
+                    && stand_in(self.file, &self.chosen, other) == Some(it.conditional)
+            };
             self.is_alternative(it)
+                || [it.conditional.wrapping_sub(1), it.conditional + 1].into_iter().any(stands_in)
                 || self.chosen.contains_key(&it.conditional)
                     && code.is_in(body)
                     && !has_code_of(self.file, body, self.file.from)

@@ -51,7 +51,16 @@ impl Claim {
     }
 
     pub fn is_of_data(&self) -> bool {
-        matches!(self.act, Act::Move { .. } | Act::Present | Act::Address)
+        use ClauseKind::*;
+        matches!(
+            self.act,
+            Act::Move { .. } | Act::Present | Act::Address | Act::Other(UseDeviceAddr | HasDeviceAddr | Map, _)
+        )
+    }
+
+    /// One more of these does no harm.
+    pub fn is_wait(&self) -> bool {
+        matches!(self.act, Act::Other(ClauseKind::Depend | ClauseKind::Wait, _))
     }
 
     pub fn is_sharing(&self) -> bool {
@@ -171,9 +180,19 @@ impl Mend {
         self.wrong.is_empty() && self.lacking.is_empty()
     }
 
-    /// Whether it only tells the compiler what the model implies.
+    /// Whether it only names data that the twin may well have found on the device.
     pub fn is_only_for_compiler(&self) -> bool {
-        self.wrong.is_empty() && self.lacking.iter().all(|it| it.act == Act::Present)
+        self.wrong.is_empty()
+            && self
+                .lacking
+                .iter()
+                .all(|it| it.act == Act::Present || it.is_implied() && it.is_of_data() && !it.is_whole())
+    }
+
+    /// Whether it only takes the twin off its queue.
+    pub fn is_only_of_queues(&self) -> bool {
+        self.lacking.is_empty()
+            && self.wrong.iter().all(|it| matches!(it.clause.kind, ClauseKind::Nowait | ClauseKind::Async))
     }
 
     pub fn applied_to(&self, directive: &NewDirective) -> NewDirective {

@@ -84,7 +84,7 @@ pub fn compare<'a>(
 impl<'a> Comparison<'_, 'a> {
     fn outcome(&self, own: &Piece<'a>, twin: &Piece<'a>) -> Checked<Outcome> {
         if (own.from.code, own.to.code) != (twin.from.code, twin.to.code) {
-            return disagrees("covers other code than its source");
+            return Err(Finding::Differs("covers other code than its source".to_owned()));
         }
         let (wanted, written) = (self.levels(own), self.levels(twin));
         let is_automatic = written.values().any(|it| it.has(Leaf::Kernels));

@@ -82,7 +82,10 @@ pub fn pairs<'a>(
             twins: linked.iter().map(|&it| twins[it].clone()).collect(),
         }
     };
-    groups.into_iter().filter(|(_, twins)| !twins.is_empty()).map(pair).collect()
+    // A wait that differs stays beside the translation, since other work may need it.
+    let counts =
+        |it: &Pair| matches!(it.outcome, Outcome::Kept { .. }) || it.twins.iter().all(|it| it.role != Some(Role::Wait));
+    groups.into_iter().filter(|(_, twins)| !twins.is_empty()).map(pair).filter(counts).collect()
 }
 
 impl<'p, 'a> Side<'p, 'a> {
@@ -98,7 +101,7 @@ impl<'p, 'a> Side<'p, 'a> {
         let is_inside = own.from.code < other.from.code && other.to.code < own.to.code;
         match (own.role, other.role) {
             (Some(Role::Compute), Some(Role::Compute)) => own.shares_code_with(other),
-            (None, None) => own.from.code == other.from.code,
+            (None, None) => own.shares_code_with(other),
             // No data directive can stand in a kernel.
             (Some(Role::Compute), Some(_)) => is_inside,
             _ => self.steps.iter().any(|step| twin.steps.iter().any(|it| step.meets(it))),

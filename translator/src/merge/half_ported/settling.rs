@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use accomp_grammar::Span;
-use accomp_grammar::syntax::Association;
+use accomp_grammar::syntax::{Association, ClauseKind};
 use accomp_mappings::{Code, Severity};
 
 use super::pairing::Pair;
@@ -117,6 +117,8 @@ impl<'a> Reading<'_, 'a> {
             let message = format!("this twin of an {model} directive {what}, so {result}");
             region.diagnostics.push(Diagnostic::new(code, twin, message));
         };
+        let source = self.units[pair.own[0].0].construct.syntax();
+        let is_queued = [ClauseKind::Async, ClauseKind::Nowait].iter().any(|&it| source.clause(it).is_some());
         let mut changes = Vec::new();
         match &pair.outcome {
             Outcome::Kept { mends, .. } => {
@@ -126,7 +128,11 @@ impl<'a> Reading<'_, 'a> {
                     };
                     let mend = mends.iter().find(|it| it.0 == position).map(|it| &it.1);
                     if let Some(mend) = mend {
-                        let code = if mend.is_only_for_compiler() { Code::TwinChanged } else { Code::TwinDisagrees };
+                        let code = if mend.is_only_for_compiler() || is_queued && mend.is_only_of_queues() {
+                            Code::TwinChanged
+                        } else {
+                            Code::TwinDisagrees
+                        };
                         report(code, twin.focus(), &mend.describe(), "it is mended");
                     }
                     let mended = mend.map_or_else(|| entry.directive.clone(), |it| it.applied_to(&entry.directive));

@@ -28,8 +28,9 @@ pub struct Step {
     /// It is an end of a region, so its twin may stand just inside the braces.
     is_structured: bool,
     act: Act,
-    /// Its directive's condition, device and queues.
+    /// Its directive's condition, device and queue.
     dispatch: BTreeSet<String>,
+    waits: BTreeSet<String>,
     claim: Option<Claim>,
 }
 
@@ -59,7 +60,10 @@ impl Step {
         let same_text = self.claim.as_ref().map(|it| &it.text) == twin.claim.as_ref().map(|it| &it.text);
         let finds_it =
             self.is_optional() && matches!(twin.act, Act::Move { always: false, is_final: false, .. } | Act::Present);
-        self.meets(twin) && self.dispatch == twin.dispatch && (finds_it || same_text && self.act == twin.act)
+        self.meets(twin)
+            && self.dispatch == twin.dispatch
+            && self.waits.is_subset(&twin.waits)
+            && (finds_it || same_text && self.act == twin.act)
     }
 }
 
@@ -69,9 +73,14 @@ pub fn steps(facts: &Facts, piece: &Piece, offset: usize) -> Vec<Step> {
     for entry in piece.openings() {
         let (items, rest): (Vec<Claim>, _) =
             claims::of(facts, entry, offset).into_iter().partition(|it| it.item.is_some());
-        let dispatch = BTreeSet::from_iter(rest.iter().map(|it| format!("{:?}{}", it.act, it.text)));
+        let texts = |of_waits: bool| {
+            BTreeSet::from_iter(
+                rest.iter().filter(|it| it.is_wait() == of_waits).map(|it| format!("{:?}{}", it.act, it.text)),
+            )
+        };
         let mut add = |place, phase, act, claim: Option<&Claim>| {
-            steps.push(Step { place, phase, is_structured, act, dispatch: dispatch.clone(), claim: claim.cloned() });
+            let (dispatch, waits) = (texts(false), texts(true));
+            steps.push(Step { place, phase, is_structured, act, dispatch, waits, claim: claim.cloned() });
         };
         let phase = match entry.directive.leaves.first() {
             Some(Leaf::Data | Leaf::TargetData | Leaf::HostData) => None,
@@ -138,7 +147,9 @@ pub fn compare(facts: &Facts, wanted: &[&Piece], written: &[&Piece], offset: usi
     let is_found = |need: &Claim, it: &Claim| {
         need.is_present && need.path == it.path && matches!(it.act, Act::Move { always: false, .. } | Act::Present)
     };
-    let wrong = has.iter().filter(|it| !needs.iter().any(|need| need.says_the_same_as(it) || is_found(need, it)));
+    let wrong = has
+        .iter()
+        .filter(|it| !it.is_wait() && !needs.iter().any(|need| need.says_the_same_as(it) || is_found(need, it)));
     let lacking = needs.iter().filter(|need| !need.is_present && !has.iter().any(|it| need.says_the_same_as(it)));
     let mend = Mend { wrong: wrong.cloned().collect(), lacking: lacking.cloned().collect() };
     let is_final =

@@ -79,6 +79,7 @@ impl<'v, 'a> Variables<'v, 'a> {
         }
         let Some(variable) = need.variable().filter(|_| has.path == need.path) else { return false };
         match (&has.act, &need.act) {
+            (Act::Present, Act::Present) => true,
             (Act::Firstprivate, Act::Private) => has.text == need.text,
             (Act::Move { always: false, .. } | Act::Present, Act::Move { always: false, .. } | Act::Present)
                 if need.is_present || self.is_held(need) =>
@@ -147,7 +148,7 @@ impl<'v, 'a> Variables<'v, 'a> {
 
     /// For a claim of the twin about something that the translation does not name in that way.
     fn is_harmless(&self, has: &Claim, needs: &[Claim], nest: Option<&Stmt>) -> bool {
-        let Some(variable) = has.variable() else { return false };
+        let Some(variable) = has.variable() else { return has.is_wait() };
         let named = |test: fn(&Claim) -> bool| needs.iter().any(|it| it.path == has.path && test(it));
         let is_returned = named(|it| matches!(it.clause.kind, ClauseKind::Reduction | ClauseKind::Lastprivate));
         let code = nest.map_or(self.unit.construct.statements, std::slice::from_ref);
