@@ -1,8 +1,6 @@
 #ifdef USE_OMP
 #pragma omp declare target
 #endif
-#ifdef USE_ACC
-#endif
 double twice(double x) { return 2 * x; }
 #pragma omp declare target(twice)
 #ifdef USE_OMP

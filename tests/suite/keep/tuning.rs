@@ -40,11 +40,11 @@ fn a_tuned_directive_ends_up_in_the_plain_translation() {
     let plain = plain.replace(" // rows", " num_teams(3)").replace("#pragma omp target", "// rows\n#pragma omp target");
     assert_eq!(after("translate --to omp", "a.c", &outer), plain);
 
-    // No mark is left to show that the file keeps both models.
+    // No mark is left to show that the file keeps both models, so it is a half-done port.
     let both = tuned(&outer, "omp parallel", "");
     assert_eq!(keep(&both), both);
     assert_eq!(after("translate --to omp", "a.c", &both), plain);
-    Scratch::with([("a.c", both)]).accomp("translate --to acc .").exits(1).says("edited-line");
+    assert_eq!(after("translate --to acc", "a.c", &both), function(NEST));
 }
 
 #[test]

@@ -98,6 +98,7 @@ fn run_all(family: Family, frontend: Frontend) {
         Err(reason) => return skip(&what, &reason),
     };
     let mut programs = Program::all_with_trees();
+    programs.extend(Program::half_ported().into_iter().filter(|it| it.model != family.model()));
     programs.retain(|it| it.frontend() == frontend && (it.model != family.model() || family != Family::Llvm));
     check_each(&programs, |program| {
         let settings = ["--async sync", "--async queues"];

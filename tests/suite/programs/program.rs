@@ -67,6 +67,12 @@ impl Program {
         Self::all().into_iter().chain(trees).collect()
     }
 
+    /// Those with directives of both models. They are only translated in place, and run.
+    pub fn half_ported() -> Vec<Self> {
+        let folders = [("tests/programs/half_ported/acc", Model::Acc), ("tests/programs/half_ported/omp", Model::Omp)];
+        folders.into_iter().flat_map(Self::in_folder).collect()
+    }
+
     pub fn in_folder((folder, model): (&str, Model)) -> Vec<Self> {
         let programs = entries(&project_path(folder)).into_iter().filter_map(|path| {
             let name = name_of(&path);

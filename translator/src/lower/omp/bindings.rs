@@ -169,8 +169,7 @@ fn may_size_result_beside_kernel(facts: &Facts, name: &str) -> bool {
         let declarations = Span::new(it.span.start, it.specification_end).of(facts.source).lines();
         let mut code =
             declarations.map(|line| line.split('!').next().unwrap_or(line).replace(' ', "").to_ascii_lowercase());
-        code.any(|line| line.contains(&call))
-            && Uses::any(facts, &it.name.text, &KERNEL_WORDS, |it| it.has_kernels)
+        code.any(|line| line.contains(&call)) && Uses::any(facts, &it.name.text, &KERNEL_WORDS, |it| it.has_kernels)
     })
 }
 
@@ -185,10 +184,8 @@ pub fn seals<'a>(Context { facts, case, options }: Context<'_, 'a>) -> Vec<Chang
                 |it: &&Arc<Symbol>| matches!(binding_of(it), Some(Binding::Generic(keys)) if keys.contains(&key));
             let mut names = members.iter().filter(lists_it).chain([*binding]).map(|it| &it.name.text);
             names.any(|name| {
-                Uses::any(facts, name, &KERNEL_WORDS, |it| {
-                    it.beside_kernels.contains(&identity(binding))
-                })
-|| may_size_result_beside_kernel(facts, name)
+                Uses::any(facts, name, &KERNEL_WORDS, |it| it.beside_kernels.contains(&identity(binding)))
+                    || may_size_result_beside_kernel(facts, name)
             })
         };
         for binding in

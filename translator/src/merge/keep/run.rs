@@ -7,7 +7,7 @@ use accomp_mappings::{Code, Severity};
 
 use super::refresh::Refresh;
 use super::sheet::Sheet;
-use super::slots::Written;
+use super::slots::{Purpose, Written};
 use super::stripped::Stripped;
 use super::{Stages, Translated, finish, losses, weave};
 use crate::base::diagnostic::{self, Diagnostic};
@@ -17,7 +17,9 @@ use crate::input::marks::has_marks;
 
 /// None if the file neither keeps both models nor is to.
 pub fn translate(stages: &Stages, document: &Document) -> Option<Translated> {
-    if !stages.options.keeps_source && !has_marks(document.text.as_bytes()) {
+    let has = |model| document.scan.directive_spans().any(|it| it.0 == model);
+    let is_kept = stages.options.keeps_source || has_marks(document.text.as_bytes());
+    if !(is_kept || has(Model::Acc) && has(Model::Omp)) {
         return None;
     }
     // Lines can be added only after a line that has ended.
@@ -29,6 +31,9 @@ pub fn translate(stages: &Stages, document: &Document) -> Option<Translated> {
     let ended = (!lent.is_empty()).then(|| Document::new(stages.input, format!("{}{lent}", document.text)));
     let sheet = Sheet::read(ended.as_ref().unwrap_or(document));
     let run = Run::new(stages, &sheet, sheet.from.map_or(stages.options.to, Model::other));
+    if !is_kept && !run.has_unmarked_statements() {
+        return None;
+    }
 
     let refusal = |diagnostics| (None, Translation { diagnostics, ..Translation::default() });
     let (output, mut translation) = run.translate().unwrap_or_else(refusal);
@@ -60,6 +65,18 @@ impl<'r, 'a> Run<'r, 'a> {
         let shows_it = |&row: &usize| written.purpose(&sheet.rows[row]).is_for_a_device();
         let candidates = if sheet.from.is_some() || rows.iter().any(shows_it) { rows } else { BTreeSet::new() };
         Self { stages, sheet, written, to, candidates }
+    }
+
+    /// A file that has lost all its marks is a half-done port, unless it still has every statement that was generated.
+    fn has_unmarked_statements(&self) -> bool {
+        let is_code = |&row: &usize| self.written.purpose(&self.sheet.rows[row]) == Purpose::Code;
+        self.candidates.iter().any(is_code) && {
+            let refresh = self.translate_anew();
+            let paired: BTreeSet<usize> = refresh.tuned().map(|(_, new)| new.row).collect();
+            refresh.tuned().any(|(old, _)| old.purpose == Purpose::Code)
+                && paired.len() == refresh.new.len()
+                && !has_error(&refresh.translation.diagnostics)
+        }
     }
 
     fn translate(&self) -> Result<Translated> {
