@@ -34,3 +34,13 @@ void overwritten(int n, double *a, double *b) {
     for (int i = 1; i < n; i++) a[i] = b[i]; // unordered-gangs
   }
 }
+
+void passes(int n, double a[][64]) {
+#pragma acc parallel present(a)
+  for (int k = 0; k < n; k++) {
+#pragma acc loop gang
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        a[i][j] += a[k][j]; // unordered-gangs
+  }
+}

@@ -20,7 +20,7 @@ pub fn check_gang_order(facts: &Facts, compute: &Compute) -> Option<Diagnostic> 
     let mut loops = ir::outer_parallel_loops(&compute.body);
     loops.retain(|it| it.levels.gang);
     let has_several = matches!(&compute.gangs, Gangs::Many(count) if count.as_ref().is_none_or(|it| it.text != "1"));
-    if loops.len() < 2 || !has_several {
+    if !has_several || (loops.len() < 2 && !loops.iter().any(|it| is_repeated(facts, compute, it))) {
         return None;
     }
     let statements = compute.site.statements;
@@ -52,7 +52,32 @@ pub fn check_gang_order(facts: &Facts, compute: &Compute) -> Option<Diagnostic> 
         }
         earlier.entry((variable, is_write)).or_default().push((node, element));
     }
-    overwrite
+    overwrite.or_else(|| loops.iter().find_map(|it| check_passes(facts, compute, &footprint, it)))
+}
+
+/// Whether a loop of the region runs a gang loop several times.
+fn is_repeated(facts: &Facts, compute: &Compute, node: &Loop) -> bool {
+    let around = node.nest.first().map(|it| Place::statements_around(facts, it.span)).unwrap_or_default();
+    around.iter().any(|it| it.as_loop().is_some() && compute.site.extent.contains(it.span))
+}
+
+/// Finds a read that all gangs make of what one of them wrote in the loop's last pass, such as a pivot row.
+fn check_passes(facts: &Facts, compute: &Compute, footprint: &Footprint, node: &Loop) -> Option<Diagnostic> {
+    let is_own =
+        |it: &&Element| it.is_certain && !it.has_member && it.is_flat && node.site.extent.contains(it.access.span);
+    let (writes, reads): (Vec<&Element>, Vec<&Element>) =
+        footprint.elements.iter().filter(is_own).partition(|it| it.access.mode == Mode::Write);
+    let indices = ir::indices(facts, &node.nest);
+    let moves = |element: &Element| indices.iter().any(|it| footprint.shifted(element, it, 1).is_some());
+    let read = reads.into_iter().filter(|it| it.access.mode == Mode::Read && !moves(it)).find(|read| {
+        let mut own = writes.iter().filter(|it| it.access.variable == read.access.variable).take(COMPARED_ACCESSES);
+        own.any(|it| moves(it) && overlap(facts, footprint, it, read)) && !has_copies(compute, &read.access.variable)
+    })?;
+    let message =
+        format!("this reads elements of `{}` that other gangs write in an earlier pass", read.access.variable.name);
+    let help = "move the loop around this one out of the region";
+    is_repeated(facts, compute, node)
+        .then(|| Diagnostic::new(Code::UnorderedGangs, read.access.span, message).with_help(help))
 }
 
 /// Whether it is a write under one `if` of the region, all of whose branches make it.

@@ -1,0 +1,23 @@
+module fills
+  use grids
+  implicit none
+  type, extends(grid) :: flat
+  contains
+    procedure :: depth => one
+  end type
+contains
+  integer function one(this)
+    class(flat), intent(in) :: this
+    one = 1
+  end function
+  subroutine fill(mesh, a)
+    class(grid), intent(in) :: mesh
+    integer, intent(out) :: a(64)
+    integer :: i, n
+    n = mesh%width() * mesh%depth()
+    !$acc parallel loop copyout(a)
+    do i = 1, n
+      a(i) = i
+    end do
+  end subroutine
+end module
