@@ -44,6 +44,15 @@ impl Respelling {
         Self { text: source.to_owned(), changes: Vec::new() }
     }
 
+    /// Where a span of the source now lies.
+    pub fn moved(&self, span: Span) -> Span {
+        let place = |offset: usize| match self.changes.iter().rfind(|it| it.old.end <= offset) {
+            Some(last) => last.new.end + offset - last.old.end,
+            None => offset,
+        };
+        Span::new(place(span.start), place(span.end))
+    }
+
     /// Each edit and each change is in one of them. They are in order.
     pub fn patches(&self, edits: impl IntoIterator<Item = (Edit, Option<Role>)>) -> Vec<Patch> {
         let changes = self.changes.iter().map(|it| Patch { span: it.new, edits: Vec::new(), role: Some(it.role) });

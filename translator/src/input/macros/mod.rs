@@ -2,6 +2,7 @@
 
 mod abbreviations;
 mod borrowed;
+mod by_name;
 mod calls;
 mod condition;
 mod counterpart;
@@ -62,7 +63,13 @@ pub fn written_out(
     let unfenced = |file: &File, edits: Vec<(Edit, Role)>| {
         Vec::from_iter(edits.into_iter().filter(|(edit, _)| !file.fences.touch(edit.span)))
     };
-    let (mut counterpart, mut wanted) = (None, Stretches::new(wanted.iter().copied()));
+    if may_use_wrappers(&own) {
+        let definitions = Definitions::of(&own);
+        let unfolded =
+            by_name::calls(&own, &definitions).into_iter().filter_map(|it| by_name::unfolded(&own, &definitions, it));
+        respelling.apply(unfenced(&own, unfolded.map(|edit| (edit, Role::Code)).collect()));
+    }
+    let (mut counterpart, mut wanted) = (None, Stretches::new(wanted.iter().map(|&it| respelling.moved(it))));
     for round in 0..if may_use_wrappers(&own) { MAX_ROUNDS } else { 0 } {
         let document = read(&respelling, lent);
         let file = document.as_ref().unwrap_or(source).file(from, index);
@@ -91,5 +98,10 @@ pub fn written_out(
 
 /// The uses of macros that may give a directive of the source model, and in which the scan finds none.
 pub fn unseen(file: &File) -> Vec<Span> {
-    if may_use_wrappers(file) { Uses::of(file, &Definitions::of(file), None).unseen().collect() } else { Vec::new() }
+    let Some(definitions) = may_use_wrappers(file).then(|| Definitions::of(file)) else { return Vec::new() };
+    let mut unseen =
+        Vec::from_iter(Uses::of(file, &definitions, None).unseen().chain(by_name::calls(file, &definitions)));
+    unseen.sort();
+    unseen.dedup();
+    unseen
 }
