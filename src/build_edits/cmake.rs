@@ -172,6 +172,23 @@ pub fn outside_flags(script: &Script, all: &[Script]) -> Vec<Edit> {
     edits
 }
 
+/// The position of the one file that is to compile a module: the only one with its users, or the one whose library all
+/// the others link. With a copy in each, a program would define its names twice.
+pub fn owner(scripts: &[&Script], module: &Module) -> Option<usize> {
+    let has_users = |position: &usize| !add_module(scripts[*position], module).is_empty();
+    let users = Vec::from_iter((0..scripts.len()).filter(has_users));
+    let is_linked_by_all = |&position: &usize| {
+        let script = scripts[position];
+        let name = |it: Command| script.words(it.arguments).map(|it| script.text(it)).find(|it| *it != "TARGET");
+        let libraries =
+            Vec::from_iter(commands(script).into_iter().filter(|it| it.name.ends_with("library")).filter_map(name));
+        let links =
+            |other: &Script| other.words(Span::new(0, other.code.len())).any(|it| libraries.contains(&other.text(it)));
+        users.iter().all(|&other| other == position || links(scripts[other]))
+    };
+    users.iter().copied().find(is_linked_by_all)
+}
+
 /// CMake finds the order of modules by itself. Each program needs the module, unless a library or a list has it.
 pub fn add_module(script: &Script, module: &Module) -> Vec<Edit> {
     let lists_sources = |it: &Command| {

@@ -79,22 +79,21 @@ pub fn edit(
 
 /// Whether some build file names the module now.
 fn add_module(scripts: &mut [Script], module: &Module) -> bool {
-    let mut is_named = false;
-    for script in scripts {
-        let stem = module.path.file_stem().unwrap_or_default().to_string_lossy();
-        let serves = module.users.iter().any(|user| script.names(user))
-            || paths::real(paths::folder_of(&script.path)) == paths::folder_of(module.path);
-        if serves && script.code.contains(&*stem) {
-            is_named = true;
-        } else if serves {
-            let added = if script.kind == Kind::CMake {
-                cmake::add_module(script, module)
-            } else {
-                make::add_module(script, module)
-            };
-            is_named |= !added.is_empty();
-            *script = applied(script, added);
+    let stem = module.path.file_stem().unwrap_or_default().to_string_lossy();
+    let serves = |script: &&mut Script| {
+        module.users.iter().any(|user| script.names(user))
+            || paths::real(paths::folder_of(&script.path)) == paths::folder_of(module.path)
+    };
+    let (lists, others): (Vec<_>, Vec<_>) = scripts.iter_mut().filter(serves).partition(|it| it.kind == Kind::CMake);
+    let mut is_named = lists.iter().any(|it| it.code.contains(&*stem));
+    let owner = cmake::owner(&Vec::from_iter(lists.iter().map(|it| &**it)), module).filter(|_| !is_named);
+    let owner = owner.and_then(|position| lists.into_iter().nth(position));
+    for script in owner.into_iter().chain(others) {
+        if !script.code.contains(&*stem) {
+            let add = if script.kind == Kind::CMake { cmake::add_module } else { make::add_module };
+            *script = applied(script, add(script, module));
         }
+        is_named |= script.code.contains(&*stem);
     }
     is_named
 }

@@ -31,7 +31,8 @@ fn a_fix_reaches_every_format_with_its_edits_in_order() {
     let edit = |start, end, text: &str| Edit { span: Span::new(start, end), text: text.to_owned() };
     let fix = Fix { title: "add `{x}`".to_owned(), edits: vec![edit(13, 19, ""), edit(10, 10, " {x}")] };
     let (message, help) = ("m".to_owned(), "h".to_owned());
-    let diagnostic = Diagnostic { code: Code::MissingPrivate, span: Span::new(17, 22), message, help, fix: Some(fix) };
+    let diagnostic =
+        Diagnostic { code: Code::MissingPrivate, span: Span::new(17, 22), message, help, fix: Some(fix), arm: None };
     let report = Report { messages: Message::locate(Path::new("a.c"), text, vec![diagnostic]), ..Report::default() };
 
     assert!(super::diagnostic(&report.messages[0]).contains("to fix it, add `{x}`"));

@@ -29,7 +29,7 @@ impl Define {
     }
 
     /// The position of the parameter that a word of the body names.
-    pub(crate) fn parameter(&self, word: &str) -> Option<usize> {
+    pub fn parameter(&self, word: &str) -> Option<usize> {
         self.parameters.as_ref()?.iter().position(|parameter| match parameter.strip_suffix("...") {
             Some("") => word == "__VA_ARGS__",
             name => word == name.unwrap_or(parameter).trim_end(),

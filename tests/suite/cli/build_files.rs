@@ -98,6 +98,22 @@ fn a_support_module_that_cannot_be_placed_is_listed() {
 }
 
 #[test]
+fn a_shared_support_module_goes_into_the_library_that_the_others_link() {
+    let solver = USER.replace("program user", "subroutine solve").replace("end program", "end");
+    let (app, library) =
+        ("add_executable(app user.f90)\ntarget_link_libraries(app solver)\n", "add_library(solver solve.f90)\n");
+    let scratch = Scratch::with([
+        ("app/user.f90", USER),
+        ("app/CMakeLists.txt", app),
+        ("lib/solve.f90", &solver),
+        ("lib/CMakeLists.txt", library),
+    ]);
+    scratch.accomp("translate --to omp --build-files --support-dir common .").exits(0).never_says("old-flag");
+    assert_eq!(scratch.read("app/CMakeLists.txt"), app);
+    assert_eq!(scratch.read("lib/CMakeLists.txt"), "add_library(solver ../common/accomp_support.f90 solve.f90)\n");
+}
+
+#[test]
 fn a_project_with_a_support_module_builds_with_its_usual_commands() {
     let newest = std::env::var_os("ACCOMP_TEST_GCC").map(|prefix| std::path::Path::new(&prefix).join("bin/gfortran"));
     let Some(compiler) = newest.filter(|_| find_on_path("cmake").is_some() && find_on_path("make").is_some()) else {
