@@ -150,6 +150,7 @@ struct Shared {
     declared_names: OnceLock<allocatables::DeclaredNames>,
     /// For each file, the declared keys that its directives give storage on the device.
     mapped: Cache<PathBuf, Arc<HashSet<String>>>,
+    has_templates: Survey<bool, bool>,
     templates: Cache<PathBuf, Option<Arc<Template>>>,
     /// What those give with the settings that they have, and the summaries of that.
     expansions: Cache<PathBuf, Option<Arc<str>>>,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use accomp_grammar::Span;
+use accomp_grammar::{Language, Span};
 
 use super::{Index, Summary};
 use crate::template::{Expansion, Request, Template, expand, is_template};
@@ -28,6 +28,9 @@ impl Index<'_> {
 
     /// The files that fypp is run on, and that have this one in them through `#:include`.
     pub fn template_users(&self, path: &Path) -> Vec<PathBuf> {
+        if !self.has_templates() {
+            return Vec::new();
+        }
         let (mut pending, mut seen, mut users) = (vec![path.to_owned()], vec![path.to_owned()], Vec::new());
         while let Some(file) = pending.pop() {
             let includes_it = |includer: &PathBuf| {
@@ -50,6 +53,15 @@ impl Index<'_> {
         }
         users.sort();
         users
+    }
+
+    fn has_templates(&self) -> bool {
+        let may_be_fortran = |path: &Path| {
+            path.extension().and_then(|it| Language::from_suffix(it.to_str()?)).is_none_or(Language::is_fortran)
+        };
+        let is_template =
+            |path: &Path| may_be_fortran(path) && self.sources.summary(path).is_some_and(|it| it.is_template);
+        *self.shared.has_templates.get(self.sources, is_template, |all| all.contains(&&true))
     }
 
     /// The bytes that a compiler is given. A file that fypp includes gives them as a part of others.

@@ -91,6 +91,7 @@ pub fn slice(base: &Value, bounds: &[Option<i64>]) -> Outcome {
 pub fn function(name: &str, arguments: &[Value]) -> Outcome {
     let lists = || arguments.iter().map(Value::items).collect::<Outcome<Vec<_>>>();
     Ok(match (name, arguments) {
+        _ if let Some(name) = name.strip_prefix("re.") => return super::patterns::function(name, arguments),
         ("len", [only]) => Value::count(only.items()?.len()),
         ("str", [only]) => Text(only.text()?),
         ("repr", [only]) => Text(only.literal().ok_or(Unknown)?),
@@ -99,6 +100,11 @@ pub fn function(name: &str, arguments: &[Value]) -> Outcome {
         ("int", [only]) => Number(only.number()?),
         ("abs", [only]) => Number(only.number()?.saturating_abs()),
         ("list" | "tuple", [] | [_]) => List(lists()?.concat().into(), name == "tuple"),
+        ("dict", [Pairs(pairs)]) => Pairs(pairs.clone()),
+        ("dict", [list]) => {
+            let pair = |it: &Value| Ok((index(it, &Number(0))?, index(it, &Number(1))?));
+            Pairs(list.items()?.iter().map(pair).collect::<Outcome<_>>()?)
+        }
         ("reversed", [only]) => Value::list(only.items()?.into_iter().rev()),
         ("range", [end]) => return function(name, &[Number(0), end.clone()]),
         ("range", [start, end]) => return function(name, &[start.clone(), end.clone(), Number(1)]),
@@ -185,6 +191,8 @@ pub fn method(object: &Value, name: &str, arguments: &[Value], named: &[(String,
         (Text(text), "splitlines", []) => texts(&mut text.lines()),
         (Text(text), ..) if is_open(text) => return Err(Unknown),
         (Text(text), "split", []) => texts(&mut text.split_whitespace()),
+        (Text(text), "isspace", []) => Bool(!text.is_empty() && text.trim().is_empty()),
+        (Text(text), "isdigit", []) => Bool(!text.is_empty() && text.bytes().all(|it| it.is_ascii_digit())),
         (Text(text), "upper", []) => Text(text.to_uppercase()),
         (Text(text), "lower", []) => Text(text.to_lowercase()),
         (Text(text), "replace", [Text(old), Text(new)]) if text.len().saturating_mul(new.len()) < MAX_LENGTH << 4 => {

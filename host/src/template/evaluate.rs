@@ -192,7 +192,9 @@ impl Machine<'_> {
     fn call(&mut self, callee: &Expr, list: &[Expr]) -> Outcome {
         let name = callee.source.as_str();
         let method = match &callee.form {
-            Form::Attribute(object, method) if !name.starts_with("itertools.") => Some((object, method)),
+            Form::Attribute(object, method) if !name.starts_with("itertools.") && !name.starts_with("re.") => {
+                Some((object, method))
+            }
             Form::Name(_) | Form::Attribute(..) if self.scope.get(name).is_none() => None,
             _ => {
                 let (callee, arguments) = (self.value(callee)?, self.arguments(list)?);

@@ -14,7 +14,7 @@ use super::value::{Binding, Names, Outcome, Scope, Value, negated};
 /// What starts the name of the procedure in which a macro is shown that nothing calls.
 pub const SPECIMEN: &str = "accomp_specimen";
 
-const MAX_STEPS: usize = 2_000_000;
+const MAX_STEPS: usize = 8_000_000;
 const MAX_DEPTH: usize = 32;
 /// A line is read for each answer to so many tests.
 const MAX_FORKS: usize = 4;
@@ -572,6 +572,7 @@ impl<'a> Machine<'a> {
         let names = Vec::from_iter(words(&targets.source));
         let firsts = items.iter().flatten().filter_map(|it| it.items().ok()?.first()?.literal());
         let is_first_enough = std::collections::BTreeSet::from_iter(firsts).len() == items.as_ref().map_or(0, Vec::len);
+        let start = self.rows.len();
         self.add(Kind::Open(self.frame), head.span, "");
         for value in items.unwrap_or_else(|| vec![Value::Unknown]) {
             let is_known = !matches!(value, Value::Unknown);
@@ -588,7 +589,9 @@ impl<'a> Machine<'a> {
             self.nodes(body);
             self.guards.pop();
         }
-        self.add(Kind::Close, block.end, "");
+        let only_computes = self.rows[start..].iter().all(|row| row.kind != Kind::Text);
+        self.rows.truncate(if only_computes { start } else { self.rows.len() });
+        self.add(if only_computes { Kind::Control } else { Kind::Close }, block.end, "");
     }
 
     /// The body of a macro that nothing calls, as a procedure whose names stand for themselves.

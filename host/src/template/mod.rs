@@ -6,6 +6,7 @@
 mod builtins;
 mod evaluate;
 mod expand;
+mod patterns;
 mod python;
 mod syntax;
 #[cfg(test)]

@@ -25,6 +25,7 @@ fn what_is_known_is_expanded_as_fypp_does() {
         ),
         ("${[f'{k}{v}' for k, v in {'a': 1, 'b': 2}.items() if v != 1]}$ ${'%s_{}'[:2] % 'x'}$", "['b2'] x"),
         ("#:set f = lambda a, b=2: '{1}{0}'.format(a, b)|${f(1)}$ ${-7 // 2}$", "21 -4"),
+        (r"${re.sub(re.compile(',(?![^(]*\\))'), ';', 'a(1,2),b')}$ ${dict([(1, 'p')]).get(1)}$", "a(1,2);b p"),
     ];
     cases.into_iter().for_each(|(text, expected)| assert_eq!(expanded(text), expected, "{text}"));
 }

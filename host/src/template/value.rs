@@ -144,6 +144,7 @@ impl Value {
             Self::Text(text) => Ok(text.clone()),
             Self::Rows(rows) => {
                 let lines = rows.iter().filter_map(|row| match &row.kind {
+                    Kind::Text if row.is_unknown && !row.text.contains("${") => Some(Err(Doubt::Unknown)),
                     Kind::Text => Some(Ok(row.text.as_str())),
                     Kind::Test => Some(Err(Doubt::Depends(row.text.trim_start_matches("#:if ").to_owned()))),
                     _ => None,

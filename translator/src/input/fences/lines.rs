@@ -40,7 +40,11 @@ impl<'a> Lines<'a> {
     /// The lines of the directive or statement on which a comment trails, or else of the next one.
     pub fn subject_of(&self, comment: usize) -> Span {
         let (before, after) = self.lines.split_at(self.index_at(comment));
-        let has_code = |line: &Span| !line.of(&self.code).trim().is_empty();
+        // Of a comment in fypp, the `#` may be left.
+        let has_code = |line: &Span| {
+            !matches!(line.of(&self.code).trim().get(..2), Some("#!"))
+                && !matches!(line.of(&self.code).trim(), "" | "#")
+        };
         let mut later = after.iter().copied().filter(has_code);
         let Some(line) = later.next() else { return self.line_at(comment) };
         let (mut first, mut last) = (line, line);

@@ -1,5 +1,6 @@
 //! The verdicts and diagnostics of a template. Each line counts once, however often it is read.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -82,14 +83,17 @@ impl<'t> Account<'t> {
         self.whole.support_files.extend(translation.support_files.iter().cloned());
         self.whole.support_files.dedup();
 
-        let (sentinel, makers) = (self.from.sentinel(), sheet.expansion.makers_of(self.from.sentinel()));
+        let from = self.from;
+        let (sentinel, makers) = (self.from.sentinel(), LazyCell::new(|| sheet.expansion.makers_of(from.sentinel())));
         for (place, row) in sheet.rows().iter().enumerate().filter(|(_, it)| it.is_unknown && it.kind == Kind::Text) {
             let span = sheet.own_line(place);
-            let may_make =
-                quotes_sentinel(row.source(), sentinel) || words(row.source()).any(|it| makers.contains(&it));
+            let may_make = is_named_as_directive(row.source(), self.from)
+                || quotes_sentinel(row.source(), sentinel)
+                || words(row.source()).any(|it| makers.contains(&it));
             if may_make && !self.is_done(span) && !is_uncalled(self, span) {
                 let message = "this may give a directive, and accomp cannot work out its text";
-                let help = "give the template's variables with `-D`, or write the directive out";
+                let help =
+                    "pass the template's variables with `-D` and its macros with `-I`, or write the directive out";
                 self.report(Diagnostic::new(Code::UnreadDirective, span, message).with_help(help));
             }
         }
@@ -141,4 +145,12 @@ impl<'t> Account<'t> {
         let text = if self.whole.diagnostics.is_empty() { String::new() } else { self.template.text.clone() };
         Translation { text, verdicts: self.verdicts.into_values().collect(), ..self.whole }
     }
+}
+
+/// Whether a call has a name like `GPU_LOOP` or `offload.update`. Its macro may lie in Python, or in a file that was not found.
+fn is_named_as_directive(call: &str, from: Model) -> bool {
+    let name = call.split('(').next().unwrap_or_default().to_ascii_lowercase();
+    let mut parts = name.split(|it: char| !it.is_ascii_alphanumeric());
+    call.contains('(')
+        && parts.any(|it| [from.sentinel(), &from.name().to_ascii_lowercase(), "gpu", "offload"].contains(&it))
 }

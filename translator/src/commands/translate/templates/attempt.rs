@@ -15,6 +15,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
 use crate::base::translation::{Input, Translation};
 use crate::base::verdict::Outcome;
+use crate::commands::glance::first_directive;
 
 pub const NO_ONE_TEXT: &str = "no text of the template gives what this needs each time that it is read";
 const UNKNOWN_LIST: &str = "this has to name what a `#:for` gives, and its list is not known; pass it with `-D`";
@@ -105,7 +106,12 @@ impl Attempt {
         let mut attempt =
             Self { sheet, translation: Translation::default(), wants: BTreeMap::new(), flaw: None, is_first: true };
         if attempt.sheet.expansion.is_too_long {
-            attempt.flaw = Some(limits::exceeded(Span::at(0), "the template gives too much text".to_owned()));
+            let has_directives = |text: &str| first_directive(text, run.options.from).is_some();
+            let expansion = &attempt.sheet.expansion;
+            let matters = expansion.templates.iter().any(|it| has_directives(&it.text))
+                || !expansion.makers_of(run.options.from.sentinel()).is_empty();
+            attempt.flaw =
+                matters.then(|| limits::exceeded(Span::at(0), "the template gives too much text".to_owned()));
             return attempt;
         }
         let (path, bytes) = (&attempt.sheet.expansion.templates[0].path, attempt.sheet.text.as_bytes());
@@ -115,6 +121,11 @@ impl Attempt {
         {
             attempt.flaw = Some(Diagnostic::new(Code::TemplateText, attempt.sheet.own_line(row), NO_ONE_TEXT));
             attempt.wants.clear();
+        }
+        for (&(row, _), text) in &mut attempt.wants {
+            if attempt.sheet.parents[row].is_some() || !attempt.sheet.rows()[row].insets.is_empty() {
+                *text = wording::without_checksums(text);
+            }
         }
         attempt.move_out_of_groups(run);
         attempt
@@ -129,7 +140,7 @@ impl Attempt {
         for (part, (old_text, text)) in changed {
             let (first, last) =
                 (part.start.min(self.sheet.rows().len().saturating_sub(1)), part.start.saturating_sub(1));
-            if old.len() != new.len() {
+            if old.len() != new.len() || self.sheet.rows().is_empty() {
                 return Err(first);
             } else if part.is_empty() {
                 let slot =

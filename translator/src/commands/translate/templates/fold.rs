@@ -165,11 +165,13 @@ impl<'a> Folder<'a> {
                 row: *row,
                 text,
             }));
-            let source = needs[0].rows[needs[0].row].source();
-            let (text, served) = wording::best(&needs, self.run, |text| {
-                slot != Slot::Instead || wording::keeps_parameters(source, text)
-            })?;
-            let is_directive = slot == Slot::Instead && wording::has_directive(source, self.run.options.from);
+            let (first, from) = (&needs[0].rows[needs[0].row], self.run.options.from);
+            let (source, is_derived) =
+                (first.source(), slot == Slot::Instead || wording::has_directive(&first.text, from));
+            let (text, served) =
+                wording::best(&needs, self.run, |text| !is_derived || wording::keeps_parameters(source, text))?;
+            let is_directive =
+                (slot == Slot::Instead || self.run.options.keeps_source) && wording::has_directive(source, from);
             (is_directive || served.len() == needs.len()).then_some(text)
         })
     }
@@ -293,7 +295,7 @@ impl<'a> Folder<'a> {
                     .iter()
                     .find(is_content)
                     .or(readings.first())
-                    .filter(|_| text.is_none())
+                    .filter(|_| text.is_none() && !self.run.options.keeps_source)
                     .map(|it| (&*it.0, false)));
                 account.add_shared(line, readings, obstacle, self.run.index);
             }

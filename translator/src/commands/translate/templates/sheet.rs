@@ -42,6 +42,18 @@ impl Sheet {
             parents.push(open.last().copied());
             open.extend(matches!(row.kind, Kind::Open(_)).then_some(place));
 
+            // A comment on a call speaks for each directive that it gives.
+            let before = open
+                .iter()
+                .filter_map(|start| expansion.rows.get(start.checked_sub(1)?).zip(expansion.rows.get(*start)));
+            let comments =
+                before.filter(|(it, call)| it.text.contains("accomp: allow") && call.kind != Kind::Open(call.frame));
+            for (comment, _) in comments
+                .filter(|(it, _)| it.text.trim_start().starts_with('!') && row.text.trim_start().starts_with("!$"))
+            {
+                text.extend([MARK, "\n", &comment.text, "\n", MARK, "\n"]);
+                parts.extend([place..place, place..place]);
+            }
             let stop = stops.get(&place).map(|reason| format!("{STOP}{reason}"));
             if stop.is_some() || row.kind == Kind::Test {
                 text.extend([stop.as_deref().unwrap_or(MARK), "\n"]);
@@ -83,7 +95,7 @@ impl Sheet {
 
     /// A row, and the starts of the loops, calls and includes around it.
     pub fn outwards(&self, row: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(row), |&row| self.parents[row])
+        std::iter::successors(Some(row), |&row| *self.parents.get(row)?)
     }
 
     pub fn is_own(&self, row: usize) -> bool {
@@ -92,7 +104,11 @@ impl Sheet {
 
     /// The line of the file itself that leads to a row, without its indentation.
     pub fn own_line(&self, row: usize) -> Span {
-        let mut own = self.outwards(row).filter(|&it| self.is_own(it)).map(|it| &self.rows()[it]);
+        let mut own = self
+            .outwards(row)
+            .take_while(|&it| it < self.rows().len())
+            .filter(|&it| self.is_own(it))
+            .map(|it| &self.rows()[it]);
         let solid = |row: &Row| row.line.map(|line| Span::new(line.end - row.source().trim_start().len(), line.end));
         own.find_map(solid).unwrap_or_default()
     }

@@ -49,7 +49,11 @@ pub fn depends_on(text: &str, rows: &[Row]) -> bool {
 
 /// Whether lines of a template give the wanted ones at a row, however those are broken.
 pub fn gives(row: &Row, text: &str, wanted: &str) -> bool {
-    let essence = |text: &str| joined(text).replace([' ', '\t', '\r'], "").to_ascii_lowercase();
+    let essence = |text: &str| {
+        String::from_iter(joined(text).lines().map(|it| tidy(it) + "\n"))
+            .replace([' ', '\t', '\r'], "")
+            .to_ascii_lowercase()
+    };
     row.would_give(text).is_some_and(|given| essence(&given) == essence(wanted))
 }
 
@@ -92,13 +96,13 @@ pub fn best(needs: &[Need], run: Run, is_allowed: impl Fn(&str) -> bool) -> Opti
 
 /// Without the blanks that empty insets leave, and without what only the stages need around a test.
 fn tidy(line: &str) -> String {
-    let test = line
-        .split_once("if bool(")
-        .filter(|(head, rest)| head.trim_start().starts_with("#:") && !rest.contains("bool("));
-    match test.and_then(|(head, rest)| Some((head, rest.strip_suffix(')')?))) {
-        Some((head, test)) if !test.contains(") and") && !test.contains(") or") => format!("{head}if {test}"),
-        _ => line.trim_end().to_owned(),
-    }
+    let line = line.trim_end();
+    let Some((head, test)) = line.split_once("if ").filter(|(head, _)| head.trim_start().starts_with("#:")) else {
+        return line.to_owned();
+    };
+    let whole = test.strip_prefix("bool(").and_then(|it| it.strip_suffix(')'));
+    let whole = whole.filter(|it| !["bool(", ") and", ") or"].iter().any(|sign| it.contains(sign)));
+    format!("{head}if {}", whole.unwrap_or(test).replace(" bool(", " (").replace("(bool(", "(("))
 }
 
 /// From the text with most insets to the one with none.
@@ -212,8 +216,7 @@ pub fn aligned(text: &str, directive: &str) -> String {
 pub fn in_place_of(text: &str, call: &str, language: Language) -> String {
     let lines = Vec::from_iter(text.lines().filter(|it| !is_idle(it)));
     let is_code = |line: &&&str| !line.trim_start().starts_with(['#', '!']);
-    let margin = |lines: &mut dyn Iterator<Item = &&str>| lines.map(|it| indentation(it).len()).min();
-    let old = margin(&mut lines.iter().filter(is_code)).or(margin(&mut lines.iter())).unwrap_or(0);
+    let old = lines.iter().find(is_code).or(lines.first()).map_or(0, |it| indentation(it).len());
     let moved = |line: &&str| match language == Language::FixedFortran || line.starts_with('#') {
         true => format!("{line}\n"),
         false => format!("{}{}\n", indentation(call), &line[old.min(indentation(line).len())..]),
@@ -243,4 +246,15 @@ pub fn under_tests(groups: &[(String, Vec<&Row>)], line: &str, language: Languag
     }
     text.extend((!otherwise.is_empty()).then(|| format!("{indent}#:else\n{otherwise}")));
     Some(format!("{text}{indent}#:endif\n"))
+}
+
+/// A checksum is of one line's words, and a line of a template gives many. The mark of `--keep` is valid without it.
+pub fn without_checksums(text: &str) -> String {
+    let bare = |line: &str| {
+        let (_, mark) = line.rsplit_once("! accomp: from ")?;
+        let (_, checksum) = mark.split_once(' ')?;
+        Some(line.len() - checksum.len() - 1)
+            .filter(|_| checksum.bytes().all(|it| it.is_ascii_hexdigit() || it == b'-'))
+    };
+    text.lines().flat_map(|line| [&line[..bare(line).unwrap_or(line.len())], "\n"]).collect()
 }
