@@ -1,7 +1,7 @@
 #define DEFINE(T) \
 static void gather_##T(T *out, const int *at, int n) { \
   int i, j; \
-  _Pragma("omp target teams distribute parallel for map(alloc: out, at[0:n])") \
+  _Pragma("omp target teams distribute parallel for map(alloc: out[:0], at[0:n]) private(j)") \
   for (i = 0; i < n; i++) { \
     T t = 0; \
     for (j = 0; j < at[i]; j++) t += j; \
@@ -9,20 +9,4 @@ static void gather_##T(T *out, const int *at, int n) { \
   } \
 }
 #define EACH(M) M(double) M(float)
-static void gather_double(double *out, const int *at, int n) {
-  int i, j;
-  _Pragma("omp target teams distribute parallel for map(alloc: out[:0], at[0:n]) private(j)")
-  for (i = 0; i < n; i++) {
-    double t = 0;
-    for (j = 0; j < at[i]; j++) t += j;
-    out[i] = t;
-  }
-} static void gather_float(float *out, const int *at, int n) {
-  int i, j;
-  _Pragma("omp target teams distribute parallel for map(alloc: out[:0], at[0:n]) private(j)")
-  for (i = 0; i < n; i++) {
-    float t = 0;
-    for (j = 0; j < at[i]; j++) t += j;
-    out[i] = t;
-  }
-}
+EACH(DEFINE)

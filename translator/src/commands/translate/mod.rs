@@ -1,5 +1,6 @@
 //! Translates a file as a part of its project: only if every way to read the other files gives one result.
 
+mod bodies;
 mod bounds;
 mod concurrent;
 mod definitions;

@@ -8,6 +8,7 @@ use accomp_grammar::{Configuration, Language, Span, words};
 use accomp_host::text::stretches::Stretches;
 use accomp_mappings::Code;
 
+use super::bodies;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::edit::{self, Edit};
 use crate::base::translation::Input;
@@ -29,6 +30,7 @@ pub fn take_back(
     if respelling.changes.is_empty() {
         return Ok(edits);
     }
+    let edits = bodies::moved_to_definitions(file, respelling, &edits).unwrap_or(edits);
     let edited = Stretches::new(edits.iter().map(|edit| edit.span));
     let patches = respelling.patches(edits.into_iter().map(|edit| (edit, None)));
     let touched = patches.iter().filter(|it| !it.edits.is_empty());

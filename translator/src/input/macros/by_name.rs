@@ -5,9 +5,10 @@ use accomp_grammar::{Span, words};
 
 use super::condition::Condition;
 use super::definitions::{Definitions, spells_directive};
-use super::forms::Site;
+use super::forms::{Forms, Site, under_conditions};
 use crate::base::edit::Edit;
 use crate::input::file::File;
+use crate::input::pragmas::Pragmas;
 
 /// The calls in a file's code through which such a macro is reached.
 pub fn calls(file: &File, definitions: &Definitions) -> Vec<Span> {
@@ -52,7 +53,10 @@ pub fn calls(file: &File, definitions: &Definitions) -> Vec<Span> {
 pub fn unfolded(file: &File, definitions: &Definitions, call: Span) -> Option<Edit> {
     let passes_on = |name: &str| {
         let reached = definitions.reached_from(name).into_iter().flat_map(|it| definitions.named(it));
-        definitions.leads_to_directive(name) || reached.map(|it| &it.definition.define).any(calls_parameter)
+        definitions.leads_to_directive(name)
+            || reached
+                .map(|it| &it.definition.define)
+                .any(|it| calls_parameter(it) || it.parameter(it.body.as_str().trim()).is_some())
     };
     let site = Site::new(definitions, call.start, None).knowing(&Condition::around(file.scan, call.start));
     let forms = site.forms(|choice| {
@@ -61,8 +65,13 @@ pub fn unfolded(file: &File, definitions: &Definitions, call: Span) -> Option<Ed
         let (words, _) = choice.call((tokens.next()?, tokens), file.language, &admits)?;
         Some(spell(&words, file.language))
     })?;
-    let [(_, Some(text))] = &forms[..] else { return None };
-    Some(Edit { span: call, text: text.clone() })
+    let forms: Forms<String> =
+        forms.into_iter().map(|(condition, text)| Some((condition, text?))).collect::<Option<_>>()?;
+    let place = Pragmas::at(file.source, call);
+    Some(match &forms[..] {
+        [(_, only)] => Edit { span: call, text: only.clone() },
+        _ => place.on_own_lines(&under_conditions(&forms, true, place.line_end)),
+    })
 }
 
 fn calls_parameter(define: &Define) -> bool {

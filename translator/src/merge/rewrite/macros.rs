@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use accomp_grammar::scan::{Placement, PreprocessorKind};
-use accomp_grammar::{Span, words};
+use accomp_grammar::Span;
+use accomp_grammar::scan::Placement;
 
 use super::Failure;
 use super::agree::{condition, split_off_added};
@@ -44,9 +44,7 @@ pub fn print(file: &File, printer: &Printer, changes: &[Change], edits: &mut Vec
         let is_borrowed = file.is_borrowed(directive.raw.span);
         let is_shared = is_borrowed || file.is_header() || !file.index.fragments_in(file.path).is_empty();
         let first_use = first_uses.get(&directive.raw.span).copied().filter(|_| !is_shared);
-        let learnt = first_use
-            .filter(|used| fits_any_use(file, used) || names_own_variables(file, used))
-            .and_then(|used| in_definition(*used).ok());
+        let learnt = first_use.filter(|used| fits_any_use(file, used)).and_then(|used| in_definition(*used).ok());
         match learnt.map_or_else(|| in_definition(definition), Ok) {
             Ok(printed) => drop(defined.insert(directive.raw.span, printed)),
             Err(_) if is_borrowed => {}
@@ -103,22 +101,4 @@ fn fits_any_use(file: &File, (directive, lines): &Wanted) -> bool {
         _ => false,
     });
     keeps_items && split_off_added(lines).1.is_empty()
-}
-
-/// Whether what one use needs names only what the macro's own code does, as in one that defines a whole function.
-fn names_own_variables(file: &File, (directive, lines): &Wanted) -> bool {
-    let Some(PreprocessorKind::Define(define)) =
-        file.scan.preprocessor_line_at(directive.raw.span.start).map(|it| &it.kind)
-    else {
-        return false;
-    };
-    let is_own = |name: &str| {
-        name.starts_with(char::is_numeric)
-            || define.parameter(name).is_none() && words(define.body.as_str()).any(|it| it == name)
-    };
-    let has_own_items = |line: &Line| match line {
-        Line::Directive(new) => new.clauses.iter().flat_map(|it| &it.items).all(|it| words(&it.text).all(is_own)),
-        _ => false,
-    };
-    !file.scan.call_is_one_directive(directive.position()) && lines.iter().all(has_own_items)
 }
