@@ -280,10 +280,6 @@ impl Definitions {
         written.map(|it| it.define.name.text.as_str()).filter(|&name| seen.insert(name)).collect()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.by_name.is_empty()
-    }
-
     pub fn named(&self, name: &str) -> impl DoubleEndedIterator<Item = Known<'_>> {
         self.history(name, usize::MAX).filter(|it| !it.definition.undefines)
     }

@@ -88,7 +88,11 @@ pub fn written_out(
     let document = read(&respelling, "");
     let file = document.as_ref().unwrap_or(source).file(from, index);
     let definitions = (has_macros(&file) && file.own_spans().next().is_some()).then(|| Definitions::of(&file));
-    if let Some(definitions) = definitions.filter(|it| !it.is_empty()) {
+    let are_in_directives = |all: &Definitions| {
+        let mut names = file.scan.directive_spans().flat_map(|(_, span)| accomp_grammar::words(span.of(file.source)));
+        names.any(|name| all.named(name).next().is_some())
+    };
+    if let Some(definitions) = definitions.filter(are_in_directives) {
         let all = [from, from.other()].map(|it| file.scan.directives_in_all_arms(file.source, index.defines(), it));
         let edits = all.iter().flatten().filter_map(|raw| words::written_out(&file, &definitions, raw)).flatten();
         respelling.apply(unfenced(&file, edits.map(|edit| (edit, Role::Directive)).collect()));
