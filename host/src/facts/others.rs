@@ -60,7 +60,12 @@ fn configurations(file: &Scanned) -> Vec<Configuration> {
     let mut possible = Possibilities::new(scan, &file.defines);
     let arms = scan.conditionals.iter().enumerate().filter(|(_, it)| it.arms.len() <= MAX_ARMS);
     let arms = arms.flat_map(|(conditional, it)| (0..it.arms.len()).map(move |arm| vec![ArmId { conditional, arm }]));
-    let goals: Vec<Vec<ArmId>> = arms.take(MAX_ARMS).filter(|goal| possible.can_coexist(goal)).collect();
+    let dead = file.defines.dead_arms(scan);
+    let is_live = |arm: ArmId| {
+        let mut around = std::iter::successors(Some(arm), |it| scan.conditionals[it.conditional].parent);
+        around.all(|it| !dead.contains(&it))
+    };
+    let goals = Vec::from_iter(arms.take(MAX_ARMS).filter(|goal| is_live(goal[0]) && possible.can_coexist(goal)));
     if goals.is_empty() { vec![plain.clone()] } else { Configuration::covering(scan, &file.defines, &goals) }
 }
 
