@@ -142,8 +142,8 @@ pub fn function(name: &str, arguments: &[Value]) -> Outcome {
             items.sort_by(|one, other| order(one, other).unwrap_or(Ordering::Equal));
             Value::list(items)
         }
-        ("min" | "max", [only]) => {
-            return index(&function("sorted", &[only.clone()])?, &Number(-i64::from(name == "max")));
+        ("min" | "max", [_]) => {
+            return index(&function("sorted", arguments)?, &Number(-i64::from(name == "max")));
         }
         ("min" | "max", [_, _, ..]) => return function(name, &[Value::list(arguments.to_vec())]),
         _ => return Err(Unknown),

@@ -261,7 +261,7 @@ impl<'t> Parser<'t> {
         };
         let mut operand = self.since(first, form)?;
         while let sign @ ("." | "(" | "[") = self.peek() {
-            (self.take(sign)?, self.descend()?);
+            self.take(sign).and(self.descend())?;
             let form = match sign {
                 "." => Form::Attribute(operand.into(), self.name()?),
                 "(" => Form::Call(operand.into(), self.items(")")?.0),

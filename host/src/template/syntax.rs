@@ -207,8 +207,11 @@ fn nest(flat: impl Iterator<Item = Node>) -> Result<Vec<Node>, Span> {
     open.last().map_or(Ok(top), |parts| Err(parts[0].0.span))
 }
 
+/// A keyword, if it has one, and its text.
+type Argument<'t> = (Option<&'t str>, &'t str);
+
 /// The name and the arguments of a direct call, without the braces that may enclose each.
-pub(super) fn direct_call(text: &str) -> Option<(&str, Vec<(Option<&str>, &str)>)> {
+pub(super) fn direct_call(text: &str) -> Option<(&str, Vec<Argument<'_>>)> {
     let (name, list) = text.strip_suffix(')')?.split_once('(')?;
     let (mut parts, mut start, mut depth, mut quote) = (Vec::new(), 0, 0_usize, None);
     for (at, byte) in list.bytes().enumerate() {
