@@ -1,21 +1,14 @@
 //! Twins in other arms of an `#if` than their sources.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use accomp_grammar::scan::{ArmId, Placement};
-use accomp_grammar::{Span, words};
-use accomp_mappings::Code;
+use accomp_grammar::Span;
+use accomp_grammar::scan::ArmId;
 
-use super::Reading;
-use super::claims::{self, Act, Claim};
-use super::pieces::{Piece, Unit};
 use super::places::Code as Statements;
-use super::settling::removal;
-use crate::base::diagnostic::Diagnostic;
 use crate::input::builds::Build;
 use crate::input::file::File;
 use crate::merge::guards::choices::{Choice, choices, has_code_of, has_target_code, stand_in};
-use crate::merge::rewrite::Region;
 
 pub struct Arms<'f> {
     file: &'f File<'f>,
@@ -88,46 +81,5 @@ impl<'f> Arms<'f> {
         };
         let unseen = Vec::from_iter(scan.directive_spans().map(|it| it.1.start).filter(is_unseen));
         builds.extract_if(.., |it| is_foreign(it) && unseen.iter().all(|&at| !it.configuration.is_active(at))).collect()
-    }
-}
-
-impl<'a> Reading<'_, 'a> {
-    /// The target model's arm has other statements than the one around a unit, so its directives can only be compared
-    /// by what they move.
-    pub fn leave_to_arm(&self, unit: &Unit<'_, 'a>, arm: Span, twins: &[Piece<'a>], regions: &mut [Region<'a>]) {
-        let offset = unit.source.extent.start;
-        let claims = |piece: &Piece| Vec::from_iter(piece.openings().flat_map(|it| claims::of(self.facts, it, offset)));
-        let twins = Vec::from_iter(twins.iter().filter(|it| arm.contains(it.extent)));
-        let written = Vec::from_iter(twins.iter().flat_map(|it| claims(it)));
-        let mentioned = BTreeSet::from_iter(words(arm.of(self.file.source)).map(|it| self.file.language.key(it)));
-        let is_lacking = |need: &&Claim| {
-            let (Some(variable), &Act::Move { is_in, is_out, .. }) = (need.variable(), &need.act) else { return false };
-            let own = Vec::from_iter(written.iter().filter(|it| it.variable() == Some(variable) && it.is_of_data()));
-            let moves = |wants_in: bool| {
-                own.iter().any(
-                    |it| matches!(it.act, Act::Move { is_in, is_out, .. } if if wants_in { is_in } else { is_out }),
-                )
-            };
-            match own.is_empty() {
-                // A kernel or a routine may move what it uses.
-                true => !unit.source.governs_code() && !mentioned.contains(variable.key.as_str()),
-                false => is_in && !moves(true) || is_out && !moves(false),
-            }
-        };
-        let region = &mut regions[unit.region];
-        if let Some(lacking) = claims(&unit.source).iter().find(is_lacking) {
-            let message = format!(
-                "the target model has an arm of its own, with other code and nothing for {}",
-                lacking.spelling()
-            );
-            return region.diagnostics.push(Diagnostic::new(Code::AlreadyOffloaded, unit.source.focus(), message));
-        }
-        let is_own = |span: Span| match unit.source.governs_code() {
-            true => unit.source.extent.contains(span),
-            false => unit.source.directives().any(|it| it.position().contains(span)),
-        };
-        region.diagnostics.retain(|it| !is_own(it.span));
-        let own = unit.source.directives().filter(|it| it.raw.placement != Placement::Definition);
-        region.changes.list.extend(own.map(removal));
     }
 }

@@ -109,7 +109,10 @@ impl<'a> Comparison<'_, 'a> {
                 },
             }
         }
-        let variables = Variables::new(self.facts, self.unit, self.to, is_automatic, twin);
+        let variables = Variables::new(self.facts, self.unit, self.to, is_automatic, [own, twin]);
+        if let Some(scalar) = &variables.leak {
+            return disagrees(&format!("brings `{}` back to the host, which its source does not", scalar.name));
+        }
         let mut mends = Vec::new();
         for (place, level) in &written {
             let mut needs = needs.remove(place).unwrap_or_default();

@@ -73,6 +73,7 @@ impl<'a> Lone<'_, 'a> {
             contested.extend(lost.iter().filter_map(Claim::variable).filter(is_lost).cloned());
         }
         for (user, item) in self.lone.iter().flat_map(|user| user.items.iter().map(move |it| (user, it))) {
+            updated.extend(self.bracket(user, &item.variable).map(|it| (it, item.variable.clone())));
             match self.harm(user, item) {
                 Harm::None => {}
                 Harm::Updates(span) => updated.push((span, item.variable.clone())),
@@ -101,6 +102,19 @@ impl<'a> Lone<'_, 'a> {
                 || user.piece.role == Some(Role::Update) && updated.iter().any(is_updated)
         };
         self.lone.iter().filter_map(|user| self.without(user, |it| goes(user, it))).collect()
+    }
+
+    /// From an update that fetches a variable to one that sends it back, if only kernels without twins use it between.
+    fn bracket(&self, user: &User, variable: &Variable) -> Option<Span> {
+        let is_update = |it: &User, inward| it.piece.role == Some(Role::Update) && it.copies(variable, inward);
+        let next = self.lone.iter().find(|it| it.piece.extent.start > user.piece.extent.start && it.uses(variable))?;
+        let span = user.piece.extent.to(next.piece.extent);
+        let inside =
+            Vec::from_iter(self.sources.iter().filter(|(it, _)| it.uses(variable) && span.contains(it.piece.extent)));
+        let is_bracket = is_update(user, false) && is_update(next, true) && self.are_together(user, next);
+        let has_kernels = || !inside.is_empty() || self.host.launches(variable, span);
+        let has_only_those = inside.iter().all(|(it, has_twin)| it.piece.governs_code() && !has_twin);
+        (is_bracket && has_kernels() && has_only_those && !self.host.may_use(variable, span)).then_some(span)
     }
 
     fn harm(&self, user: &User, item: &Item) -> Harm {
@@ -155,19 +169,18 @@ impl<'a> Lone<'_, 'a> {
             let before =
                 Span::new(ends.clone().filter(|&it| it <= extent.start).max().unwrap_or(procedure.start), extent.start);
             let after = Span::new(extent.end, ends.filter(|&it| it >= extent.end).min().unwrap_or(procedure.end));
-            let is_updated_at = |at: usize| {
-                near.iter().any(|it| {
-                    it.piece.role == Some(Role::Update) && [it.piece.extent.start, it.piece.extent.end].contains(&at)
-                })
+            let is_moved_at = |at: usize| {
+                near.iter()
+                    .any(|it| !it.piece.governs_code() && [it.piece.extent.start, it.piece.extent.end].contains(&at))
             };
             let has = |span, mode| self.host.uses(variable, span).iter().any(|it| it.mode == mode);
             user.items.iter().any(|it| it.variable == *variable && self.is_held(it, user.piece))
                 && match user.piece.role {
                     Some(Role::Compute) => near.iter().all(|it| it.piece.role != Some(Role::Update)),
                     Some(Role::Update) if user.copies(variable, true) => {
-                        has(before, Mode::Write) && !is_updated_at(after.end)
+                        has(before, Mode::Write) && !is_moved_at(after.end)
                     }
-                    Some(Role::Update) => has(after, Mode::Read) && !is_updated_at(before.start),
+                    Some(Role::Update) => has(after, Mode::Read) && !is_moved_at(before.start),
                     Some(Role::Exit) => sources().all(|it| !matches!(it.piece.role, Some(Role::Exit | Role::Data))),
                     _ => false,
                 }

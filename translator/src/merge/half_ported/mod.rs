@@ -14,6 +14,7 @@ mod lone;
 mod pairing;
 mod pieces;
 mod places;
+mod rewritten;
 mod settling;
 mod transfers;
 mod users;
@@ -205,27 +206,18 @@ impl<'f> HalfPort<'f> {
         for construct in pieces::outer(constructs, &may_have_twin) {
             home(construct).into_iter().for_each(|it| by_region.entry(it).or_default().push(construct));
         }
+        let mut mended = BTreeSet::new();
         for (number, constructs) in by_region {
             for unit in Unit::all(&reading.places, &constructs, number, &regions[number]) {
                 let is_declaration = unit.source.role == Some(Role::Declaration);
                 match self.arms.instead_of(unit.source.extent.start) {
                     Some(arm) if is_declaration || !reading.places.has(arm.start) => {
-                        let region = &mut regions[number].changes;
-                        let own = region
-                            .list
-                            .iter_mut()
-                            .enumerate()
-                            .filter(|(it, _)| is_declaration || unit.changes.contains(it));
-                        own.for_each(|(_, it)| *it = settling::nothing(it.anchor));
-                        if regions[number]
-                            .directives
-                            .iter()
-                            .all(|it| self.arms.instead_of(it.position().start).is_some())
-                        {
-                            regions[number].changes.needs.integers.clear();
-                            regions[number].changes.needs.wide_integers.clear();
+                        let region = &mut regions[number];
+                        if region.directives.iter().all(|it| self.arms.instead_of(it.position().start).is_some()) {
+                            region.changes.needs.integers.clear();
+                            region.changes.needs.wide_integers.clear();
                         }
-                        reading.leave_to_arm(&unit, arm, twins, regions);
+                        reading.leave_to_arm(&unit, arm, twins, &mut mended, region);
                     }
                     _ if is_declaration => {}
                     _ => reading.units.push(unit),

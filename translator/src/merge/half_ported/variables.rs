@@ -1,14 +1,15 @@
 //! Which clauses of a kernel's twin may differ from those of the translation, since the result is the same.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use accomp_grammar::Model;
 use accomp_grammar::syntax::ClauseKind;
-use accomp_host::analysis::{Effects, Mode, Part, always_writes, reads_earlier_value};
+use accomp_host::analysis::{Effects, Mode, Part, always_writes, is_live_after, reads_earlier_value};
 use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::tree::Stmt;
 
-use super::claims::{Act, Claim, Mend};
+use super::claims::{self, Act, Claim, Mend};
 use super::pieces::{Piece, Unit};
 use crate::infer::holdings::{Hold, How, Relation, presence};
 use crate::ir::{Item, indices};
@@ -23,6 +24,8 @@ pub struct Variables<'v, 'a> {
     is_automatic: bool,
     /// The twin maps the scalars that it does not name.
     maps_scalars: bool,
+    /// A scalar that the twin so brings back, and of which the source's kernel changes only a copy.
+    pub leak: Option<Variable>,
     /// The twin's `default(present)`.
     expectation: Option<&'v NewClause>,
 }
@@ -34,7 +37,13 @@ pub fn may_be_held(facts: &Facts, from: Model, item: &Item, offset: usize) -> bo
 }
 
 impl<'v, 'a> Variables<'v, 'a> {
-    pub fn new(facts: &'v Facts<'a>, unit: &'v Unit<'v, 'a>, to: Model, is_automatic: bool, twin: &'v Piece) -> Self {
+    pub fn new(
+        facts: &'v Facts<'a>,
+        unit: &'v Unit<'v, 'a>,
+        to: Model,
+        is_automatic: bool,
+        [own, twin]: [&'v Piece; 2],
+    ) -> Self {
         let clauses = || twin.entries.iter().take(1).flat_map(|it| &it.directive.clauses);
         let says = |clause: &NewClause, word: &str| {
             clause
@@ -43,13 +52,36 @@ impl<'v, 'a> Variables<'v, 'a> {
                 .chain(clause.items.iter().map(|it| &it.text))
                 .any(|it| it.eq_ignore_ascii_case(word))
         };
+        let effects = Effects::of(facts, unit.construct.statements);
+        let extent = unit.construct.extent;
+        let is_returned = |variable: &Variable| {
+            let mut claims = own.openings().flat_map(|it| claims::of(facts, it, extent.start));
+            let returns =
+                |it: &Claim| it.is_of_data() || it.is_sharing() && !matches!(it.act, Act::Private | Act::Firstprivate);
+            claims.any(|it| it.variable() == Some(variable) && returns(&it))
+        };
+        let written =
+            effects.accesses.iter().filter(|it| it.mode != Mode::Read && !it.is_loop_index).map(|it| &it.variable);
+        let mut scalars = BTreeSet::from_iter(written)
+            .into_iter()
+            .filter(|it| facts.shape(it) == Shape::Scalar && !it.is_declared_in(extent));
+        let is_named = |variable: &Variable| {
+            let mut claims = twin.openings().flat_map(|it| claims::of(facts, it, extent.start));
+            claims.any(|it| it.variable() == Some(variable) && it.is_sharing())
+        };
+        let default_map = clauses().find(|it| it.kind == ClauseKind::Defaultmap && says(it, "tofrom"));
+        let maps_scalars = is_automatic || default_map.is_some();
+        let leak = scalars
+            .find(|it| maps_scalars && is_live_after(facts, extent, None, it) && !is_returned(it) && !is_named(it))
+            .cloned();
         Self {
             facts,
             unit,
             to,
-            effects: Effects::of(facts, unit.construct.statements),
             is_automatic,
-            maps_scalars: is_automatic || clauses().any(|it| it.kind == ClauseKind::Defaultmap && says(it, "tofrom")),
+            maps_scalars,
+            leak,
+            effects: Rc::clone(&effects),
             expectation: clauses().find(|it| it.kind == ClauseKind::Default && says(it, "present")),
         }
     }
