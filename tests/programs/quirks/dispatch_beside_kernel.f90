@@ -1,10 +1,11 @@
-! The host calls a specific, a generic, an overriding and a deferred binding of passed objects, in a procedure that also has a kernel.
+! The host calls a specific, a generic, an overriding, an overridden and a deferred binding of passed objects, in a procedure that also has a kernel.
 module grids
   implicit none
   private :: counts
   type, abstract :: domain
   contains
     procedure(counts), deferred :: width
+    procedure :: halo => no_halo
   end type
   abstract interface
     integer function counts(this)
@@ -19,11 +20,20 @@ module grids
     procedure grow_by
     generic :: grow => grow_by
     procedure :: fill
+    procedure :: halo
   end type
 contains
   integer function width(this)
     class(grid), intent(in) :: this
     width = this%cells
+  end function
+  integer function no_halo(this)
+    class(domain), intent(in) :: this
+    no_halo = 0
+  end function
+  integer function halo(this)
+    class(grid), intent(in) :: this
+    halo = 1
   end function
   subroutine grow_by(this, more)
     class(grid), intent(inout) :: this
@@ -35,7 +45,8 @@ contains
     class(grid), intent(inout) :: this
     integer, intent(inout) :: a(10)
     integer :: i, n
-    call this%grow(2)
+    n = other%halo()
+    call this%grow(2*n)
     n = max(this%width(), other%width())
     !$acc parallel loop copy(a)
     do i = 1, n

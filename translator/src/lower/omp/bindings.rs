@@ -9,13 +9,13 @@ use accomp_grammar::syntax::{ClauseKind, Leaf};
 use accomp_grammar::{Span, word_spans, words};
 use accomp_host::facts::Facts;
 use accomp_host::text::source::may_mention;
-use accomp_host::tree::symbols::{Binding, ScopeKind, Symbol, Type, TypeDefinition};
+use accomp_host::tree::symbols::{Binding, Class, ScopeKind, Symbol, Type, TypeDefinition};
 use accomp_host::tree::{Expr, ExprKind, Procedure, Stmt, each_expression};
 use accomp_mappings::Code;
 use accomp_mappings::profile::Quirk;
 use foldhash::{HashMap, HashSet};
 
-use super::Lowerer;
+use super::{Lowerer, outlining};
 use crate::base::diagnostic::Diagnostic;
 use crate::input::landmarks::Landmarks;
 use crate::input::regions::{Located, Place};
@@ -53,8 +53,8 @@ impl Dispatches {
             let mut found = Vec::new();
             each_expression(&procedure.body.statements, &mut |expression, _| {
                 let ExprKind::Member { base, name, .. } = &expression.kind else { return };
-                let Some(object) = symbol_of(facts, base).filter(|it| is_polymorphic(it)) else { return };
-                let named = |name: &str| facts.members_named(&object.ty, name, expression.span.start);
+                let Some(ty) = polymorphic_type(facts, base) else { return };
+                let named = |name: &str| facts.members_named(&ty, name, expression.span.start);
                 let specifics = named(name).into_iter().enumerate().flat_map(|(at, it)| match binding_of(&it) {
                     Some(Binding::Generic(keys)) => keys.iter().filter_map(|it| named(it).into_iter().next()).collect(),
                     Some(Binding::Specific { .. }) if at == 0 => vec![it.clone()],
@@ -64,6 +64,39 @@ impl Dispatches {
             });
             Self(found)
         })
+    }
+}
+
+/// The declared type of a polymorphic object, as an `associate` or a `select type` around it has it.
+fn polymorphic_type(facts: &Facts, object: &Expr) -> Option<Type> {
+    let at = object.span.start;
+    let guard_in = |statement: &&Stmt| {
+        let text =
+            Span::new(statement.span.start, statement.body_at(at)?.span.start).of(facts.source).to_ascii_lowercase();
+        let squeezed = |line: &str| line.split('!').next().unwrap_or(line).replace([' ', '\t'], "");
+        let heading = squeezed(text.lines().next()?);
+        let selected = words(heading.split_once("selecttype(")?.1).next()?;
+        let guard = text
+            .lines()
+            .rev()
+            .map(squeezed)
+            .find(|it| ["classis(", "typeis(", "classdefault"].iter().any(|word| it.starts_with(word)));
+        guard.filter(|_| object.span.of(facts.source).eq_ignore_ascii_case(selected))
+    };
+    match Place::statements_around(facts, Span::new(at + 1, object.span.end.max(at + 1)))
+        .iter()
+        .rev()
+        .find_map(guard_in)
+    {
+        Some(guard) if guard.starts_with("typeis") => None,
+        Some(guard) if guard.starts_with("classis(") => facts.type_named(words(&guard).nth(1)?, at),
+        _ => {
+            let symbol = symbol_of(facts, object)?;
+            match &symbol.class {
+                Class::Alias(selector) if selector.span.end <= at => polymorphic_type(facts, selector),
+                _ => is_polymorphic(&symbol).then(|| symbol.ty.clone()),
+            }
+        }
     }
 }
 
@@ -212,8 +245,8 @@ pub fn seals<'a>(Context { facts, case, options }: Context<'_, 'a>) -> Vec<Chang
 }
 
 impl Lowerer<'_, '_> {
-    /// Marks the interfaces of the deferred bindings that are called beside a kernel, and warns of the first other call
-    /// that stays dynamic.
+    /// Marks the interfaces of the deferred bindings that are called beside a kernel, and moves other dynamic calls
+    /// away. Warns of the first one that has to stay.
     pub(super) fn check_dispatches(&mut self, kernel: &Site) {
         let facts = self.facts;
         let Some(procedure) = facts.procedure_at(kernel.extent.start) else { return };
@@ -221,7 +254,7 @@ impl Lowerer<'_, '_> {
             return;
         }
         // A source that keeps both models keeps its bindings.
-        let is_kept = self.options.keeps_source;
+        let (is_kept, mut moved) = (self.options.keeps_source, Vec::new());
         let (dispatches, mut marked, mut failing) = (Dispatches::of(facts, procedure), HashSet::default(), None);
         for call @ (span, binding) in dispatches.0.iter().filter(|it| is_kept || !can_be_sealed(facts, &it.1)) {
             let mut interface = None;
@@ -236,9 +269,15 @@ impl Lowerer<'_, '_> {
                     self.mark_interface(statement, &interface)
                 }
                 Some(_) => {}
-                None => failing = failing.or(Some(call)),
+                None => match outlining::movable(facts, procedure, *span).filter(|_| !is_kept) {
+                    Some(statement) => moved.push(statement),
+                    None => failing = failing.or(Some(call)),
+                },
             }
         }
+        moved.sort_by_key(|it| it.span);
+        moved.dedup_by_key(|it| it.span);
+        self.outline(procedure, &moved);
         if let Some((span, binding)) = failing {
             let message = format!(
                 "flang cannot compile this call of `{}`, which a type may override, in a procedure that has a kernel",

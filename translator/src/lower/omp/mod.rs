@@ -18,6 +18,7 @@ mod elementwise;
 mod equivalences;
 mod local_names;
 mod optionals;
+mod outlining;
 mod pieces;
 mod presence;
 mod private_sections;
