@@ -129,6 +129,9 @@ fn outcome<'a>(
             match transfers::difference(&steps(&mut wanted.iter().map(|it| it.1)), &steps(&mut written.iter().copied()))
             {
                 None => Outcome::Kept { mends: Vec::new(), staying: Vec::new() },
+                Some(_) if says_what_the_source_does(facts, wanted, written) => {
+                    Outcome::Replaced(Finding::Differs("lacks what the translation adds for the compilers".to_owned()))
+                }
                 Some(difference) => {
                     let own = Vec::from_iter(wanted.iter().map(|(_, it)| it.piece));
                     let offset = own.first().map_or(Span::default(), |it| it.extent).start;
@@ -157,4 +160,9 @@ fn outcome<'a>(
         }
         other => other,
     }
+}
+
+fn says_what_the_source_does(facts: &Facts, wanted: &[(&Unit, &Side)], written: &[&Side]) -> bool {
+    let stated = Vec::from_iter(wanted.iter().flat_map(|(unit, _)| Side::of(facts, &unit.source).steps));
+    transfers::difference(&stated, &Vec::from_iter(written.iter().flat_map(|it| it.steps.clone()))).is_none()
 }

@@ -157,7 +157,7 @@ impl<'v, 'a> Variables<'v, 'a> {
             Act::Move { always: true, .. } => false,
             Act::Move { is_in, is_out, .. } if is_scalar => {
                 let is_returned = is_reduced || self.maps_scalars;
-                is_in && is_out && is_returned || is_in && !self.is_written(variable) && !self.may_be_held(need)
+                is_out && is_returned || is_in && !self.is_written(variable) && !self.may_be_held(need)
             }
             // GCC needs to be told of a pointer.
             Act::Present => !is_scalar && (self.facts.shape(variable) != Shape::Pointer || self.expectation.is_some()),
