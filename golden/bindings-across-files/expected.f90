@@ -14,10 +14,14 @@ contains
     class(grid), intent(in) :: mesh
     integer, intent(out) :: a(64)
     integer :: i, n
-    n = mesh%width() * mesh%depth()
+    call accomp_call1()
     !$omp target teams distribute parallel do map(from: a)
     do i = 1, n
       a(i) = i
     end do
+  contains
+    subroutine accomp_call1()
+      n = mesh%width() * mesh%depth()
+    end subroutine
   end subroutine
 end module

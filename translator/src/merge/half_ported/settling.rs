@@ -194,7 +194,7 @@ impl<'a> Reading<'_, 'a> {
         other_arm: impl Fn(LineId, usize) -> Option<Span>,
         regions: &[Region<'a>],
     ) -> Vec<(LineId, Option<Anchor<'a>>)> {
-        let mut gaps: BTreeMap<Place, Vec<((usize, usize, usize), LineId, usize)>> = BTreeMap::new();
+        let mut gaps: BTreeMap<Place, Vec<_>> = BTreeMap::new();
         for unit in &self.units {
             for &number in &unit.changes {
                 let Change { anchor, lines } = &regions[unit.region].changes.list[number];

@@ -81,12 +81,13 @@ pub fn across_builds<'a>(file: &File, builds: &'a [Build], regions: &[&Region<'a
 /// What a build that sees a place but changes nothing there needs, if there can be such a build.
 fn unchanged(file: &File, anchor: Anchor) -> Option<Vec<Line>> {
     let is_at_twin = |span: Span| {
-        file.scan.is_in_directive(span.start)
+        [span.start, span.end.saturating_sub(1)].into_iter().all(|it| file.scan.is_in_directive(it))
             && file.scan.directive_spans().any(|it| it.0 != file.from && it.1.start == span.start)
     };
     match anchor {
         // A build that sees a twin without its source has no say in it.
-        _ if is_at_twin(anchor.span()) => None,
+        Anchor::Directive(directive) if directive.raw.model != file.from => None,
+        Anchor::Before(span) | Anchor::After(span) if is_at_twin(span) => None,
         Anchor::Before(_) | Anchor::After(_) => Some(Vec::new()),
         Anchor::Directive(directive) if directive.raw.placement != Placement::Code => None,
         // Without the `target` that an `#if` puts around it, an OpenMP directive is the host's.
