@@ -28,6 +28,10 @@ impl Sources for Neighbours<'_> {
         self.files.find_include(from, name)
     }
 
+    fn is_on_search_path(&self, from: &Path, name: &str) -> bool {
+        self.files.on_search_path(from, name).is_some()
+    }
+
     fn includers(&self, path: &Path) -> Vec<(PathBuf, Language)> {
         self.files.includers(path)
     }

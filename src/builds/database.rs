@@ -70,8 +70,9 @@ impl Database {
             let own = Reliance::of(words(), path);
             offloads_standard_loops |= own.offloads_standard_loops == Some(true);
             database.reliance.unified_memory = database.reliance.unified_memory.or(own.unified_memory);
-            let command =
-                Command { compilation: Compilation::of(&folder, &file, &arguments), offloads: words().any(offloads) };
+            let offloads =
+                super::flags::words(&arguments).any(offloads) || arguments.windows(2).any(|it| it == ["-h", "acc"]);
+            let command = Command { compilation: Compilation::of(&folder, &file, &arguments), offloads };
             database.commands.entry(paths::real(&folder.join(file))).or_default().push(command);
         }
         if !database.commands.is_empty() && !database.commands.keys().any(|file| file.is_file()) {
@@ -110,7 +111,14 @@ impl Database {
         let lacks = |it: &Compilation| {
             !it.has_hidden_macros && it.defines.iter().all(|(given, _)| given.split('(').next() != Some(name))
         };
-        self.compiles(file) && self.commands_of(file).all(lacks)
+        // The commands of a configuration for the host lack just those macros that turn the device's code on.
+        let is_about_device = || {
+            ["ACC", "GPU", "DEVICE", "OFFLOAD", "TARGET", "OMP", "OPENMP"]
+                .iter()
+                .any(|it| name.split('_').any(|part| part.starts_with(it) || part.ends_with(it)))
+        };
+        let is_for_host = self.reliance.offloads_standard_loops.is_none();
+        self.compiles(file) && self.commands_of(file).all(lacks) && !(is_for_host && is_about_device())
     }
 
     /// A file that is compiled both for the host and for a device counts as the device's.

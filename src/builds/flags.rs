@@ -26,13 +26,13 @@ impl Compilation {
         let is_cpp = file.extension().is_some_and(|it| it == "c")
             && arguments.first().and_then(|it| it.rsplit('/').next()).is_some_and(is_cpp_compiler);
         let mut found = Self { language: is_cpp.then_some(Language::Cpp), ..Self::default() };
-        let mut words = arguments.iter().skip(1).flat_map(|it| passed_on(it));
+        let mut words = words(arguments).skip(1);
         while let Some(word) = words.next() {
-            let with_value =
-                ["-isystem", "-iquote", "-I", "-D", "-U", "-x"].into_iter().find(|it| word.starts_with(it));
-            match with_value {
-                Some(flag) => {
-                    let value = Some(&word[flag.len()..]).filter(|it| !it.is_empty()).or_else(|| words.next());
+            let short = ["-isystem", "-iquote", "-idirafter", "-I", "-D", "-U", "-x"].map(|it| (it, it));
+            let long = [("--define-macro", "-D"), ("--undefine-macro", "-U"), ("--include-directory", "-I")];
+            match short.into_iter().chain(long).find_map(|(name, flag)| Some((flag, word.strip_prefix(name)?))) {
+                Some((flag, rest)) => {
+                    let value = Some(rest.trim_start_matches('=')).filter(|it| !it.is_empty()).or_else(|| words.next());
                     found.take_value(folder, flag, value.unwrap_or_default());
                 }
                 None if word == "-f" => found.take_switch(&format!("-f{}", words.next().unwrap_or_default())),
@@ -73,8 +73,10 @@ impl Compilation {
             }
             "-cpp" | "-fpp" | "-Mpreprocess" | "-eZ" | "-eT" | "-qpreprocess" => self.is_preprocessed = true,
             _ => {
-                self.has_hidden_macros |=
-                    ["@", "-include", "--include", "-imacros"].iter().any(|it| word.starts_with(it))
+                let names =
+                    ["include", "imacros", "preinclude", "pre-include", "options-file", "optf", "config", "specs"];
+                self.has_hidden_macros |= word.starts_with(['@', '$', '`'])
+                    || word.starts_with('-') && names.iter().any(|it| word.trim_start_matches('-').starts_with(it));
             }
         }
     }
@@ -92,10 +94,15 @@ impl Compilation {
     }
 }
 
-/// The flags in `-Wp,-DA,-DB`, which a compiler hands to its preprocessor.
-fn passed_on(argument: &str) -> Vec<&str> {
-    match argument.strip_prefix("-Wp,").or_else(|| argument.strip_prefix("-WF,")) {
-        Some(list) => list.split(',').collect(),
-        None => vec![argument],
-    }
+/// With the flags that a compiler hands to another program, as in `-Wp,-DA,-DB` and `-Xcompiler -acc,-DA`.
+pub fn words(arguments: &[String]) -> impl Iterator<Item = &str> {
+    arguments.iter().enumerate().flat_map(|(position, argument)| {
+        let follows = arguments[..position].last().is_some_and(|it| it == "-Xcompiler" || it == "--compiler-options");
+        let list =
+            ["-Wp,", "-WF,", "-Xcompiler=", "--compiler-options="].iter().find_map(|it| argument.strip_prefix(it));
+        match list.or(follows.then_some(argument)) {
+            Some(list) => list.split([',', ' ']).collect(),
+            None => vec![argument.as_str()],
+        }
+    })
 }

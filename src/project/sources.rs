@@ -169,12 +169,13 @@ impl ProjectFiles {
     }
 
     pub fn find_include(&self, from: &Path, name: &str) -> Option<PathBuf> {
+        self.on_search_path(from, name).or_else(|| self.nearest(from, Path::new(name)))
+    }
+
+    pub fn on_search_path(&self, from: &Path, name: &str) -> Option<PathBuf> {
         let folders = self.search.include_folders.iter().map(PathBuf::as_path);
         let mut on_path = [paths::folder_of(from)].into_iter().chain(folders).map(|folder| folder.join(name));
-        on_path
-            .find(|file| file.is_file())
-            .map(|file| paths::real(&file))
-            .or_else(|| self.nearest(from, Path::new(name)))
+        on_path.find(|file| file.is_file()).map(|file| paths::real(&file))
     }
 
     /// The files that a file includes, other than the headers of C and C++: they are parts of it.

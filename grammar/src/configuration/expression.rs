@@ -79,7 +79,7 @@ pub enum ConditionToken<'a> {
     Call,
 }
 
-fn number(spelling: &str) -> Option<i64> {
+pub fn number(spelling: &str) -> Option<i64> {
     let spelling = spelling.to_ascii_lowercase().replace('\'', "");
     let (digits, radix) = match spelling.trim_end_matches(['u', 'l', 'z']) {
         digits if let Some(digits) = digits.strip_prefix("0x") => (digits, 16),

@@ -17,7 +17,8 @@ pub struct Call {
 
 /// Fills in the calls, and the spans of the directives that are not `#pragma` lines.
 pub fn read(source: &str, scan: &mut Scan) {
-    let names = Names::new(source, scan);
+    scan.stringifying = Names::find_stringifying(source, scan);
+    let names = Names::new(scan);
     let macros = Macros::new(scan, |_, define| define.is_some());
     let mut spans = Vec::new();
     let variants = |text: &LogicalText, place: Span| -> Vec<Found> {
@@ -78,7 +79,7 @@ pub fn directives(source: &str, scan: &Scan, is_active: &dyn Fn(usize) -> bool) 
     if !scan.has_operators {
         return Vec::new();
     }
-    let names = Names::new(source, scan);
+    let names = Names::new(scan);
     let macros = Macros::new(scan, |offset, _| is_active(offset));
     let expand = |text, place: Span| {
         let reader = Reader { source, scan, names: &names, macros: &macros, offset: place.start, back: 0 };

@@ -37,6 +37,8 @@ pub struct Scan {
     pub(crate) calls: Vec<macros::Call>,
     /// Whether there is a call, or a directive in a definition.
     pub(crate) has_operators: bool,
+    /// The macros that turn their argument into a directive, and do nothing else.
+    pub(crate) stringifying: Vec<String>,
     /// For each macro, the places in `preprocessor` of the lines that define or undefine it.
     macro_changes: HashMap<String, Vec<usize>>,
     pub(crate) fortran: join::Lines,
@@ -270,6 +272,8 @@ pub enum PreprocessorKind {
         name: Text,
         angled: bool,
     },
+    /// An `#include` whose name a macro gives.
+    ComputedInclude,
     Define(Define),
     Undefine(Text),
     /// `#if`, `#ifdef`, `#ifndef`, `#elif`, `#else` or `#endif`.

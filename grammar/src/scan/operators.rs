@@ -52,7 +52,8 @@ pub struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(source: &str, scan: &'a Scan) -> Self {
+    /// With the macros that the scan has found to stringify.
+    pub fn new(scan: &'a Scan) -> Self {
         let mut users: HashMap<&str, Vec<&str>> = HashMap::default();
         let mut names = Self::default();
         for (_, define) in definitions(scan) {
@@ -66,13 +67,19 @@ impl<'a> Names<'a> {
             let users = users.remove(name).unwrap_or_default();
             pending.extend(users.into_iter().filter(|user| names.leading_to_pragma.insert(user)));
         }
+        names.stringifying = scan.stringifying.iter().map(String::as_str).collect();
+        names
+    }
+
+    /// The macros that turn their argument into a directive. Each has to be expanded, so a scan keeps the answer.
+    pub fn find_stringifying(source: &str, scan: &Scan) -> Vec<String> {
+        let names = Names::new(scan);
         let macros = Macros::new(scan, |_, define| define.is_some_and(|define| !define.body.as_str().is_empty()));
         let stringifies = |name: &&str| {
             let reader = Reader { source, scan, names: &names, macros: &macros, offset: source.len(), back: 0 };
             reader.variants().any(|reader| reader.stringifies(name))
         };
-        names.stringifying = names.leading_to_pragma.iter().copied().filter(stringifies).collect();
-        names
+        names.leading_to_pragma.iter().copied().filter(stringifies).map(str::to_owned).collect()
     }
 
     pub fn may_hold_pragma(&self, name: &str) -> bool {

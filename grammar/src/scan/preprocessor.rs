@@ -33,7 +33,7 @@ impl Collector {
             "elifndef" => self.next_arm(span, Test::Undefined(name_text())),
             "else" => self.next_arm(span, Test::Else),
             "endif" => self.close(span),
-            "include" | "include_next" | "import" => include(text, rest).unwrap_or(PreprocessorKind::Other),
+            "include" | "include_next" | "import" => include(text, rest).unwrap_or(PreprocessorKind::ComputedInclude),
             "define" => name.map_or(PreprocessorKind::Other, |name| PreprocessorKind::Define(define(text, name))),
             "undef" => PreprocessorKind::Undefine(name_text()),
             _ => PreprocessorKind::Other,

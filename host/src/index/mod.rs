@@ -60,6 +60,10 @@ pub trait Sources: Sync {
     fn files(&self) -> &[PathBuf];
     /// The file that `from` includes by this name.
     fn find_include(&self, from: &Path, name: &str) -> Option<PathBuf>;
+    /// Whether a compiler would find an included file too, with the folders that it is given.
+    fn is_on_search_path(&self, _from: &Path, _name: &str) -> bool {
+        true
+    }
     fn read(&self, path: &Path) -> Option<Vec<u8>>;
     /// That of the bytes that [`Self::read`] gives. It is worth keeping.
     fn summary(&self, path: &Path) -> Option<Arc<Summary>> {

@@ -13,9 +13,9 @@ const SYSTEM_HEADERS: &str = "assert complex ctype errno fcntl fenv float inttyp
     omp omp_lib openacc openacc_lib pthread signal stdarg stdbool stddef stdint stdio stdlib string strings tgmath time unistd";
 
 /// How the macros of those headers start or end.
-const SYSTEM_PREFIXES: [&str; 11] =
-    ["_", "M_", "MPI", "OMPI_", "OPEN_MPI", "CLOCK_", "DBL_", "FLT_", "FP_", "O_", "SIG"];
-const SYSTEM_SUFFIXES: [&str; 4] = ["_MAX", "_MIN", "INFINITY", "NAN"];
+const SYSTEM_PREFIXES: &str = "_ M_ MPI OMPI_ OPEN_MPI I_MPI CRAY_MPI MSMPI KMP_ CLOCK DBL_ FLT_ LDBL_ FE_ FP_ O_ SIG MAP_ \
+    MADV_ S_I SEEK_ EXIT_ HUGE_VAL PRId PRIu PRIx PTHREAD_ RLIMIT_ RUSAGE_ CPU_SET CMPLX";
+const SYSTEM_SUFFIXES: &str = "_MAX _MIN _BIT _ENDIAN BYTE_ORDER INFINITY NAN NULL EOF BUFSIZ";
 
 /// The lines of a file that bear on macros, from all its arms.
 #[derive(Default)]
@@ -35,9 +35,14 @@ impl MacroSources {
                 PreprocessorKind::Define(define) => found.defined.extend([define.name.text.clone()]),
                 PreprocessorKind::Undefine(name) => found.undefined.extend([name.text.clone()]),
                 PreprocessorKind::Include { name, .. } => match index.find_include(path, &name.text) {
-                    Some(header) => found.headers.push(header),
+                    Some(header) => {
+                        // The compiler reads another file than one that is off its path, or than this one for `#include_next`.
+                        found.is_open |= header == path || !index.sources.is_on_search_path(path, &name.text);
+                        found.headers.push(header);
+                    }
                     None => found.is_open |= !is_system_header(&name.text),
                 },
+                PreprocessorKind::ComputedInclude => found.is_open = true,
                 _ => {}
             }
         }
@@ -56,7 +61,8 @@ impl Index<'_> {
     }
 
     /// The macros of the command line, and which of those that a file tests are settled. That is one that the user has
-    /// spoken of, or one that neither the file's command nor the system can define. No header may change it.
+    /// spoken of, or one that neither the file's command nor the system can define. No header may change it, nor
+    /// a file that includes this one.
     pub fn defines_for(&self, path: &Path, scan: &Scan, language: Language, model: Model) -> Defines {
         let is_missing = |name: &str| self.sources.command_lacks(path, name) && !may_be_of_system(name);
         let switches_model =
@@ -67,7 +73,10 @@ impl Index<'_> {
         settled.dedup();
         if !settled.is_empty() {
             let MacroSources { mut headers, mut is_open, .. } = MacroSources::of(self, path, scan);
-            let mut seen = HashSet::default();
+            let mut seen = HashSet::from_iter([path.to_owned()]);
+            let in_c = if language.is_fortran() { Vec::new() } else { self.all_includers(path) };
+            let of_fragment = if self.is_fragment(path) { self.sources.includers(path) } else { Vec::new() };
+            headers.extend(in_c.into_iter().chain(of_fragment).map(|it| it.0));
             while let Some(header) = headers.pop() {
                 if seen.insert(header.clone()) {
                     let read =
@@ -108,6 +117,6 @@ fn is_system_header(name: &str) -> bool {
 
 fn may_be_of_system(name: &str) -> bool {
     !name.contains(char::is_uppercase)
-        || SYSTEM_PREFIXES.iter().any(|it| name.starts_with(it))
-        || SYSTEM_SUFFIXES.iter().any(|it| name.ends_with(it))
+        || SYSTEM_PREFIXES.split_whitespace().any(|it| name.starts_with(it))
+        || SYSTEM_SUFFIXES.split_whitespace().any(|it| name.ends_with(it))
 }

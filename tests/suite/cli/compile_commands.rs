@@ -65,6 +65,7 @@ fn a_dead_arm_inside_a_region_does_not_refuse_it() {
     assert!(report["diagnostics"][0]["message"].as_str().unwrap().starts_with("a build with `#if LEVEL > 1` cannot"));
     assert!(scratch.read("a.c").contains("omp target teams distribute parallel for"));
     run(&Scratch::with([("a.c", source)]), "-D LEVEL=2 .", 1);
+    run(&Scratch::with([("a.c", &*source.replace("> 1", "== 8"))]), "-D LEVEL=010 .", 1);
 }
 
 #[test]
@@ -88,6 +89,21 @@ fn a_macro_is_off_only_if_nothing_can_define_it() {
     assert_eq!(status(&source.replace("stdio", "options"), "-I../config"), Some(1));
     assert_eq!(status(&source.replace("stdio", "petsc"), ""), Some(1));
     assert_eq!(status(&source.replace("NEW", "__NVCOMPILER"), ""), Some(1));
+    for flags in ["--define-macro=NEW", "-Xcompiler -acc,-DNEW", "--preinclude options.h", "$(DEFINES)"] {
+        assert_eq!(status(&source, flags), Some(1), "{flags}");
+    }
+    assert_eq!(status(&source.replace("<stdio.h>", "HEADER"), ""), Some(1));
+
+    let for_device = source.replace("NEW", "USE_GPU");
+    assert_eq!([status(&for_device, "-acc"), status(&for_device, "")], [Some(0), Some(1)]);
+    let off_the_path = source.replace("stdio", "options").replace("NEW", "OTHER");
+    assert_eq!([status(&off_the_path, "-I../config"), status(&off_the_path, "")], [Some(0), Some(1)]);
+}
+
+#[test]
+fn a_file_that_includes_another_may_change_its_macros() {
+    let files = [("a.h", ARMS), ("a.c", "#undef NEW\n#include \"a.h\"\n")];
+    run(&Scratch::with(files), "-D NEW .", 1);
 }
 
 #[test]

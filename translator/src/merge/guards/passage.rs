@@ -85,7 +85,9 @@ impl Passage {
                 self.gives.insert(key.into_owned());
             }
             PreprocessorKind::Include { .. } | PreprocessorKind::Undefine(_) => self.has_code = true,
-            PreprocessorKind::Other => self.has_code |= line.span.of(file.source).contains("error"),
+            PreprocessorKind::Other | PreprocessorKind::ComputedInclude => {
+                self.has_code |= line.span.of(file.source).contains("error");
+            }
             PreprocessorKind::Conditional => {}
         }
     }
