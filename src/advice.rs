@@ -59,10 +59,7 @@ impl<'b> Advice<'b> {
             named.flat_map(|it| Vec::from_iter(it.ancestors().filter(|it| is_in_project(it)).map(Path::to_owned))),
         );
         let above = above.iter().flat_map(|it| files::level(it)).map(|(path, _)| paths::shown(&path));
-        let mut seen = BTreeSet::new();
-        let all = build_files(self.batch).into_iter().chain(above).filter(|it| is_in_project(&paths::real(it)));
-        let scripts: Vec<Script> =
-            all.filter(|it| seen.insert(paths::real(it))).filter_map(|it| Script::read(&it)).collect();
+        let scripts = Script::read_all(build_files(self.batch).into_iter().chain(above), is_in_project);
 
         let edited = build_edits::edit(&scripts, &sources, to, settings.guard.as_deref(), report);
         let changed = scripts.into_iter().zip(&edited).filter(|(old, new)| old.bytes != new.bytes);
@@ -85,7 +82,7 @@ impl<'b> Advice<'b> {
         let migrated =
             changed.iter().map(|it| it.0).chain(self.editing).find_map(|it| it.to.filter(|_| !it.keeps_source));
         if let Some(to) = migrated {
-            let unedited = || (build_files(self.batch).iter().filter_map(|it| Script::read(it)).collect(), false);
+            let unedited = || (Script::read_all(build_files(self.batch), |_| true), false);
             let (scripts, has_threads) = self.edited.unwrap_or_else(unedited);
             report.messages.extend(scripts.iter().flat_map(|script| old_flags(script, to.other(), has_threads)));
         }

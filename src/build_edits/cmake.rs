@@ -48,6 +48,33 @@ fn is_in_name(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
 }
 
+/// Whether the command around a place takes each flag as an argument of its own, and not all as one string.
+pub fn takes_list(script: &Script, place: Span) -> bool {
+    commands(script).into_iter().find(|it| it.span.contains(place)).is_some_and(|command| {
+        let mut words = script.words(command.arguments).map(|it| script.text(it));
+        let is_string = words.next().is_some_and(|it| it.starts_with("CMAKE_")) || words.any(|it| it == "CACHE");
+        let is_quoted = script.code[command.span.start..place.start].matches('"').count() % 2 == 1;
+        ["options", "libraries"].iter().any(|it| command.name.ends_with(it))
+            || !is_quoted && !is_string && ["set", "list", "add_definitions"].contains(&&*command.name)
+    })
+}
+
+/// The word with which a command looks for a package.
+fn package_in(script: &Script, command: &Command, package: &str) -> Option<Span> {
+    let word = script.words(command.arguments).next()?;
+    let prefix = match &*command.name {
+        "include" => "Find",
+        name if name.ends_with("find_package") || name == "find_dependency" => "",
+        _ => return None,
+    };
+    (script.text(word).strip_prefix(prefix) == Some(package)).then(|| Span::new(word.start + prefix.len(), word.end))
+}
+
+/// A project's own module for a package sets what it likes, and the other model's does not stand in for it.
+pub fn has_own_package(all: &[Script], model: Model) -> bool {
+    all.iter().any(|it| it.path.ends_with(format!("Find{}.cmake", model.name())))
+}
+
 pub fn package_edits(script: &Script, needs: &Needs) -> Vec<Edit> {
     let (old, new) = (needs.to.other().name(), needs.to.name());
     let keeps_old = needs.to == Model::Acc && needs.has_threads;
@@ -56,8 +83,7 @@ pub fn package_edits(script: &Script, needs: &Needs) -> Vec<Edit> {
         return edits;
     }
     for command in commands(script) {
-        let package = script.words(command.arguments).next().filter(|&it| script.text(it) == old);
-        if let Some(package) = package.filter(|_| command.name == "find_package") {
+        if let Some(package) = package_in(script, &command, old) {
             let mut added = Vec::new();
             // A version would be one of the old model.
             let version =
@@ -72,6 +98,12 @@ pub fn package_edits(script: &Script, needs: &Needs) -> Vec<Edit> {
                 .extend(needs.languages.iter().filter(|_| needs.to == Model::Omp).flat_map(|it| offloading(it, needs)));
             edits.extend(lines_after(script, command.span, &added));
             continue;
+        }
+        // Each package also sets this in capitals.
+        let found = format!("{}_FOUND", old.to_ascii_uppercase());
+        let words = script.text(command.arguments).match_indices(&found).map(|(at, _)| command.arguments.start + at);
+        for start in words.filter(|&at| !keeps_old && !script.code[..at].ends_with(is_in_name)) {
+            edits.push(Edit { span: Span::new(start, start + old.len()), text: new.to_owned() });
         }
         for name in uses(script, command.arguments, old) {
             let text = script.text(name).replace(old, new);

@@ -58,7 +58,9 @@ pub fn edit(
                 let needs = Needs { to, guard, languages, has_threads: served.iter().any(|it| it.has_threads) };
                 edits.extend(flags::edits(script, &needs));
                 if script.kind == Kind::CMake {
-                    edits.extend(cmake::package_edits(script, &needs));
+                    if !cmake::has_own_package(scripts, to.other()) {
+                        edits.extend(cmake::package_edits(script, &needs));
+                    }
                     edits.extend(if to == Model::Omp { cmake::outside_flags(script, scripts) } else { Vec::new() });
                 }
             }

@@ -1,5 +1,6 @@
 //! A Makefile, a CMake file, or a shell script that runs one of them, as lines and words.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use accomp_translator::{Span, is_source_path, text_of};
@@ -37,7 +38,7 @@ impl Kind {
             Some(Self::Shell)
         } else {
             let starts = ["makefile", "gnumakefile", "make."].iter().any(|it| name.starts_with(it));
-            (starts || [".mk", ".mak", ".make"].iter().any(|it| name.ends_with(it))).then_some(Self::Make)
+            (starts || [".mk", ".mak", ".make", ".makefile"].iter().any(|it| name.ends_with(it))).then_some(Self::Make)
         }
     }
 }
@@ -45,8 +46,51 @@ impl Kind {
 impl Script {
     /// None if it is no build file, or if CMake wrote it.
     pub fn read(path: &Path) -> Option<Self> {
-        let (kind, bytes) = (Kind::of(path)?, files::read_at_most(path, LARGEST).ok()??);
+        Self::read_as(path, Kind::of(path)?)
+    }
+
+    fn read_as(path: &Path, kind: Kind) -> Option<Self> {
+        let bytes = files::read_at_most(path, LARGEST).ok()??;
         (!bytes.starts_with(b"# CMAKE generated file")).then(|| Self::new(path, kind, bytes))
+    }
+
+    /// With the files that the Makefiles among them include, whatever their names. Each comes once.
+    pub fn read_all(paths: impl IntoIterator<Item = PathBuf>, is_wanted: impl Fn(&Path) -> bool) -> Vec<Self> {
+        let mut seen = BTreeSet::new();
+        let mut is_new = |it: &Self| is_wanted(&paths::real(&it.path)) && seen.insert(paths::real(&it.path));
+        let mut all = Vec::from_iter(paths.into_iter().filter_map(|it| Self::read(&it)).filter(&mut is_new));
+        let mut next = 0;
+        while let Some(included) = all.get(next).map(Self::included) {
+            all.extend(included.iter().filter_map(|it| Self::read_as(it, Kind::Make)).filter(&mut is_new));
+            next += 1;
+        }
+        all
+    }
+
+    /// A variable may stand for the Makefile's folder, and for any part of a file's name.
+    fn included(&self) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        for statement in self.statements().into_iter().filter(|_| self.kind == Kind::Make) {
+            let mut words = self.words(statement).map(|it| self.text(it));
+            let includes = words.next().is_some_and(|it| ["include", "-include", "sinclude"].contains(&it));
+            for word in words.filter(|_| includes) {
+                let (folder, name) = word.rsplit_once('/').unwrap_or(("", word));
+                let folder = folder.rsplit([')', '}']).next().unwrap_or_default().trim_start_matches('/');
+                let start = name.split(['$', '*']).next().unwrap_or_default();
+                let end = name.rsplit([')', '}', '*']).next().unwrap_or_default();
+                let is_named = |path: &PathBuf| {
+                    let own = path.file_name().unwrap_or_default().to_string_lossy();
+                    let fits = own == name || start != name && own.starts_with(start) && own.ends_with(end);
+                    fits && !own.ends_with(".d") && (!is_source_path(path) || own.ends_with(".inc"))
+                };
+                if [folder, start, end].iter().any(|it| !it.trim_matches(['.', '/']).is_empty()) {
+                    let beside = files::level(&paths::folder_of(&self.path).join(folder));
+                    found.extend(beside.map(|it| paths::shown(&paths::real(&it.0))).filter(is_named));
+                }
+            }
+        }
+        found.sort();
+        found
     }
 
     /// Those in a folder, by name.

@@ -35,6 +35,9 @@ fn each_flag_becomes_the_same_compilers_flag_for_openmp() {
         ("F = -fopenmp -fopenacc\n", "F = -fopenmp\n"),
         ("F=-acc=gpu -gpu=cc80 -Minfo=accel,inline\n", "F=-mp=gpu -gpu=cc80 -Minfo=mp,inline\n"),
         ("F = -acc -ta=tesla:cc70,fastmath\n", "F = -mp=gpu -gpu=cc70,fastmath\n"),
+        ("F = -acc -mp\nG = -fopenacc -fno-openmp\nH = -mp\n", "F = -mp=gpu\nG = -fopenmp\nH = -mp\n"),
+        ("a:\n\tcc -fopenacc -c a.c && cc -fopenacc a.o\n", "a:\n\tcc -fopenmp -c a.c && cc -fopenmp a.o\n"),
+        ("a:\n\tmake C=-acc L=\"-acc\"\n", "a:\n\tmake C=-mp=gpu L=\"-mp=gpu\"\n"),
         ("F = -h acc -h noomp\nG = -hacc\n", "F = -h omp\nG = -homp\n"),
         (
             "F = -acc=multicore -acc=$(KIND)\nrun: $(APP)-acc\n\t./app -acc\n",
@@ -45,6 +48,48 @@ fn each_flag_becomes_the_same_compilers_flag_for_openmp() {
     }
     assert_eq!(edited(ACC, "--to omp", "build/gnu.sh", "cmake -DF=\"-fopenacc\" ..\n"), "cmake -DF=\"-fopenmp\" ..\n");
     assert_eq!(edited(ACC, "--to omp --guard GPU", "Makefile", "F = -acc\n"), "F = -mp=gpu -DGPU\n");
+}
+
+#[test]
+fn two_flags_in_the_place_of_one_reach_the_compiler() {
+    for (name, old, new) in [
+        ("build.sh", "make F=-acc", "make F=\"-mp=gpu -DG\""),
+        ("Makefile", "\tF=-acc", "\tF=-mp=gpu -DG"),
+        ("CMakeLists.txt", "add_compile_options(\"-acc\")", "add_compile_options(\"-mp=gpu;-DG\")"),
+        ("CMakeLists.txt", "add_compile_options(-acc)", "add_compile_options(-mp=gpu -DG)"),
+        ("CMakeLists.txt", "set(CMAKE_C_FLAGS -acc)", "set(CMAKE_C_FLAGS \"-mp=gpu -DG\")"),
+        ("CMakeLists.txt", "set(F \"-O2 -acc\")", "set(F \"-O2 -mp=gpu -DG\")"),
+    ] {
+        assert_eq!(edited(ACC, "--to omp --guard G", name, old), new);
+    }
+}
+
+#[test]
+fn a_package_changes_in_every_spelling_unless_it_is_the_projects_own() {
+    let old = "include(FindOpenMP)\nif(OPENMP_FOUND)\nendif()\n";
+    assert_eq!(edited(OMP, "--to acc", "CMakeLists.txt", old), "include(FindOpenACC)\nif(OpenACC_FOUND)\nendif()\n");
+
+    let (list, module) = ("find_package(OpenACC)\n", "set(OpenACC_C_FLAGS -fopenacc)\n");
+    let scratch = Scratch::with([("a.c", ACC), ("CMakeLists.txt", list), ("cmake/FindOpenACC.cmake", module)]);
+    scratch.accomp("translate --to omp --build-files .").exits(0);
+    assert_eq!(scratch.read("CMakeLists.txt"), list);
+    assert_eq!(scratch.read("cmake/FindOpenACC.cmake"), "set(OpenACC_C_FLAGS -fopenmp)\n");
+}
+
+#[test]
+fn the_files_that_a_makefile_includes_are_edited_whatever_their_names() {
+    let makefile = "include $(TOP)/site.cfg\n-include arch/$(ARCH).in $(DEPENDENCIES)\n";
+    let names = ["site.cfg", "arch/gpu.in", "arch/notes.txt", "other.cfg"];
+    let scratch = Scratch::with([("a.c", ACC), ("Makefile", makefile)]);
+    names.iter().for_each(|name| scratch.write(name, "F = -acc\n"));
+    scratch.accomp("translate --to omp --build-files .").exits(0);
+    assert_eq!(names.map(|name| scratch.read(name).contains("-mp=gpu")), [true, true, false, false]);
+}
+
+#[test]
+fn each_block_of_a_makefile_has_its_own_compiler() {
+    let old = "ifdef GNU\nCC = gcc\nF = -fopenmp\nelse\nCC = clang\nF = -fopenmp\nendif\n";
+    assert_eq!(edited(OMP, "--to acc", "Makefile", old), old.replacen("-fopenmp", "-fopenacc", 1));
 }
 
 #[test]
