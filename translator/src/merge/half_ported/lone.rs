@@ -52,7 +52,7 @@ pub fn settle<'a>(reading: &Reading<'_, 'a>, lone: &[&Piece<'a>], pairs: &[Pair<
     let launchers = sources.iter().filter(|(it, has_twin)| it.piece.role == Some(Role::Compute) && !has_twin);
     let launchers = launchers.filter_map(|(it, _)| facts.procedure_at(it.piece.extent.start));
     let launchers = launchers.map(|it| facts.language.key(&it.name.text).into_owned()).collect();
-    let host = Host { facts, kernels: Stretches::new(kernels.map(|it| it.extent)), launchers };
+    let host = Host { facts, kernels: Stretches::new(kernels.map(|it| it.extent)), launchers, from: reading.file.from };
     Lone { reading, lone: lone.iter().map(|it| User::of(facts, it)).collect(), sources, host }.regions(pairs)
 }
 

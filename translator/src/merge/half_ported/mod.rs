@@ -10,6 +10,7 @@ mod claims;
 mod declarations;
 mod emptied;
 mod kernels;
+mod launchers;
 mod lone;
 mod pairing;
 mod pieces;

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use accomp_grammar::Span;
+use accomp_grammar::{Model, Span};
 use accomp_host::analysis::{Access, Effects, Mode};
 use accomp_host::facts::{Facts, Shape, Variable};
 use accomp_host::text::stretches::Stretches;
 
 use super::claims::{self, Act, Claim};
+use super::launchers;
 use super::pieces::Piece;
 use crate::input::regions::Place;
 use crate::ir::Item;
@@ -58,6 +59,7 @@ pub struct Host<'h, 'a> {
     pub kernels: Stretches,
     /// The keys of the procedures with a kernel that has no twin.
     pub launchers: BTreeSet<String>,
+    pub from: Model,
 }
 
 impl Host<'_, '_> {
@@ -71,29 +73,33 @@ impl Host<'_, '_> {
     /// Whether a launcher is called in a span, and can see a variable.
     pub fn launches(&self, variable: &Variable, span: Span) -> bool {
         let is_passed = accesses(self.facts, span).iter().any(|it| it.variable == *variable && self.is_launch(it.span));
-        is_passed || self.facts.is_global(variable) && self.calls(span).iter().any(|it| self.launchers.contains(it))
+        is_passed || self.facts.is_global(variable) && self.launch_by_call(span).contains(&true)
     }
 
     /// Whether a span may use a variable in any way.
     pub fn may_use(&self, variable: &Variable, span: Span) -> bool {
         !self.uses(variable, span).is_empty()
-            || self.facts.is_global(variable) && self.calls(span).iter().any(|it| !self.launchers.contains(it))
+            || self.facts.is_global(variable) && self.launch_by_call(span).contains(&false)
     }
 
     fn is_launch(&self, place: Span) -> bool {
         let around = Place::statements_around(self.facts, Span::new(place.start + 1, place.end.max(place.start + 1)));
         let statement = around.last();
-        statement.is_some_and(|it| {
-            it.bodies().is_empty() && self.calls(it.span).iter().any(|it| self.launchers.contains(it))
-        })
+        statement.is_some_and(|it| it.bodies().is_empty() && self.launch_by_call(it.span).contains(&true))
     }
 
-    fn calls(&self, span: Span) -> Vec<String> {
+    /// For each call in a span, whether it leads to a kernel that has no twin.
+    fn launch_by_call(&self, span: Span) -> Vec<bool> {
         let effects = self.facts.procedure_at(span.start).map(|it| Effects::of(self.facts, &it.body.statements));
         let calls = effects
             .iter()
             .flat_map(|it| &it.calls)
             .filter(|it| span.contains(it.span) && !self.kernels.overlap(it.span));
-        calls.map(|it| self.facts.language.key(&it.text).into_owned()).collect()
+        calls
+            .map(|it| {
+                self.launchers.contains(&*self.facts.language.key(&it.text))
+                    || launchers::leads_to_unported(self.facts, self.from, &it.text, it.span.start)
+            })
+            .collect()
     }
 }
