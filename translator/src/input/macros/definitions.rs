@@ -1,5 +1,6 @@
 //! The definitions of the macros that a file can see, in every arm of each `#if`.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -47,7 +48,10 @@ pub struct Arm {
     pub lines: Vec<String>,
     /// The tests in those lines.
     pub tests: Vec<Option<String>>,
+    file: Arc<Path>,
     body: Span,
+    /// That of the `#if`.
+    start: usize,
     /// That of the `#endif`.
     pub end: usize,
     /// If the conditional tests for a model: those whose device code its other arms may hold.
@@ -78,17 +82,43 @@ pub struct Known<'d> {
 }
 
 pub struct Definitions {
+    path: PathBuf,
     own: Header,
     pub headers: Vec<Inclusion>,
     /// For each name, the places of the header and of the definition in it. A later one overrides an earlier one.
     by_name: HashMap<String, Vec<(Option<usize>, usize)>>,
+    /// The answers of [`Self::reaches`], which an expansion asks for at each word.
+    reached: RefCell<HashMap<(String, Feature), bool>>,
+}
+
+/// What the body of a macro may have.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Feature {
+    Directive,
+    DirectiveOrString,
+    Sentinel,
+    Comment,
+}
+
+impl Feature {
+    fn is_in(self, define: &Define) -> bool {
+        let body = define.body.as_str();
+        match self {
+            Self::Directive => spells_directive(define),
+            Self::DirectiveOrString => {
+                spells_directive(define) || body.starts_with('"') || body.replace("##", "").contains('#')
+            }
+            Self::Sentinel => words(body).any(is_sentinel),
+            Self::Comment => body.starts_with('!'),
+        }
+    }
 }
 
 impl Header {
     fn read(index: &Index, path: &Path, source: &str, scan: &Scan) -> Self {
         let arms = |offset: usize, is_wanted: fn(&Conditional) -> bool| {
             let around = scan.arms_around(offset).filter(|arm| is_wanted(&scan.conditionals[arm.conditional]));
-            let mut arms = Vec::from_iter(around.filter_map(|arm| Arm::of(source, scan, arm)));
+            let mut arms = Vec::from_iter(around.filter_map(|arm| Arm::of(path, source, scan, arm)));
             arms.reverse();
             arms
         };
@@ -133,7 +163,7 @@ impl Arm {
         definitions.all(|it| self.body.contains(it.definition.define.name.span))
     }
 
-    fn of(source: &str, scan: &Scan, id: ArmId) -> Option<Self> {
+    fn of(path: &Path, source: &str, scan: &Scan, id: ArmId) -> Option<Self> {
         let conditional = &scan.conditionals[id.conditional];
         let lines = conditional.arms[..=id.arm].iter().map(|arm| arm.line.of(source).to_owned());
         let tests_model = |arm| [Model::Acc, Model::Omp].iter().any(|model| tests(arm, model.guard()));
@@ -149,7 +179,9 @@ impl Arm {
             rivals: [Model::Acc, Model::Omp].into_iter().filter(is_rival).collect(),
             lines: lines.collect(),
             tests: conditional.arms[..=id.arm].iter().map(|arm| condition(&arm.test)).collect(),
+            file: path.into(),
             body: conditional.arms[id.arm].body,
+            start: conditional.span.start,
             end: conditional.span.end,
         })
     }
@@ -259,7 +291,8 @@ impl Definitions {
             places.extend((0..it.header.definitions.len()).map(|number| (Some(place), number)));
         }
         places.extend((0..written).map(|number| (None, number)));
-        let mut all = Self { own, headers, by_name: HashMap::default() };
+        let mut all =
+            Self { path: path.to_owned(), own, headers, by_name: HashMap::default(), reached: RefCell::default() };
         for place in places {
             let Definition { define, is_default, .. } = all.at(place).definition;
             let (is_default, history) = (*is_default, all.by_name.entry(define.name.text.clone()).or_default());
@@ -290,6 +323,18 @@ impl Definitions {
         all.filter(move |it| it.lender.is_some() || it.definition.define.name.span.start <= offset)
     }
 
+    /// Whether an `#undef` may come between a test that chooses a definition of `name` and a use at `offset`.
+    pub fn has_stale_test(&self, name: &str, offset: usize) -> bool {
+        self.history(name, offset).flat_map(|it| it.arms(offset)).any(|arm| {
+            let tested = arm.tests.iter().flatten().flat_map(|it| words(it));
+            let comes_first = |it: &Known| {
+                let (lender, place) = it.place();
+                lender.unwrap_or(&self.path) == &*arm.file && place < arm.start
+            };
+            tested.flat_map(|it| self.history(it, offset)).any(|it| it.definition.undefines && !comes_first(&it))
+        })
+    }
+
     /// The macros that a text names, and those that their bodies name. Each comes once.
     pub fn reached_from<'t>(&'t self, text: &'t str) -> Vec<&'t str> {
         let (mut pending, mut seen, mut names) = (vec![text], HashSet::default(), Vec::new());
@@ -315,19 +360,25 @@ impl Definitions {
         names
     }
 
-    fn reaches(&self, name: &str, is_wanted: impl Fn(&Define) -> bool) -> bool {
-        self.reached_from(name).into_iter().flat_map(|name| self.named(name)).any(|it| is_wanted(&it.definition.define))
+    fn reaches(&self, name: &str, feature: Feature) -> bool {
+        let search = || {
+            self.reached_from(name)
+                .into_iter()
+                .flat_map(|name| self.named(name))
+                .any(|it| feature.is_in(&it.definition.define))
+        };
+        self.by_name.contains_key(name)
+            && *self.reached.borrow_mut().entry((name.to_owned(), feature)).or_insert_with(search)
     }
 
     /// Whether some definition of a macro leads to a directive.
     pub fn leads_to_directive(&self, name: &str) -> bool {
-        self.reaches(name, spells_directive)
+        self.reaches(name, Feature::Directive)
     }
 
     /// Or makes a string, which a `_Pragma` may take.
     pub fn helps_to_make_directive(&self, name: &str) -> bool {
-        let makes_string = |body: &str| body.starts_with('"') || body.replace("##", "").contains('#');
-        self.reaches(name, |it| spells_directive(it) || makes_string(it.body.as_str()))
+        self.reaches(name, Feature::DirectiveOrString)
     }
 
     /// The definition of a macro that has no parameters, if it is the file's own and no other one gives anything.
@@ -340,7 +391,7 @@ impl Definitions {
     }
 
     pub fn names_sentinel(&self, name: &str) -> bool {
-        self.reaches(name, |it| words(it.body.as_str()).any(is_sentinel))
+        self.reaches(name, Feature::Sentinel)
     }
 
     pub fn spells_sentinel(&self, name: &str) -> bool {
@@ -359,7 +410,7 @@ impl Definitions {
     }
 
     pub fn spells_comment(&self, name: &str) -> bool {
-        self.reaches(name, |it| it.body.as_str().starts_with('!'))
+        self.reaches(name, Feature::Comment)
     }
 
     /// Whether a macro has parameters, or is another name for one that has.

@@ -1,6 +1,6 @@
 //! What a text with macros comes to in each build.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use accomp_grammar::preprocess::{self, Define, Expander, Lexer, PreprocessingToken, Word};
 use accomp_grammar::{Language, Model, words};
@@ -32,6 +32,8 @@ pub struct Choice<'s, 'd> {
     /// The builds of each definition of the first macro that the condition leaves open.
     open: RefCell<Vec<Condition>>,
     taken: RefCell<Vec<&'d Definition>>,
+    /// An `#if` at the use may not choose the same definition of that macro.
+    is_stale: Cell<bool>,
 }
 
 impl<'d> Site<'d> {
@@ -55,11 +57,18 @@ impl<'d> Site<'d> {
 
     /// None if there are too many, or if an `#if` at this place cannot tell them apart.
     pub fn forms<T: PartialEq>(&self, read: impl Fn(&Choice<'_, 'd>) -> T) -> Option<Forms<T>> {
-        let (mut pending, mut found) = (vec![Condition::ALWAYS], Forms::<T>::new());
+        let (mut pending, mut found, mut is_stale) = (vec![Condition::ALWAYS], Forms::<T>::new(), false);
         for _ in 0..MAX_CHOICES {
             let Some(condition) = pending.pop() else { break };
-            let choice = Choice { site: self, condition, open: RefCell::default(), taken: RefCell::default() };
+            let choice = Choice {
+                site: self,
+                condition,
+                open: RefCell::default(),
+                taken: RefCell::default(),
+                is_stale: Cell::new(false),
+            };
             let form = read(&choice);
+            is_stale |= choice.is_stale.get();
             match (choice.open.take(), found.iter_mut().find(|it| it.1 == form)) {
                 (open, _) if !open.is_empty() => pending.extend(open.iter().map(|it| choice.condition.and(it))),
                 (_, Some((same, _))) => *same = Condition::any([same.clone(), choice.condition]),
@@ -69,7 +78,7 @@ impl<'d> Site<'d> {
         found.iter_mut().for_each(|(condition, _)| *condition = condition.given(&self.known));
         let is_undefined = |name: &str| self.definitions.history(name, self.offset).any(|it| it.definition.undefines);
         let can_be_repeated = |(condition, _): &(Condition, T)| !words(&condition.to_string()).any(is_undefined);
-        (pending.is_empty() && found.iter().all(can_be_repeated)).then_some(found)
+        (pending.is_empty() && (!is_stale || found.iter().all(can_be_repeated))).then_some(found)
     }
 
     /// The definitions that hold in some of `builds`, last first. None stands for the lack of one.
@@ -103,6 +112,7 @@ impl<'d> Choice<'_, 'd> {
         }
         let mut open = self.open.borrow_mut();
         if open.is_empty() {
+            self.is_stale.set(self.site.definitions.has_stale_test(name, self.site.offset));
             open.extend(meanings.into_iter().map(|it| it.0));
         }
         None

@@ -91,7 +91,9 @@ impl<'u> Uses<'u> {
         let may_have_twin = self.definitions.has_rival(name, models[1])
             || forms[1].iter().flat_map(|it| &it.1.directives).any(|it| is_for_device(it, models[1]));
         let is_whole = |raw: &RawDirective| raw.flaw.is_none() && can_stay(raw);
-        let is_plain = !may_have_twin && (0..2).all(is_scanned) && self.scanned_in(span).all(is_whole);
+        // The printer would put the translation in place of such a use, and lose what it gives the other builds.
+        let hides_other = builds[1] != Condition::NEVER && file.scan.call_is_one_directive(span);
+        let is_plain = !may_have_twin && !hides_other && (0..2).all(is_scanned) && self.scanned_in(span).all(is_whole);
         if builds.iter().all(|it| *it == Condition::NEVER) || is_plain && !is_wanted {
             return None;
         }
