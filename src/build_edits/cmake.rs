@@ -70,9 +70,26 @@ fn package_in(script: &Script, command: &Command, package: &str) -> Option<Span>
     (script.text(word).strip_prefix(prefix) == Some(package)).then(|| Span::new(word.start + prefix.len(), word.end))
 }
 
-/// A project's own module for a package sets what it likes, and the other model's does not stand in for it.
-pub fn has_own_package(all: &[Script], model: Model) -> bool {
-    all.iter().any(|it| it.path.ends_with(format!("Find{}.cmake", model.name())))
+/// Whether the other model's package can stand in for this one's. A project's own module sets what it likes, and an `if`
+/// that chooses between the two would take another arm.
+pub fn can_replace_package(all: &[Script], model: Model) -> bool {
+    let chooses = |script: &Script| {
+        let mut open: Vec<String> = Vec::new();
+        commands(script).into_iter().any(|command| {
+            let test = script.text(command.arguments).to_ascii_uppercase();
+            match &*command.name {
+                "if" => open.push(test),
+                "elseif" => open.last_mut().into_iter().for_each(|it| *it += &format!(" NOT {test}")),
+                "endif" => drop(open.pop()),
+                _ => return false,
+            }
+            let words = Vec::from_iter(open.last().into_iter().flat_map(|it| it.split(|it| !is_in_name(it))));
+            let asks_for = |name: &str| words.iter().any(|it| it.starts_with(name) && it.ends_with("_FOUND"));
+            words.contains(&"NOT") && asks_for("OPENACC_") && asks_for("OPENMP_")
+        })
+    };
+    let module = format!("Find{}.cmake", model.name());
+    !all.iter().any(|it| it.kind == Kind::CMake && (it.path.ends_with(&module) || chooses(it)))
 }
 
 pub fn package_edits(script: &Script, needs: &Needs) -> Vec<Edit> {

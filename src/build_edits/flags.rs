@@ -8,7 +8,7 @@ use crate::builds::{Kind, Script};
 /// These take `-fopenmp` as GCC does, and have no `-fopenacc`.
 const OTHER_COMPILERS: [&str; 9] = ["clang", "flang", "llvm", "icx", "icpx", "ifx", "cray", "ftn", "offload-arch"];
 
-/// After the new flag, one of these would take it back.
+/// After the new flag, one of these may take it back.
 const WITHOUT_OFFLOAD: [&str; 4] = ["-fno-openmp", "-nomp", "-mp", "-mp=multicore"];
 
 pub fn has_any(script: &Script, model: Model) -> bool {
@@ -25,7 +25,7 @@ pub fn edits(script: &Script, needs: &Needs) -> Vec<Edit> {
             it.trim_start_matches('@').strip_prefix("./").is_some_and(|it| it != "configure" && !it.contains('.'))
         })
     };
-    for line in script.lines().filter(|it| !runs_program(it)) {
+    for line in script.statements().into_iter().filter(|it| !runs_program(it)) {
         let flags = Vec::from_iter(script.flags(line));
         let all = Vec::from_iter(flags.iter().map(|&it| script.text(it)));
         for list in flags.chunk_by(|&one, &next| are_in_one_list(script, one, next)) {
@@ -54,7 +54,7 @@ pub fn edits(script: &Script, needs: &Needs) -> Vec<Edit> {
 fn are_in_one_list(script: &Script, one: Span, next: Span) -> bool {
     let Some(gap) = script.code.get(one.end..next.start) else { return false };
     let is_variable = |word: &str| word.starts_with('$') && word.ends_with([')', '}']);
-    gap.split(|it: char| it.is_whitespace() || it == ';' && script.kind == Kind::CMake)
+    gap.split(|it: char| it.is_whitespace() || it == '\\' || it == ';' && script.kind == Kind::CMake)
         .all(|it| it.is_empty() || is_variable(it))
 }
 
@@ -158,7 +158,7 @@ fn is_for_gcc(script: &Script, line: Span) -> bool {
         ["if", "ifeq", "ifneq", "ifdef", "ifndef", "else", "elseif", "elif", "endif", "fi"]
             .contains(&&*word.to_ascii_lowercase())
     };
-    let block = lines.chunk_by(|_, next| !bounds(next)).find(|it| it.contains(&line));
+    let block = lines.chunk_by(|_, next| !bounds(next)).find(|block| block.iter().any(|it| it.start == line.start));
     let block = block.and_then(|it| Some(it.first()?.to(*it.last()?))).filter(|it| is_chosen(script.text(*it)));
     let near = [Some(line), block].into_iter().flatten().map(|it| script.text(it));
     near.chain([script.code.as_str()]).find_map(verdict).unwrap_or(false)

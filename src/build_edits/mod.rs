@@ -43,7 +43,7 @@ pub fn edit(
     guard: Option<&str>,
     report: &mut Report,
 ) -> Vec<Script> {
-    let mut edited = Vec::new();
+    let (mut edited, replaces_package) = (Vec::new(), cmake::can_replace_package(scripts, to.other()));
     for script in scripts {
         let (served, mut edits) = (sources::served_by(&script.path, sources), Vec::new());
         match served.iter().find(|it| it.is_unfinished) {
@@ -58,7 +58,7 @@ pub fn edit(
                 let needs = Needs { to, guard, languages, has_threads: served.iter().any(|it| it.has_threads) };
                 edits.extend(flags::edits(script, &needs));
                 if script.kind == Kind::CMake {
-                    if !cmake::has_own_package(scripts, to.other()) {
+                    if replaces_package {
                         edits.extend(cmake::package_edits(script, &needs));
                     }
                     edits.extend(if to == Model::Omp { cmake::outside_flags(script, scripts) } else { Vec::new() });

@@ -24,7 +24,11 @@ impl Compilation {
         let is_cpp_compiler =
             |it: &str| it.ends_with("CC") || ["++", "cxx", "icpx", "icpc"].iter().any(|name| it.contains(name));
         let is_cpp = file.extension().is_some_and(|it| it == "c")
-            && arguments.first().and_then(|it| it.rsplit('/').next()).is_some_and(is_cpp_compiler);
+            && arguments
+                .iter()
+                .find(|it| !it.ends_with("ccache"))
+                .and_then(|it| it.rsplit('/').next())
+                .is_some_and(is_cpp_compiler);
         let mut found = Self { language: is_cpp.then_some(Language::Cpp), ..Self::default() };
         let mut words = words(arguments).skip(1);
         while let Some(word) = words.next() {

@@ -25,7 +25,7 @@ impl Reliance {
         let stated = flags.clone().find(|it| has_option(it, &["managed", "unified"]) || *it == "-fopenmp-force-usm");
         let flag = stated.or(standard_loops.filter(|_| !is_separate));
         Self {
-            unified_memory: flag.map(|flag| format!("`{flag}` in `{}`", paths::shown(file).display())),
+            unified_memory: flag.map(|flag| format!("`{flag}` in `{}`", paths::shown(&paths::real(file)).display())),
             offloads_standard_loops: standard_loops.map(|_| true),
         }
     }

@@ -93,9 +93,9 @@ impl Script {
         found
     }
 
-    /// Those in a folder, by name.
+    /// Those in a folder and those that they include, by name.
     pub fn all_in(folder: &Path) -> Vec<Self> {
-        let mut scripts = Vec::from_iter(files::level(folder).filter_map(|(path, _)| Self::read(&path)));
+        let mut scripts = Self::read_all(files::level(folder).map(|it| it.0), |_| true);
         scripts.sort_by(|one, other| one.path.cmp(&other.path));
         scripts
     }
@@ -190,9 +190,26 @@ impl Script {
         starts.filter(move |&at| at == span.start || self.code[..at].ends_with(may_precede)).map(move |start| {
             let rest = &self.code[start..span.end];
             let name = if rest.starts_with("-h ") { 3 } else { 0 };
-            let length = rest[name..].find(|it: char| it.is_whitespace() || "\"';)>\\".contains(it));
+            let mut depth = 0;
+            let length = rest[name..].find(|it: char| {
+                depth += i32::from(it == '(') - i32::from(it == ')');
+                depth < 0 || it.is_whitespace() || "\"';>\\".contains(it)
+            });
             Span::new(start, length.map_or(span.end, |length| start + name + length))
         })
+    }
+
+    /// Whether a line puts that option into a variable which a flag takes its options from, as `-gpu=$(OPTIONS)` does.
+    fn sets_managed_memory(&self, line: Span) -> bool {
+        let mut words =
+            self.text(line).split(|it: char| !it.is_ascii_alphanumeric() && it != '_').filter(|it| !it.is_empty());
+        let Some(name) = words.find(|it| !["set", "export"].contains(&&*it.to_ascii_lowercase())) else { return false };
+        let takes_it = |flag: &str| {
+            (flag.starts_with("-gpu=") || flag.starts_with("-ta="))
+                && [format!("$({name})"), format!("${{{name}}}")].iter().any(|it| flag.contains(it))
+        };
+        words.any(|it| it == "managed" || it == "unified")
+            && self.lines().flat_map(|it| self.flags(it)).any(|it| takes_it(self.text(it)))
     }
 
     /// Each flag, and `OpenACC` for CMake's package, with the way to the conditional block that holds it.
@@ -207,6 +224,7 @@ impl Script {
                 _ => {}
             }
             flags.extend(self.flags(line).map(|flag| (block.clone(), self.text(flag))));
+            flags.extend(self.sets_managed_memory(line).then(|| (block.clone(), "-gpu=managed")));
             flags.extend(self.text(line).contains("OpenACC::").then(|| (block.clone(), "OpenACC")));
         }
         flags

@@ -38,6 +38,7 @@ fn each_flag_becomes_the_same_compilers_flag_for_openmp() {
         ("F = -acc -mp\nG = -fopenacc -fno-openmp\nH = -mp\n", "F = -mp=gpu\nG = -fopenmp\nH = -mp\n"),
         ("a:\n\tcc -fopenacc -c a.c && cc -fopenacc a.o\n", "a:\n\tcc -fopenmp -c a.c && cc -fopenmp a.o\n"),
         ("a:\n\tmake C=-acc L=\"-acc\"\n", "a:\n\tmake C=-mp=gpu L=\"-mp=gpu\"\n"),
+        ("F = -acc \\\n  -ta=multicore\n", "F = -acc \\\n  -ta=multicore\n"),
         ("F = -h acc -h noomp\nG = -hacc\n", "F = -h omp\nG = -homp\n"),
         (
             "F = -acc=multicore -acc=$(KIND)\nrun: $(APP)-acc\n\t./app -acc\n",
@@ -68,6 +69,9 @@ fn two_flags_in_the_place_of_one_reach_the_compiler() {
 fn a_package_changes_in_every_spelling_unless_it_is_the_projects_own() {
     let old = "include(FindOpenMP)\nif(OPENMP_FOUND)\nendif()\n";
     assert_eq!(edited(OMP, "--to acc", "CMakeLists.txt", old), "include(FindOpenACC)\nif(OpenACC_FOUND)\nendif()\n");
+
+    let choice = "find_package(OpenACC)\nif(OpenMP_C_FOUND)\nelseif(OpenACC_C_FOUND)\nendif()\n";
+    assert_eq!(edited(ACC, "--to omp", "CMakeLists.txt", choice), choice);
 
     let (list, module) = ("find_package(OpenACC)\n", "set(OpenACC_C_FLAGS -fopenacc)\n");
     let scratch = Scratch::with([("a.c", ACC), ("CMakeLists.txt", list), ("cmake/FindOpenACC.cmake", module)]);

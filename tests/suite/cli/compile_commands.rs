@@ -200,3 +200,17 @@ fn of_two_modules_the_one_that_the_build_names_is_read() {
     with_makefile.accomp("translate --to omp .").exits(0);
     assert!(with_makefile.read("app/a.f90").contains("private(t)"));
 }
+
+#[test]
+fn managed_memory_is_seen_through_variables_and_included_files() {
+    let notes = |makefile: &str| {
+        let files = [("a.c", ACC), ("Makefile", makefile), ("site.cfg", "F = -acc -gpu=managed\n")];
+        run(&Scratch::with(files), ".", 0)["notes"].to_string()
+    };
+    for makefile in
+        ["include site.cfg\n", "F = -acc -gpu=cc$(ARCH),managed\n", "G = cc80,managed\nF = -acc -gpu=$(G)\n"]
+    {
+        assert!(notes(makefile).contains("unified"), "{makefile}");
+    }
+    assert!(!notes("G = cc80\nH = managed\nF = -acc -gpu=$(G)\n").contains("unified"));
+}
