@@ -183,6 +183,8 @@ impl<'a> Reader<'a> {
         let list = self.spelt(&operator[1..]);
         let argument = part(&list, inside(Span::new(0, list.as_str().len())));
         let (carrier, words) = match &*name.text {
+            // It may quote a directive, whose macros are not worth expanding.
+            "_Pragma" if is_message(&argument) => return None,
             "_Pragma" => string(&argument).or_else(|| string(&self.expanded(&argument)?))?,
             _ => (Carrier::MacroArgument, argument),
         };
@@ -258,6 +260,12 @@ fn string(argument: &LogicalText) -> Option<(Carrier, LogicalText)> {
     }
     let words = part(argument, inside(tokens.parentheses()?));
     sentinel(&words).map(|_| (Carrier::MacroArgument, words))
+}
+
+/// As `STRING(message("..."))` is.
+fn is_message(argument: &LogicalText) -> bool {
+    let tokens = Lexer::new(argument.as_str(), Language::C).filter(|it| !it.is_blank());
+    tokens.skip(1).take(2).map(|it| it.text).eq(["(", "message"])
 }
 
 fn inside(parentheses: Span) -> Span {

@@ -79,8 +79,9 @@ impl Index<'_> {
             headers.extend(in_c.into_iter().chain(of_fragment).map(|it| it.0));
             while let Some(header) = headers.pop() {
                 if seen.insert(header.clone()) {
-                    let read =
-                        || self.original(&header, language, model).map(|it| MacroSources::of(self, &header, &it.scan));
+                    let read = || {
+                        self.as_written(&header, language, model).map(|it| MacroSources::of(self, &header, &it.scan))
+                    };
                     let lines = self.digest((header.clone(), language, model), || read().unwrap_or_default());
                     settled.retain(|&name| {
                         !if self.is_given(name) { &lines.undefined } else { &lines.defined }.contains(name)
