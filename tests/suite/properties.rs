@@ -152,6 +152,7 @@ const UNSETTLED: &[&str] = &[
     "members_without_their_structure.c",
     "module_procedures_and_components.F90",
     "nested_bundles_entered_level_by_level.f90",
+    "nested_fields_created.f90",
     "objects_in_read_only_memory.cpp",
     "objects_with_bound_procedures.f90",
     "parts_of_structures.c",

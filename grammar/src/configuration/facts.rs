@@ -31,7 +31,7 @@ impl Fact {
     pub const UNDEFINED: Self = Self { defined: Some(false), ..Self::UNKNOWN };
     pub const POSITIVE: Self = Self { defined: Some(true), least: 1, ..Self::UNKNOWN };
 
-    /// A value that is no plain number may name other macros, and so stays open.
+    /// Any value but a plain number stays open: it may name other macros, and a negative one may be compared as unsigned.
     pub fn defined_as(number: Option<i64>) -> Self {
         Self { defined: Some(true), least: number.unwrap_or(i64::MIN), most: number.unwrap_or(i64::MAX) }
     }

@@ -74,9 +74,7 @@ impl<'a> Formulas<'a> {
         let mut facts = Facts::default();
         for name in &self.defines.settled {
             let given = self.defines.preferred.iter().rfind(|(it, _)| it == name);
-            let fact = given.map_or(Fact::UNDEFINED, |(_, value)| {
-                Fact::defined_as(expression::number(value.trim()).or_else(|| value.trim().parse().ok()))
-            });
+            let fact = given.map_or(Fact::UNDEFINED, |(_, value)| Fact::defined_as(expression::number(value.trim())));
             facts.set(Subject::Macro { name, version: 0 }, fact);
         }
         facts

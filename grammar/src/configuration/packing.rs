@@ -10,6 +10,9 @@ use super::search::Outcome;
 use crate::Span;
 use crate::scan::{ArmId, Conditional, Scan, Test};
 
+/// The test of each arm repeats those before it, so a longer chain is taken to be alive.
+const MAX_ARMS: usize = 1000;
+
 /// The tests that an arm is taken in spite of.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Waiver {
@@ -68,7 +71,7 @@ pub fn dead_arms(formulas: &mut Formulas) -> Vec<ArmId> {
     let (mut dead, mut dead_bodies) = (Vec::new(), Vec::<Span>::new());
     for (conditional, Conditional { arms, span, .. }) in scan.conditionals.iter().enumerate() {
         dead_bodies.retain(|body| span.start < body.end);
-        if dead_bodies.iter().any(|body| body.holds(span.start)) {
+        if arms.len() > MAX_ARMS || dead_bodies.iter().any(|body| body.holds(span.start)) {
             continue;
         }
         let has_else = arms.last().is_some_and(|arm| matches!(arm.test, Test::Else));

@@ -1,5 +1,6 @@
 ! A declared module structure that holds an allocatable array of pointer fields must compile and be usable in a kernel.
 ! beyond-gcc: GCC 12 does not attach to a declared structure
+! one-way: OpenACC has no update that brings only the bounds of a member
 module state
   implicit none
   type plane

@@ -45,7 +45,8 @@ fn spell_out(index: &Index, path: &Path, language: Language, from: Model, origin
     }
     let input = Input { path, language, bytes: &[] };
     let document = Document::scanned(input, original.source, original.scan);
-    let respelling = macros::written_out(&document, (from, index), "", &[]).0;
-    let document = if respelling.changes.is_empty() { document } else { Document::new(input, respelling.text) };
+    let has_uses = macros::may_be_written_out(&document.file(from, index));
+    let respelling = has_uses.then(|| macros::written_out(&document, (from, index), "", &[]).0);
+    let document = respelling.filter(|it| !it.changes.is_empty()).map_or(document, |it| Document::new(input, it.text));
     Original { fenced: document.fences.spans().to_vec(), source: document.text, scan: document.scan }
 }

@@ -87,8 +87,8 @@ pub struct Definitions {
     pub headers: Vec<Inclusion>,
     /// For each name, the places of the header and of the definition in it. A later one overrides an earlier one.
     by_name: HashMap<String, Vec<(Option<usize>, usize)>>,
-    /// The answers of [`Self::reaches`], which an expansion asks for at each word.
-    reached: RefCell<HashMap<(String, Feature), bool>>,
+    /// The macros that reach each feature, which an expansion asks for at each word.
+    reached: RefCell<HashMap<Feature, HashSet<String>>>,
 }
 
 /// What the body of a macro may have.
@@ -361,14 +361,27 @@ impl Definitions {
     }
 
     fn reaches(&self, name: &str, feature: Feature) -> bool {
-        let search = || {
-            self.reached_from(name)
-                .into_iter()
-                .flat_map(|name| self.named(name))
-                .any(|it| feature.is_in(&it.definition.define))
-        };
         self.by_name.contains_key(name)
-            && *self.reached.borrow_mut().entry((name.to_owned(), feature)).or_insert_with(search)
+            && self.reached.borrow_mut().entry(feature).or_insert_with(|| self.all_that_reach(feature)).contains(name)
+    }
+
+    /// From the macros that have a feature, back to those that name them.
+    fn all_that_reach(&self, feature: Feature) -> HashSet<String> {
+        let (mut users, mut pending) = (HashMap::<&str, Vec<&str>>::default(), Vec::new());
+        for name in self.by_name.keys().map(String::as_str) {
+            for define in self.named(name).map(|it| &it.definition.define) {
+                pending.extend(feature.is_in(define).then_some(name));
+                for used in words(define.body.as_str()).chain(self.pasted_by(define)) {
+                    users.entry(used).or_default().push(name);
+                }
+            }
+        }
+        let mut found = HashSet::default();
+        while let Some(name) = pending.pop() {
+            found.insert(name.to_owned());
+            pending.extend(users.remove(name).unwrap_or_default());
+        }
+        found
     }
 
     /// Whether some definition of a macro leads to a directive.

@@ -48,6 +48,15 @@ fn may_use_wrappers(file: &File) -> bool {
     has_macros(file) && (defines_directive(file) || may_borrow(file.index, file.path, file.source, file.reading()))
 }
 
+/// Whether a file has directives or uses of macros for them, as against only definitions.
+pub fn may_be_written_out(file: &File) -> bool {
+    let has_uses = || {
+        let definitions = Definitions::of(file);
+        !calls::find(file, &definitions).is_empty() || !by_name::calls(file, &definitions).is_empty()
+    };
+    file.scan.directive_lines().next().is_some() || may_use_wrappers(file) && has_uses()
+}
+
 /// Spells out the directives of both models that macros put together, and the uses in `wanted`. `lent` has the
 /// definitions that the scan gets to see, besides those of the file.
 pub fn written_out(

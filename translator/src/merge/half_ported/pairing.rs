@@ -132,6 +132,9 @@ fn outcome<'a>(
                 Some(_) if says_what_the_source_does(facts, wanted, written) => {
                     Outcome::Replaced(Finding::Differs("lacks what the translation adds for the compilers".to_owned()))
                 }
+                Some(_) if lacks_only_parents(facts, wanted, written) => {
+                    Outcome::Replaced(Finding::Differs("maps members without their structure".to_owned()))
+                }
                 Some(difference) => {
                     let own = Vec::from_iter(wanted.iter().map(|(_, it)| it.piece));
                     let offset = own.first().map_or(Span::default(), |it| it.extent).start;
@@ -165,4 +168,12 @@ fn outcome<'a>(
 fn says_what_the_source_does(facts: &Facts, wanted: &[(&Unit, &Side)], written: &[&Side]) -> bool {
     let stated = Vec::from_iter(wanted.iter().flat_map(|(unit, _)| Side::of(facts, &unit.source).steps));
     transfers::difference(&stated, &Vec::from_iter(written.iter().flat_map(|it| it.steps.clone()))).is_none()
+}
+
+/// OpenACC needs a structure on the device before its members, and OpenMP does not.
+fn lacks_only_parents(facts: &Facts, wanted: &[(&Unit, &Side)], written: &[&Side]) -> bool {
+    let written = Vec::from_iter(written.iter().flat_map(|it| it.steps.clone()));
+    let mut stated = Vec::from_iter(wanted.iter().flat_map(|(unit, _)| Side::of(facts, &unit.source).steps));
+    stated.retain(|step| !written.iter().any(|it| it.is_for_member_of(step)));
+    transfers::difference(&stated, &written).is_none()
 }

@@ -56,6 +56,12 @@ impl Step {
             && (self.phase != Phase::Update || self.start().zip(other.start()).is_none_or(|(one, other)| one == other))
     }
 
+    pub fn is_for_member_of(&self, parent: &Self) -> bool {
+        self.phase == parent.phase
+            && self.phase != Phase::Update
+            && self.path().strip_prefix(parent.path()).is_some_and(|rest| rest.starts_with(['.', '%']))
+    }
+
     fn equals(&self, twin: &Self) -> bool {
         let same_text = self.claim.as_ref().map(|it| &it.text) == twin.claim.as_ref().map(|it| &it.text);
         let finds_it =
