@@ -1,7 +1,7 @@
 //! The `#if` arm that a place stands in, and whether the user's build can take it.
 
-use accomp_grammar::Span;
-use accomp_grammar::scan::{ArmId, PreprocessorKind, Scan, Test};
+use accomp_grammar::scan::{ArmId, Conditional, PreprocessorKind, Scan, Test};
+use accomp_grammar::{Span, words};
 use accomp_host::text::stretches::Stretches;
 
 use super::file::File;
@@ -16,7 +16,9 @@ pub fn dead_lines(file: &File) -> Stretches {
 /// Tells each diagnostic under an `#if` which arm it stands in.
 pub fn name_arms(source: &str, scan: &Scan, diagnostics: &mut [Diagnostic]) {
     for diagnostic in diagnostics {
-        let arms = scan.arms_around(diagnostic.span.start).filter(|&arm| !is_include_guard(scan, arm));
+        let arms = scan
+            .arms_around(diagnostic.span.start)
+            .filter(|&arm| !is_include_guard(scan, &scan.conditionals[arm.conditional]));
         let names = Vec::from_iter(arms.map(|arm| name(source, scan, arm)));
         diagnostic.arm = (!names.is_empty()).then(|| names.join(", within "));
     }
@@ -35,10 +37,15 @@ pub fn name(source: &str, scan: &Scan, ArmId { conditional, arm }: ArmId) -> Str
     }
 }
 
-fn is_include_guard(scan: &Scan, id: ArmId) -> bool {
-    let ([arm], [opening, next, ..]) = (&scan.conditionals[id.conditional].arms[..], &scan.preprocessor[..]) else {
-        return false;
-    };
-    opening.span.overlaps(arm.line)
-        && matches!((&arm.test, &next.kind), (Test::Undefined(name), PreprocessorKind::Define(it)) if it.name.text == name.text)
+pub fn is_include_guard(scan: &Scan, conditional: &Conditional) -> bool {
+    let [arm] = &conditional.arms[..] else { return false };
+    let next = scan.preprocessor.get(scan.preprocessor.partition_point(|line| line.span.start < arm.body.start));
+    let Some(PreprocessorKind::Define(define)) = next.map(|line| &line.kind) else { return false };
+    match &arm.test {
+        Test::Undefined(name) => name.text == define.name.text,
+        Test::Expression(test) => {
+            test.as_str().starts_with('!') && words(test.as_str()).eq(["defined", define.name.text.as_str()])
+        }
+        Test::Defined(_) | Test::Else => false,
+    }
 }

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use accomp_grammar::preprocess::Define;
-use accomp_grammar::scan::{ArmId, Conditional, PreprocessorKind, Scan, Test, scan};
+use accomp_grammar::scan::{ArmId, Conditional, PreprocessorKind, Scan, scan};
 use accomp_grammar::{Language, Model, Span, words};
 use accomp_host::index::Index;
 use accomp_host::text::language::is_header_path;
 use foldhash::{HashMap, HashSet};
 
+use crate::input::arms::is_include_guard;
 use crate::input::file::File;
 use crate::input::guards::{HOST_MACRO, condition, tests};
 
@@ -195,19 +196,6 @@ pub fn is_about_models(conditional: &Conditional) -> bool {
         .iter()
         .filter_map(|arm| condition(&arm.test))
         .all(|test| words(&test).all(|word| names.contains(&word)))
-}
-
-fn is_include_guard(scan: &Scan, conditional: &Conditional) -> bool {
-    let [arm] = &conditional.arms[..] else { return false };
-    let next = scan.preprocessor.get(scan.preprocessor.partition_point(|line| line.span.start < arm.body.start));
-    let Some(PreprocessorKind::Define(define)) = next.map(|line| &line.kind) else { return false };
-    match &arm.test {
-        Test::Undefined(name) => name.text == define.name.text,
-        Test::Expression(test) => {
-            test.as_str().starts_with('!') && words(test.as_str()).eq(["defined", define.name.text.as_str()])
-        }
-        Test::Defined(_) | Test::Else => false,
-    }
 }
 
 pub fn is_sentinel(word: &str) -> bool {

@@ -199,7 +199,7 @@ impl<'r, 'a> Reach<'r, 'a> {
                     .with_help("name the class in the call, or call it on an object and not through a pointer"),
             )
         } else if call.resolution == Resolution::NotFound && self.is_optional(call, statements) {
-            let message = format!("under this `#if`, device code calls `{name}`, which has no mark and was not found");
+            let message = format!("device code calls `{name}`, which has no mark and was not found");
             Some(Diagnostic::new(Code::HostOnlyCall, call.name.span, message))
         } else if call.resolution == Resolution::NotFound {
             let mark = if self.to == Model::Omp { "routine" } else { "declare target" };
@@ -224,7 +224,7 @@ impl<'r, 'a> Reach<'r, 'a> {
     fn leave_file(&mut self, call: &Invocation, callee: &Foreign, around: &[Stmt], caller: Option<&'a Procedure>) {
         let facts = self.facts;
         if !callee.is_marked && !callee.is_included && call.is_conditional(facts, around) {
-            let message = format!("under this `#if`, device code calls `{}`, which has no mark", call.name.text);
+            let message = format!("device code calls `{}`, which has no mark", call.name.text);
             return self.diagnostics.push(Diagnostic::new(Code::HostOnlyCall, call.name.span, message));
         }
         if self.to == Model::Acc && !callee.is_included {
