@@ -6,7 +6,7 @@ mod nest;
 mod omp;
 mod reach;
 
-use accomp_grammar::Model;
+use accomp_grammar::{Model, Span};
 use accomp_host::facts::Facts;
 
 use crate::base::diagnostic::Diagnostic;
@@ -20,6 +20,14 @@ pub struct Unit<'c, 'a> {
     pub site: Site<'a>,
     /// The construct at the site, and all inside it that is not the host's. None if the site has no directive.
     pub parts: Vec<&'c Construct<'a>>,
+    /// The positions of OpenACC's `loop` directives that are to be read as `seq`.
+    pub in_order: Vec<Span>,
+}
+
+impl<'c, 'a> Unit<'c, 'a> {
+    fn new(site: Site<'a>, parts: Vec<&'c Construct<'a>>) -> Self {
+        Self { site, parts, in_order: Vec::new() }
+    }
 }
 
 /// What raising needs to know of the source model's directives in the whole file.
@@ -39,17 +47,17 @@ impl Evidence {
     /// The outermost code that concerns a device.
     pub fn units<'c, 'a>(&self, facts: &Facts, constructs: &'c [Construct<'a>]) -> Vec<Unit<'c, 'a>> {
         match self {
-            Self::Acc(_) => constructs.iter().map(|it| Unit { site: Site::of(it), parts: it.all() }).collect(),
+            Self::Acc(_) => constructs.iter().map(|it| Unit::new(Site::of(it), it.all())).collect(),
             Self::Omp(survey) => {
                 let outermost = survey.device_constructs(facts, constructs).into_iter();
-                outermost.map(|it| Unit { site: Site::of(it), parts: survey.parts(facts, it) }).collect()
+                outermost.map(|it| Unit::new(Site::of(it), survey.parts(facts, it))).collect()
             }
         }
     }
 
     /// The procedures and globals that only other files put on the device. It has no directive.
     pub fn unit_for_other_files<'c, 'a>(facts: &Facts<'a>) -> Option<Unit<'c, 'a>> {
-        (!ForOthers::of(facts).is_empty()).then(|| Unit { site: Site::default(), parts: Vec::new() })
+        (!ForOthers::of(facts).is_empty()).then(|| Unit::new(Site::default(), Vec::new()))
     }
 
     /// The nodes are of no use for a translation if `diagnostics` gains an error.
@@ -61,7 +69,9 @@ impl Evidence {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Vec<Node<'a>> {
         let (mut nodes, to) = match (self, unit.parts.first()) {
-            (Self::Acc(survey), Some(first)) => (acc::raise(facts, survey, options, first, diagnostics), Model::Omp),
+            (Self::Acc(survey), Some(first)) => {
+                (acc::raise(facts, survey, options, first, &unit.in_order, diagnostics), Model::Omp)
+            }
             (Self::Omp(survey), Some(first)) => (omp::raise(facts, survey, options, first, diagnostics), Model::Acc),
             (Self::Acc(_), None) => (Vec::new(), Model::Omp),
             (Self::Omp(_), None) => (Vec::new(), Model::Acc),

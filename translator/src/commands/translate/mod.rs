@@ -9,6 +9,7 @@ mod inactive;
 pub mod pipeline;
 pub mod plain;
 pub mod stage;
+mod sums;
 mod take_back;
 pub mod templates;
 mod unread;

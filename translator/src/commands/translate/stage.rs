@@ -13,6 +13,7 @@ use accomp_mappings::Code;
 use foldhash::HashSet;
 
 use super::definitions::without_stand_in;
+use super::sums;
 use crate::adapt;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::options::Options;
@@ -121,13 +122,9 @@ impl<'s, 'a> Stage<'s, 'a> {
 
     fn translate(&self, unit: &Unit<'_, 'a>, diagnostics: &mut Vec<Diagnostic>) -> Changes<'a> {
         let Context { facts, options, .. } = self.context;
-        let mut nodes = self.evidence.raise(facts, options.for_source(), unit, diagnostics);
-        let mut defects = Vec::new();
-        // A macro's directive has its account where it is used.
-        if unit.parts.iter().all(|it| it.directive.raw.placement != Placement::Definition) {
-            if let Some(outermost) = unit.parts.first().filter(|_| !diagnostics.iter().any(Diagnostic::is_fatal)) {
-                defects = self.prover.defects(facts, outermost, &nodes);
-            }
+        let (mut nodes, raised, defects) = self.raise_with_sums_in_order(unit);
+        diagnostics.extend(raised);
+        if !is_definition(unit) {
             ledger::settle(facts, options.to, &unit.parts, &mut nodes, diagnostics);
         }
         proven::warn_of(defects, self.file.fences, diagnostics);
@@ -136,6 +133,35 @@ impl<'s, 'a> Stage<'s, 'a> {
             Model::Omp => lower::omp::lower(self.context, &nodes, diagnostics),
             Model::Acc => lower::acc::lower(self.context, &nodes, diagnostics),
         }
+    }
+
+    fn raise(&self, unit: &Unit<'_, 'a>) -> Raised<'a> {
+        let (Context { facts, options, .. }, mut diagnostics) = (self.context, Vec::new());
+        let nodes = self.evidence.raise(facts, options.for_source(), unit, &mut diagnostics);
+        let is_whole = !is_definition(unit) && !diagnostics.iter().any(Diagnostic::is_fatal);
+        let defects = unit.parts.first().filter(|_| is_whole).map(|it| self.prover.defects(facts, it, &nodes));
+        (nodes, diagnostics, defects.unwrap_or_default())
+    }
+
+    /// The loops run in order only if that ends their races.
+    fn raise_with_sums_in_order(&self, unit: &Unit<'_, 'a>) -> Raised<'a> {
+        let first = self.raise(unit);
+        let (racing, in_order): (Vec<&Diagnostic>, Vec<Span>) =
+            first.2.iter().filter_map(|it| Some((it, sums::open_loop(unit, it)?))).unzip();
+        if racing.is_empty() {
+            return first;
+        }
+        let (nodes, diagnostics, mut left) = self.raise(&Unit { site: unit.site, parts: unit.parts.clone(), in_order });
+        let is_left = |defect: &&Diagnostic| left.iter().any(|it| it.span == defect.span);
+        if diagnostics.iter().any(Diagnostic::is_fatal) || racing.iter().any(is_left) {
+            return first;
+        }
+        let mended = |it: &Diagnostic| Diagnostic {
+            message: format!("{}, so its loop runs in order", it.message),
+            ..it.clone()
+        };
+        left.extend(racing.into_iter().map(mended));
+        (nodes, diagnostics, left)
     }
 
     /// See [`Region::variables`]. They serve to compare builds.
@@ -159,6 +185,14 @@ impl<'s, 'a> Stage<'s, 'a> {
         });
         variables.collect()
     }
+}
+
+/// The nodes of a unit, what raising has to say, and the defects of the source.
+type Raised<'a> = (Vec<Node<'a>>, Vec<Diagnostic>, Vec<Diagnostic>);
+
+/// A macro's directive has its account where it is used.
+fn is_definition(unit: &Unit) -> bool {
+    unit.parts.iter().any(|it| it.directive.raw.placement == Placement::Definition)
 }
 
 pub fn adapt<'a>(facts: &Facts<'a>, options: Options, nodes: &mut [Node<'a>], diagnostics: &mut Vec<Diagnostic>) {

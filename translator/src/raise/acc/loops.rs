@@ -49,11 +49,12 @@ impl<'a> Raiser<'_, 'a> {
             node.tile = tile.into_iter().flat_map(expressions).rev().collect();
         });
         let claims = [(Seq, Claim::InOrder), (Independent, Claim::Independent), (Auto, Claim::Unproved)];
+        let claim = claims.into_iter().find_map(|(kind, claim)| clauses.has(kind).then_some(claim));
         let joining = clauses.all(Collapse).chain(clauses.all(Tile));
         let mut inner = construct.children.iter().flat_map(Construct::all);
         Box::new(StatedLoop {
             node,
-            claim: claims.into_iter().find_map(|(kind, claim)| clauses.has(kind).then_some(claim)),
+            claim: claim.or(self.in_order.contains(&construct.directive.position()).then_some(Claim::InOrder)),
             depth: joining.map(|clause| joined_count(self.facts, clause).unwrap_or(usize::MAX)).max().unwrap_or(1),
             surrounds_gang_loop: inner.any(|it| it.syntax().clause(Gang).is_some()),
             reduced: clauses.all(Reduction).flat_map(|clause| items(self.facts, clause, clauses.offset)).collect(),

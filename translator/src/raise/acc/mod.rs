@@ -41,6 +41,7 @@ pub fn raise<'a>(
     survey: &Survey,
     options: SourceOptions,
     construct: &Construct<'a>,
+    in_order: &[Span],
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Node<'a>> {
     let mut raiser = Raiser {
@@ -48,6 +49,7 @@ pub fn raise<'a>(
         survey,
         placed: &survey.placed,
         options,
+        in_order,
         diagnostics,
         held: Holdings::new(facts.language),
         expects_present: false,
@@ -64,6 +66,7 @@ struct Raiser<'r, 'a> {
     survey: &'r Survey,
     placed: &'r Placed,
     options: SourceOptions,
+    in_order: &'r [Span],
     diagnostics: &'r mut Vec<Diagnostic>,
     /// What the enclosing data constructs name, outermost first.
     held: Holdings<Held>,
